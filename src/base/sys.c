@@ -1,0 +1,90 @@
+#include "base/sys.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <sys/mman.h>
+
+#define NANOSECONDS_PER_TICK 1000000
+#define DAY                  (UCSD_SECOND * 24 * 3600)
+
+ucsd_time_t ucsd_now(void)
+{
+    struct timespec now = {0};
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * UCSD_SECOND + now.tv_nsec / NANOSECONDS_PER_TICK;
+}
+
+ucsd_time_t ucsd_deadline(ucsd_time_t duration)
+{
+    ucsd_time_t deadline;
+
+    return __builtin_add_overflow(ucsd_now(), duration, &deadline) ? UCSD_NEVER : deadline;
+}
+
+struct timespec ucsd_time_left(ucsd_time_t deadline)
+{
+    ucsd_time_t left = deadline - ucsd_now();
+
+    left = left < 0 ? 0 : UCSD_MIN(left, DAY);
+    return (struct timespec){left / UCSD_SECOND, left % UCSD_SECOND * NANOSECONDS_PER_TICK};
+}
+
+void ucsd_futex_wait(int *word, int value, ucsd_time_t deadline)
+{
+    struct timespec left = ucsd_time_left(deadline);
+
+    syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, value, &left);
+}
+
+void ucsd_futex_wake(int *word)
+{
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+static size_t transfer(long call, int fd, uintptr_t buffer, size_t size)
+{
+    size_t done = 0;
+
+    while (done < size) {
+        long count = syscall(call, fd, buffer + done, size - done);
+        if (count > 0) {
+            done += (size_t)count;
+        } else if (count == 0 || errno != EINTR) {
+            break;
+        }
+    }
+    return done;
+}
+
+size_t ucsd_read_all(int fd, void *buffer, size_t size)
+{
+    return transfer(SYS_read, fd, (uintptr_t)buffer, size);
+}
+
+bool ucsd_write_all(int fd, const void *buffer, size_t size)
+{
+    return transfer(SYS_write, fd, (uintptr_t)buffer, size) == size;
+}
+
+/* The kernel reads the new mask before it rejects the request, and no sandbox forbids this call. */
+bool ucsd_is_readable(uint64_t address)
+{
+    return address != 0 && syscall(SYS_rt_sigprocmask, -1L, address, NULL, 8L) < 0 &&
+           errno == EINVAL;
+}
+
+void *ucsd_pages_alloc(size_t size)
+{
+    long address = syscall(SYS_mmap, NULL, size, (long)(PROT_READ | PROT_WRITE),
+                           (long)(MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE), -1L, 0L);
+
+    return address == -1 ? NULL : (void *)address;
+}
+
+void ucsd_pages_free(void *pages, size_t size)
+{
+    if (pages != NULL) {
+        syscall(SYS_munmap, pages, size);
+    }
+}
