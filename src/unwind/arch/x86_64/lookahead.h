@@ -1,0 +1,28 @@
+/* What the code from some address on says about how deep the stack must be at that address. */
+#ifndef UCSD_UNWIND_X86_64_LOOKAHEAD_H
+#define UCSD_UNWIND_X86_64_LOOKAHEAD_H
+
+#include "unwind/arch/x86_64/instruction.h"
+
+typedef struct {
+    int64_t pushed;     /* bytes, net, up to where the look ended */
+    uint64_t joined;    /* the known address at which it ended, or 0 */
+    bool returns;       /* it ended at a return */
+    bool has_prologue;  /* it pushed something before anything else of note */
+    bool needs_a_frame; /* it pops what it never pushed, or uses an RBP that it never set */
+    bool calls;
+    int64_t pushed_at_call; /* at the first call */
+} ucsd_lookahead_t;
+
+/** Follow one path, through jumps and past branches, until @a is_known (may be NULL) says so. */
+void ucsd_look_ahead(ucsd_window_t *code, uint64_t start, ucsd_range_t bounds,
+                     bool (*is_known)(uint64_t address, void *arg), void *arg,
+                     ucsd_lookahead_t *result);
+
+/** The ABI aligns the stack to 16 bytes at a call. Whether starting at @a depth obeys that. */
+static inline bool ucsd_lookahead_is_aligned(const ucsd_lookahead_t *ahead, int64_t depth)
+{
+    return !ahead->calls || (depth + ahead->pushed_at_call) % 16 == 0;
+}
+
+#endif

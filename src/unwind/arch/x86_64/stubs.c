@@ -1,0 +1,33 @@
+/* The PLT. Each stub may push its index and go to the first one, which pushes one more word. */
+#include "unwind/arch/x86_64/instruction.h"
+#include "unwind/recipe.h"
+
+bool ucsd_arch_analyze_stubs(ucsd_space_t *space, ucsd_range_t stubs, ucsd_vector_t *spans)
+{
+    ucsd_instruction_t instruction;
+    ucsd_window_t code;
+    int32_t depth = UCSD_WORD;
+    int32_t recorded = 0;
+
+    ucsd_window_init(&code, space);
+    for (uint64_t at = stubs.start; at < stubs.end; at = instruction.next) {
+        if (!ucsd_decode(&code, at, &instruction)) {
+            return false;
+        }
+        if (at == stubs.start && instruction.op == UCSD_OP_PUSH) {
+            depth += UCSD_WORD;
+        }
+        if (depth != recorded && instruction.op != UCSD_OP_PADDING) {
+            recorded = depth;
+            if (ucsd_vector_push(spans, &(ucsd_span_t){at, ucsd_recipe_at_depth(depth)}) == NULL) {
+                return false;
+            }
+        }
+        if (instruction.op == UCSD_OP_PUSH) {
+            depth += UCSD_WORD;
+        } else if (instruction.op == UCSD_OP_JUMP) {
+            depth = UCSD_WORD;
+        }
+    }
+    return true;
+}

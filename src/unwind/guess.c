@@ -1,0 +1,212 @@
+/*
+ * A stack is full of return addresses that earlier calls left behind. One is believed only if its
+ * call can lead to the current function, and if unwinding on from it meets no contradiction.
+ */
+#include "unwind/guess.h"
+
+#include "base/sys.h"
+#include "unwind/link.h"
+
+#define SCAN_BYTES_MAX      ((uint64_t)1 << 20)
+#define CANDIDATES_MAX      256
+#define CHAIN_MAX           24
+#define FRAME_POINTER_TRIES 8
+
+/* In rising order of trust. */
+typedef enum {
+    CHAIN_BROKEN,
+    CHAIN_UNPROVEN, /* it runs into more code without a recipe */
+    CHAIN_SOUND
+} chain_t;
+
+typedef struct {
+    const ucsd_walk_t *walk;
+    ucsd_range_t range;
+    bool callee_is_lost; /* the frame that would return there is gone, so any call will do */
+    bool accepts_unproven;
+} scan_t;
+
+static chain_t check_chain(const ucsd_walk_t *start)
+{
+    ucsd_walk_t walk = *start;
+    ucsd_walk_t caller;
+
+    for (int length = 0; length < CHAIN_MAX; length++, walk = caller) {
+        switch (ucsd_walk_follow(&walk, &caller)) {
+        case UCSD_FOLLOW_OK:
+            break;
+        case UCSD_FOLLOW_END:
+            return CHAIN_SOUND;
+        case UCSD_FOLLOW_NO_RECIPE:
+            return CHAIN_UNPROVEN;
+        default:
+            return CHAIN_BROKEN;
+        }
+        if (caller.site.kind == UCSD_SITE_AFTER_CALL &&
+            ucsd_link_check(walk.space, ucsd_walk_ip(&caller), ucsd_walk_position(&walk)) ==
+                UCSD_LINK_IMPOSSIBLE) {
+            return CHAIN_BROKEN;
+        }
+    }
+    return CHAIN_SOUND;
+}
+
+static void set_frame_pointer(ucsd_walk_t *walk, uint64_t value)
+{
+    walk->regs.value[UCSD_REG_FP] = value;
+    walk->regs.known |= UCSD_BIT(UCSD_REG_FP);
+}
+
+/* Suppose that the word at @a slot is the return address; nothing else is then known. */
+static bool return_through(const ucsd_walk_t *walk, uint64_t slot, ucsd_method_t method,
+                           ucsd_walk_t *caller)
+{
+    *caller = *walk;
+    caller->method = method;
+    caller->location = slot;
+    caller->regs.known = UCSD_BIT(UCSD_REG_IP) | UCSD_BIT(UCSD_REG_SP);
+    caller->regs.value[UCSD_REG_SP] = slot + UCSD_WORD;
+    return ucsd_walk_read(walk, slot, &caller->regs.value[UCSD_REG_IP]) && ucsd_walk_arrive(caller);
+}
+
+static chain_t try_frame_pointer(ucsd_walk_t *caller, uint64_t value)
+{
+    ucsd_walk_t trial = *caller;
+
+    set_frame_pointer(&trial, value);
+    if (check_chain(&trial) != CHAIN_SOUND) {
+        return CHAIN_UNPROVEN;
+    }
+    *caller = trial;
+    return CHAIN_SOUND;
+}
+
+/* The caller's frame pointer is still in its register, or among the callee's first pushes. */
+static chain_t recover_frame_pointer(const ucsd_walk_t *walk, ucsd_walk_t *caller)
+{
+    chain_t chain = check_chain(caller);
+    uint64_t value;
+
+    if (chain == CHAIN_UNPROVEN && ucsd_walk_knows(walk, UCSD_REG_FP)) {
+        chain = try_frame_pointer(caller, walk->regs.value[UCSD_REG_FP]);
+    }
+    for (uint64_t i = 1; chain == CHAIN_UNPROVEN && i <= FRAME_POINTER_TRIES; i++) {
+        if (ucsd_walk_read(walk, caller->location - i * UCSD_WORD, &value) &&
+            value > caller->location) {
+            chain = try_frame_pointer(caller, value);
+        }
+    }
+    return chain;
+}
+
+static bool is_believable(const scan_t *scan, uint64_t slot, ucsd_walk_t *caller)
+{
+    const ucsd_walk_t *walk = scan->walk;
+
+    if (!return_through(walk, slot, UCSD_METHOD_SCAN, caller) || caller->site.module == NULL) {
+        return false;
+    }
+
+    ucsd_link_t link = scan->callee_is_lost ? UCSD_LINK_POSSIBLE
+                                            : ucsd_link_check(walk->space, ucsd_walk_ip(caller),
+                                                              ucsd_walk_position(walk));
+    if (link == UCSD_LINK_IMPOSSIBLE) {
+        return false;
+    }
+
+    chain_t chain = recover_frame_pointer(walk, caller);
+    return chain == CHAIN_SOUND ||
+           (chain == CHAIN_UNPROVEN && (link == UCSD_LINK_CERTAIN || scan->accepts_unproven));
+}
+
+static bool scan_stack(const scan_t *scan, ucsd_walk_t *caller)
+{
+    ucsd_space_t *space = scan->walk->space;
+    unsigned candidates = 0;
+    ucsd_window_t stack;
+    uint64_t word;
+    uint64_t target;
+
+    ucsd_window_init(&stack, space);
+    for (uint64_t slot = scan->range.start & ~(uint64_t)(UCSD_WORD - 1);
+         slot < scan->range.end && candidates < CANDIDATES_MAX &&
+         ucsd_window_get(&stack, slot, &word, sizeof(word));
+         slot += UCSD_WORD) {
+        if (ucsd_arch_call_before(space, word, &target) != UCSD_CALL_NONE) {
+            candidates++;
+            if (is_believable(scan, slot, caller)) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static bool scan_from(const ucsd_walk_t *walk, uint64_t start, bool callee_is_lost,
+                      ucsd_walk_t *caller)
+{
+    scan_t scan = {walk, {start, start + SCAN_BYTES_MAX}, callee_is_lost, false};
+
+    if (scan_stack(&scan, caller)) {
+        return true;
+    }
+    scan.accepts_unproven = true;
+    return !callee_is_lost && scan_stack(&scan, caller);
+}
+
+static bool follow_frame_pointer(const ucsd_walk_t *walk, ucsd_walk_t *caller)
+{
+    uint64_t frame = walk->regs.value[UCSD_REG_FP];
+    uint64_t saved;
+
+    if (!ucsd_walk_knows(walk, UCSD_REG_FP) || frame < ucsd_walk_sp(walk) ||
+        frame % UCSD_WORD != 0 || !ucsd_walk_read(walk, frame, &saved) ||
+        !return_through(walk, frame + UCSD_WORD, UCSD_METHOD_FRAME_POINTER, caller)) {
+        return false;
+    }
+    set_frame_pointer(caller, saved);
+
+    ucsd_link_t link = ucsd_link_check(walk->space, ucsd_walk_ip(caller), ucsd_walk_position(walk));
+    if (link == UCSD_LINK_POSSIBLE) {
+        /* If this function keeps no frame pointer, that frame is its caller's, which we'd skip. */
+        scan_t below = {walk, {ucsd_walk_sp(walk), frame}, false, false};
+        ucsd_walk_t nearer;
+
+        if (scan_stack(&below, &nearer)) {
+            *caller = nearer;
+        }
+    }
+    return link != UCSD_LINK_IMPOSSIBLE;
+}
+
+/* The ip is not code. A call that went there pushed its return address and changed nothing else. */
+static bool leave_wild_address(const ucsd_walk_t *walk, ucsd_walk_t *caller)
+{
+    uint64_t sp = ucsd_walk_sp(walk);
+    ucsd_walk_t entered = *walk;
+
+    entered.site.recipe = ucsd_recipe_at_depth(UCSD_WORD);
+    return (ucsd_walk_follow(&entered, caller) == UCSD_FOLLOW_OK &&
+            check_chain(caller) != CHAIN_BROKEN) ||
+           scan_from(walk, sp, true, caller);
+}
+
+bool ucsd_guess_caller(const ucsd_walk_t *walk, ucsd_follow_t failure, ucsd_walk_t *caller)
+{
+    UCSD_KEEP_ERRNO();
+    uint64_t sp = ucsd_walk_sp(walk);
+    uint64_t bad_slot = failure == UCSD_FOLLOW_BAD_RETURN ? caller->location : 0;
+
+    if (walk->site.kind == UCSD_SITE_NOT_CODE) {
+        return leave_wild_address(walk, caller);
+    }
+
+    /* Tables are not wrong about where the return address is, so it was overwritten. */
+    if (bad_slot < sp || walk->site.recipe.method != UCSD_METHOD_CFI) {
+        if (follow_frame_pointer(walk, caller) || scan_from(walk, sp, false, caller)) {
+            return true;
+        }
+    }
+    return (failure != UCSD_FOLLOW_NO_RECIPE) &&
+           scan_from(walk, UCSD_MAX(sp, bad_slot + UCSD_WORD), true, caller);
+}

@@ -1,0 +1,61 @@
+/* How to get from one address to its caller. CFI and instruction analysis both produce this. */
+#ifndef UCSD_UNWIND_RECIPE_H
+#define UCSD_UNWIND_RECIPE_H
+
+#include "unwind/arch.h"
+
+typedef enum {
+    UCSD_RULE_SAME,
+    UCSD_RULE_LOST,
+    UCSD_RULE_AT_CFA, /* in memory at the CFA + offset */
+    UCSD_RULE_AT_REG, /* in memory at reg + offset */
+    UCSD_RULE_IN_REG
+} ucsd_rule_kind_t;
+
+/* Neither structure has padding, so memcmp compares them. */
+typedef struct {
+    uint16_t kind;
+    uint16_t reg;
+    int32_t offset;
+} ucsd_rule_t;
+
+typedef enum {
+    UCSD_RECIPE_NONE,
+    UCSD_RECIPE_FRAME,
+    UCSD_RECIPE_OUTERMOST,
+    UCSD_RECIPE_SIGNAL,
+    UCSD_RECIPE_EXPRESSION /* CFI too involved for the fields below: libunwind runs it each time */
+} ucsd_recipe_kind_t;
+
+/**
+ * The CFA is the caller's stack pointer. It is cfa_reg + cfa_offset or, if cfa_is_indirect,
+ * the word at that address + cfa_addend.
+ */
+typedef struct {
+    uint8_t kind;
+    uint8_t method; /* ucsd_method_t */
+    uint8_t cfa_reg;
+    bool cfa_is_indirect;
+    int32_t cfa_offset;
+    int32_t cfa_addend;
+    ucsd_rule_t return_address;
+    ucsd_rule_t saved[UCSD_SAVED_COUNT]; /* in the order of ucsd_saved_regs */
+} ucsd_recipe_t;
+
+/** A recipe that holds from start to the next span's start. */
+typedef struct {
+    uint64_t start;
+    ucsd_recipe_t recipe;
+} ucsd_span_t;
+
+/** A function that has pushed @a depth bytes, its return address included, and saved nothing. */
+static inline ucsd_recipe_t ucsd_recipe_at_depth(int32_t depth)
+{
+    return (ucsd_recipe_t){.kind = UCSD_RECIPE_FRAME,
+                           .method = UCSD_METHOD_ANALYSIS,
+                           .cfa_reg = UCSD_REG_SP,
+                           .cfa_offset = depth,
+                           .return_address = {.kind = UCSD_RULE_AT_CFA, .offset = -UCSD_WORD}};
+}
+
+#endif

@@ -1,0 +1,111 @@
+#include "unwind/site.h"
+
+#include "unwind/cfi.h"
+#include "unwind/eh_frame.h"
+#include "unwind/plan.h"
+
+#define CACHE_BITS 13
+
+/* A sequence lock that nobody waits for: a reader that meets a writer has a miss. */
+typedef struct ucsd_cached_site {
+    uint64_t sequence; /* odd during a write */
+    uint64_t key;
+    ucsd_site_t site;
+} cached_site_t;
+
+cached_site_t *ucsd_site_cache_create(ucsd_arena_t *arena)
+{
+    return ucsd_arena_alloc(arena, sizeof(cached_site_t) << CACHE_BITS);
+}
+
+static bool cache_get(const cached_site_t *slot, uint64_t key, ucsd_site_t *site)
+{
+    uint64_t sequence = UCSD_LOAD(slot->sequence);
+
+    if (sequence % 2 != 0 || slot->key != key) {
+        return false;
+    }
+    *site = slot->site;
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    return UCSD_LOAD(slot->sequence) == sequence && site->module != NULL;
+}
+
+static void cache_put(cached_site_t *slot, uint64_t key, const ucsd_site_t *site)
+{
+    uint64_t sequence = UCSD_LOAD(slot->sequence);
+
+    if (sequence % 2 == 0 && UCSD_SWAP_IF(slot->sequence, sequence, sequence + 1)) {
+        slot->key = key;
+        slot->site = *site;
+        UCSD_STORE(slot->sequence, sequence + 2);
+    }
+}
+
+static UCSD_NOINLINE bool is_generated_code(ucsd_space_t *space, uint64_t address)
+{
+    ucsd_mapping_t mapping;
+
+    return space->ops->find_mapping(space, address, &mapping) == UCS_OK && mapping.is_executable;
+}
+
+static ucsd_site_kind_t classify_return(ucsd_space_t *space, ucsd_module_t *module, uint64_t ip)
+{
+    ucsd_fde_t fde;
+    uint64_t target;
+
+    /* JIT compilers push return addresses by hand, and a core file may come without its code. */
+    if (module == NULL || ucsd_arch_call_before(space, ip, &target) != UCSD_CALL_NONE ||
+        !ucsd_space_get(space, ip - 1, &target, 1)) {
+        return UCSD_SITE_AFTER_CALL;
+    }
+    return ucsd_fde_find(module, ip, &fde) && fde.code.start == ip ? UCSD_SITE_PLANTED
+                                                                   : UCSD_SITE_STRAY;
+}
+
+static UCSD_NOINLINE void examine(ucsd_space_t *space, uint64_t ip, bool is_return,
+                                  ucsd_site_t *site)
+{
+    UCSD_KEEP_ERRNO();
+
+    /* After a call that never returns, the next address may be another function's. */
+    uint64_t inside = ip - is_return;
+    ucsd_module_t *module = ucsd_module_at(space, inside);
+
+    *site = (ucsd_site_t){.module = module, .kind = UCSD_SITE_NOT_CODE};
+    if (module != NULL ? !ucsd_module_has_code_at(module, inside)
+                       : !is_generated_code(space, inside)) {
+        return;
+    }
+    if (ucsd_arch_is_signal_return(space, ip)) {
+        site->kind = is_return ? UCSD_SITE_PLANTED : UCSD_SITE_INTERRUPTED;
+        site->recipe.kind = UCSD_RECIPE_SIGNAL;
+        return;
+    }
+
+    site->kind = is_return ? classify_return(space, module, ip) : UCSD_SITE_INTERRUPTED;
+    if (site->kind == UCSD_SITE_PLANTED) {
+        site->recipe.kind = UCSD_RECIPE_OUTERMOST;
+    } else if (site->kind != UCSD_SITE_STRAY && module != NULL &&
+               !ucsd_cfi_recipe(module, inside, &site->recipe)) {
+        ucsd_plan_recipe(module, inside, &site->recipe);
+    }
+}
+
+void ucsd_site_find(ucsd_space_t *space, uint64_t ip, bool is_return, const ucsd_module_t *loaded,
+                    ucsd_site_t *site)
+{
+    uint64_t key = is_return ? ~ip : ip;
+    bool is_cacheable = space->sites != NULL && (int64_t)ip > 0;
+    cached_site_t *slot =
+        is_cacheable ? &space->sites[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - CACHE_BITS)]
+                     : NULL;
+
+    if (slot != NULL && cache_get(slot, key, site) &&
+        (site->module == loaded || ucsd_module_is_loaded(site->module))) {
+        return;
+    }
+    examine(space, ip, is_return, site);
+    if (slot != NULL && site->module != NULL) {
+        cache_put(slot, key, site);
+    }
+}
