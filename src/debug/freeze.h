@@ -1,0 +1,16 @@
+/* Waiting for a debugger. */
+#ifndef UCSD_DEBUG_FREEZE_H
+#define UCSD_DEBUG_FREEZE_H
+
+#include "debug/request.h"
+
+/** Whether someone at a terminal can press Enter. */
+bool ucsd_freeze_has_terminal(void);
+
+/** Say how to attach. */
+void ucsd_freeze_announce(ucsd_output_t *output, const ucsd_request_t *request);
+
+/** Sleep until the time is up or SIGINT or SIGTERM comes. Returns true if Enter came first. */
+bool ucsd_freeze_wait(ucsd_time_t deadline, bool watches_terminal);
+
+#endif

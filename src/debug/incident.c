@@ -1,0 +1,250 @@
+#include "debug/incident.h"
+
+#include "base/ranks.h"
+#include "debug/freeze.h"
+#include "debug/history.h"
+#include "debug/raw_frames.h"
+#include "debug/state.h"
+#include "signal/death.h"
+#include "signal/turn.h"
+
+#include <sys/prctl.h>
+#include <sys/stat.h>
+
+/* For the raw frames, after the reporter has had all of its time. */
+#define GRACE (8 * UCSD_SECOND)
+
+/* An abort() this soon after ucs_handle_error() belongs to the same error. */
+#define ABORT_WINDOW (5 * UCSD_SECOND)
+
+#define EXPLICIT_DEBUGGING (UCSD_ACTION_FREEZE | UCSD_ACTION_DEBUG)
+
+/* These belong to whoever has the turn. */
+static ucsd_request_t request;
+static ucsd_output_t output;
+static ucsd_spawn_stacks_t spawn_stacks;
+static int debugger_result;
+
+static UCSD_THREAD_LOCAL ucsd_time_t abort_expected_until;
+
+static bool is_fatal(void)
+{
+    return request.kind == UCSD_INCIDENT_SIGNAL || request.kind == UCSD_INCIDENT_ERROR;
+}
+
+static bool begin(ucsd_incident_kind_t kind, const ucontext_t *context)
+{
+    if (!ucsd_turn_take(context)) {
+        return false;
+    }
+    ucsd_request_begin(&request, UCSD_TASK_REPORT);
+    request.kind = kind;
+    request.context = (uint64_t)context;
+    request.prints = !is_fatal() || (request.config.handle_errors & UCSD_ACTION_BACKTRACE) != 0;
+    output = ucsd_identity_output(&request.identity);
+    return true;
+}
+
+static void end(void)
+{
+    ucsd_park_release();
+    ucsd_turn_give_back();
+}
+
+static void print_headline(void)
+{
+    char buffer[2 * UCSD_MESSAGE_SIZE];
+    ucsd_text_t text = ucsd_text_init(buffer, sizeof(buffer));
+    struct stat stream;
+
+    ucsd_request_headline(&request, &text);
+
+    /* In a file, `run` would never see the mark to take it out. */
+    if (ucsd_state.token[0] != '\0' && syscall(SYS_fstat, output.fd, &stream) == 0 &&
+        !S_ISREG(stream.st_mode)) {
+        ucsd_mark_t mark = request.kind == UCSD_INCIDENT_NETWORK    ? UCSD_MARK_NETWORK
+                           : is_fatal() && request.forked_from == 0 ? UCSD_MARK_FATAL
+                                                                    : UCSD_MARK_OTHER;
+        ucsd_text_add(&text, UCSD_MARK_START "%s:%c}", ucsd_state.token, mark);
+    }
+    ucsd_output_line(&output, "%s", buffer);
+}
+
+static bool add_own_stack(void)
+{
+    if (!request.has_stack && ucsd_state.unwinder != NULL) {
+        ucsd_state.unwinder->capture(&request.stack, (const void *)request.context);
+        request.has_stack = true;
+    }
+    return request.has_stack;
+}
+
+static void add_threads(void)
+{
+    ucsd_park_others();
+    request.thread_count = ucsd_park_collect(request.threads);
+    request.has_threads = true;
+}
+
+static int run_reporter(void)
+{
+    /* A program that is not dumpable has asked that nobody read its memory. */
+    ucsd_spawn_t spawn = {.response = &request.focus,
+                          .response_size = sizeof(request.focus),
+                          .deadline = ucsd_deadline(request.config.report_timeout),
+                          .shares_memory = syscall(SYS_prctl, PR_GET_DUMPABLE, 0L, 0L, 0L, 0L) == 1,
+                          .stacks = &spawn_stacks};
+
+    if (is_fatal() && ucsd_request_wants_all_threads(&request)) {
+        add_threads();
+    }
+    for (;;) {
+        int result = ucsd_request_send(&request, spawn);
+
+        if (result == UCSD_REPORTER_NEEDS_THREADS && !request.has_threads) {
+            add_threads();
+        } else if (result != UCSD_REPORTER_NEEDS_STACK || request.has_stack || !add_own_stack()) {
+            return result;
+        }
+    }
+}
+
+static void print_stack(void)
+{
+    request.task = UCSD_TASK_REPORT;
+    request.is_stderr_stuck = output.is_stuck;
+    request.focus.has_printed = false;
+
+    int result = run_reporter();
+    if (result != UCSD_REPORTER_DONE && request.prints && !request.focus.has_printed) {
+        ucsd_print_raw_frames(&output, add_own_stack() ? &request.stack : NULL, result);
+    } else if (result == UCSD_SPAWN_TIMED_OUT) {
+        ucsd_output_line(&output,
+                         "Gave up on saving or mailing the report after UCS_REPORT_TIMEOUT");
+    }
+}
+
+static void report(void)
+{
+    request.ucx_message_count = ucsd_history_copy(request.ucx_messages);
+    print_headline();
+    print_stack();
+}
+
+static bool run_debugger(void)
+{
+    ucsd_spawn_t spawn = {.deadline = UCSD_NEVER, .is_debugger = true, .stacks = &spawn_stacks};
+
+    request.task = UCSD_TASK_DEBUGGER;
+    debugger_result = ucsd_request_send(&request, spawn);
+    return debugger_result == UCSD_REPORTER_DONE;
+}
+
+static void explain_missing_debugger(void)
+{
+    if (debugger_result != UCSD_REPORTER_NO_DEBUGGER) { /* then the reporter has said why */
+        ucsd_output_line(&output, "Cannot start the debugger: no process could be started for it");
+    }
+    if (!request.prints) {
+        request.prints = true;
+        request.config.mail_to[0] = request.config.report_dir[0] = '\0'; /* done already */
+        print_stack();
+    }
+}
+
+static void announce_freeze(void)
+{
+    ucsd_freeze_announce(&output, &request);
+}
+
+static void freeze(void)
+{
+    ucsd_time_t deadline = ucsd_deadline(request.config.freeze_timeout);
+    const char *ranks = request.config.freeze_ranks;
+
+    if (ranks[0] != '\0' && !ucsd_ranks_contain(ranks, (uint64_t)request.identity.rank)) {
+        return;
+    }
+
+    add_threads();
+    ucsd_turn_run(announce_freeze);
+    while (ucsd_freeze_wait(deadline, ucsd_freeze_has_terminal()) && !run_debugger()) {
+    }
+}
+
+/* This stays on the thread's own stack, because gdb does not unwind past a switch of stacks. */
+static void offer_to_debugger(void)
+{
+    unsigned actions = request.config.handle_errors;
+
+    if ((actions & EXPLICIT_DEBUGGING) == 0) {
+        return;
+    }
+
+    /* Under Yama, only an ancestor could attach otherwise. */
+    syscall(SYS_prctl, PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0L, 0L, 0L);
+    if ((actions & UCSD_ACTION_DEBUG) != 0) {
+        if (run_debugger()) {
+            return;
+        }
+        ucsd_turn_run(explain_missing_debugger);
+    }
+    if ((actions & UCSD_ACTION_FREEZE) != 0) {
+        freeze();
+    }
+}
+
+void ucsd_incident_fatal_signal(const siginfo_t *info, ucontext_t *context)
+{
+    if (!begin(UCSD_INCIDENT_SIGNAL, context) ||
+        (info->si_signo == SIGABRT && ucsd_now() < abort_expected_until)) {
+        return;
+    }
+
+    request.info = *info;
+    ucsd_death_begin(info);
+    ucsd_death_set_deadline(
+        ucsd_deadline(UCSD_MIN(request.config.report_timeout, UCSD_NEVER - GRACE) + GRACE));
+
+    /* Without us they would be dead now, and one that runs on could exit with status 0. */
+    ucsd_park_others();
+    ucsd_turn_run(report);
+    ucsd_death_set_deadline(UCSD_NEVER);
+    offer_to_debugger();
+}
+
+void ucsd_incident_error(const char *message, const ucontext_t *context)
+{
+    UCSD_KEEP_ERRNO();
+
+    if (ucsd_state.config.handle_errors == 0 || !begin(UCSD_INCIDENT_ERROR, context)) {
+        return;
+    }
+    ucsd_format(request.message, sizeof(request.message), "%s", message != NULL ? message : "");
+    ucsd_turn_run(report);
+    offer_to_debugger();
+    abort_expected_until = ucsd_deadline(ABORT_WINDOW);
+    end();
+}
+
+void ucsd_incident_network(const char *error, const ucsd_endpoint_t *endpoint,
+                           const ucontext_t *context)
+{
+    UCSD_KEEP_ERRNO();
+
+    if (begin(UCSD_INCIDENT_NETWORK, context)) {
+        ucsd_format(request.message, sizeof(request.message), "%s", error);
+        request.endpoint = *endpoint;
+        ucsd_turn_run(report);
+        end();
+    }
+}
+
+void ucsd_incident_dump(const siginfo_t *info, ucontext_t *context)
+{
+    if (begin(UCSD_INCIDENT_DUMP, context)) {
+        request.info = *info;
+        ucsd_turn_run(report);
+        end();
+    }
+}

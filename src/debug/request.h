@@ -1,0 +1,115 @@
+/* What the library sends to the reporter, and what comes back. Both are of the same build. */
+#ifndef UCSD_DEBUG_REQUEST_H
+#define UCSD_DEBUG_REQUEST_H
+
+#include "base/identity.h"
+#include "config/config.h"
+#include "signal/park.h"
+#include "unwind/stack.h"
+
+#define UCSD_MESSAGE_SIZE     512
+#define UCSD_UCX_MESSAGES_MAX 5
+#define UCSD_LIBRARY_NAME     "libucs-debug.so"
+
+typedef enum {
+    UCSD_INCIDENT_SIGNAL,
+    UCSD_INCIDENT_ERROR,   /* ucs_handle_error() */
+    UCSD_INCIDENT_NETWORK, /* UCX has lost a connection, and the process goes on */
+    UCSD_INCIDENT_DUMP     /* UCS_DEBUG_SIGNO */
+} ucsd_incident_kind_t;
+
+typedef enum {
+    UCSD_TASK_REPORT,
+    UCSD_TASK_DEBUGGER, /* become UCS_GDB_COMMAND */
+    UCSD_TASK_NAME_STACK,
+    UCSD_TASK_NAME_ADDRESS
+} ucsd_task_t;
+
+/** The reporter's exit status. */
+enum {
+    UCSD_REPORTER_DONE = 0,
+    UCSD_REPORTER_NEEDS_STACK = 10, /* it cannot read our memory; ask again with has_stack */
+    UCSD_REPORTER_NEEDS_THREADS,    /* it may not trace us; ask again with has_threads */
+    UCSD_REPORTER_NO_DEBUGGER,
+    UCSD_REPORTER_BAD_REQUEST
+};
+
+/** A connection that failed. What is unknown is empty. */
+typedef struct {
+    char transport[32];
+    char device[64];
+    char local[64];
+    char peer[64];
+} ucsd_endpoint_t;
+
+typedef struct {
+    int level; /* ucsd_ucx_level_t */
+    char text[UCSD_MESSAGE_SIZE];
+} ucsd_ucx_message_t;
+
+/** Where to point a debugger. The response to UCSD_TASK_REPORT. */
+typedef struct {
+    bool has_printed;
+    int thread_number;      /* as gdb counts them, or 0 */
+    uint64_t frame_address; /* the CFA of the innermost frame in the program's own code, or 0 */
+} ucsd_focus_t;
+
+typedef struct {
+    size_t size; /* of this structure, which tells another build's */
+    ucsd_task_t task;
+    ucsd_config_t config;
+    ucsd_identity_t identity;
+    pid_t tid;
+    pid_t forked_from; /* the process that loaded the library, if this is its child; else 0 */
+    bool prints;       /* the stack; what became of the record and the mail is said regardless */
+    bool is_stderr_stuck;
+
+    ucsd_incident_kind_t kind;
+    siginfo_t info;
+    uint64_t context; /* the address of the thread's ucontext_t */
+    char message[UCSD_MESSAGE_SIZE];
+    ucsd_endpoint_t endpoint;
+    size_t ucx_message_count;
+    ucsd_ucx_message_t ucx_messages[UCSD_UCX_MESSAGES_MAX];
+    ucsd_focus_t focus;
+
+    bool has_stack;
+    bool has_threads;
+    size_t thread_count;
+    ucsd_stack_t stack;
+    ucsd_parked_t threads[UCSD_THREADS_MAX];
+} ucsd_request_t;
+
+/** The response to a UCSD_TASK_NAME_*: one of these for each frame, then one with a size of 0. */
+typedef struct {
+    uint32_t size; /* with the text, and a multiple of 8 */
+    uint32_t line;
+    uint64_t ip;
+    char text[]; /* the function, then the file, each terminated and perhaps empty */
+} ucsd_named_frame_t;
+
+#define UCSD_NAMED_FRAMES_SIZE ((size_t)8 << 20)
+
+/** Write one if there is room for it and for the last. The texts may be NULL. Returns its size. */
+size_t ucsd_named_frame_write(char *buffer, size_t room, uint64_t ip, const char *function,
+                              const char *file, unsigned line);
+
+static inline bool ucsd_request_wants_all_threads(const ucsd_request_t *request)
+{
+    /* A failure that one of UCX's own threads notices says nothing of where the program is. */
+    return request->kind == UCSD_INCIDENT_DUMP ||
+           request->config.report_detail == UCSD_DETAIL_FULL ||
+           (request->kind == UCSD_INCIDENT_NETWORK && request->tid != request->identity.pid);
+}
+
+/** Append the first line of the report, which the library prints before anything can go wrong. */
+void ucsd_request_headline(const ucsd_request_t *request, ucsd_text_t *text);
+
+#define UCSD_GDB_STEPS_MAX 2
+#define UCSD_GDB_STEP_SIZE 40
+
+/** The gdb commands that select @a focus. Returns how many there are. */
+size_t ucsd_focus_steps(const ucsd_focus_t *focus,
+                        char steps[UCSD_GDB_STEPS_MAX][UCSD_GDB_STEP_SIZE]);
+
+#endif

@@ -1,0 +1,38 @@
+#include "debug/state.h"
+
+ucsd_state_t ucsd_state;
+
+void ucsd_request_begin(ucsd_request_t *request, ucsd_task_t task)
+{
+    memset(request, 0, offsetof(ucsd_request_t, stack));
+    request->size = sizeof(*request);
+    request->task = task;
+    request->config = ucsd_state.config;
+    request->identity = ucsd_state.identity;
+    request->identity.pid = ucsd_getpid();
+    request->tid = ucsd_gettid();
+    if (request->identity.pid != ucsd_state.identity.pid) {
+        request->forked_from = ucsd_state.identity.pid;
+    }
+    ucsd_identity_read_host(&request->identity);
+}
+
+int ucsd_request_send(const ucsd_request_t *request, ucsd_spawn_t spawn)
+{
+    char *const argv[] = {ucsd_state.reporter, UCSD_REPORTER_COMMAND, NULL};
+
+    if (ucsd_state.reporter[0] == '\0') {
+        return UCSD_SPAWN_FAILED;
+    }
+    spawn.argv = argv;
+    spawn.environment = ucsd_state.environment;
+    spawn.request = request;
+
+    /* The reporter takes what is not sent as zeros. */
+    spawn.request_size = offsetof(ucsd_request_t, stack);
+    if (request->has_stack || request->has_threads) {
+        spawn.request_size =
+            offsetof(ucsd_request_t, threads) + request->thread_count * sizeof(*request->threads);
+    }
+    return ucsd_spawn(&spawn);
+}

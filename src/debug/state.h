@@ -1,0 +1,26 @@
+/* What the library learns at start, since a crash may come after chdir() or clearenv(). */
+#ifndef UCSD_DEBUG_STATE_H
+#define UCSD_DEBUG_STATE_H
+
+#include "base/launch.h"
+#include "debug/request.h"
+#include "signal/spawn.h"
+
+typedef struct {
+    ucsd_config_t config;
+    ucsd_identity_t identity;          /* without the host */
+    char token[UCSD_TOKEN_LENGTH + 1]; /* empty unless under `ucs-debug run` */
+    char reporter[PATH_MAX];           /* empty if there is none, or it must not be run */
+    char **environment;                /* for the reporter */
+    const ucsd_unwinder_t *unwinder;   /* NULL if its library is missing */
+} ucsd_state_t;
+
+extern ucsd_state_t ucsd_state;
+
+/** Fill in the members that every task needs. */
+void ucsd_request_begin(ucsd_request_t *request, ucsd_task_t task);
+
+/** Have the reporter carry out @a request. Returns its exit status, or a UCSD_SPAWN_* failure. */
+int ucsd_request_send(const ucsd_request_t *request, ucsd_spawn_t spawn);
+
+#endif

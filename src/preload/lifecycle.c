@@ -1,0 +1,202 @@
+#include "preload/lifecycle.h"
+
+#include "debug/incident.h"
+#include "debug/names.h"
+#include "preload/launcher.h"
+#include "preload/next.h"
+#include "preload/startup.h"
+#include "preload/threads.h"
+#include "signal/death.h"
+#include "signal/handlers.h"
+#include "ucx/libucs.h"
+
+#include <ucs-debug/debug.h>
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+static bool is_configured;
+static bool is_inert;
+static bool is_armed;
+static bool knows_libucs;
+
+static const char *path_at(const void *address)
+{
+    ucsd_module_info_t module;
+
+    return ucsd_state.unwinder != NULL &&
+                   ucsd_state.unwinder->find_module((uint64_t)address, &module)
+               ? module.path
+               : "";
+}
+
+/* gfortran, Open MPI, Intel Fortran, PSM and glibc's own. */
+static bool is_crash_printer(const void *handler)
+{
+    static const char *const printers[] = {
+        "libgfortran", "libopen-pal", "libifcore", "libpsm_infinipath",
+        "libpsm2",     "libSegFault", NULL};
+    const char *path = path_at(handler);
+
+    return ucsd_is_libucs(path) || ucsd_starts_with_one_of(ucsd_basename(path), printers);
+}
+
+static const ucsd_signal_hooks_t hooks = {
+    .sigaction = ucsd_next_sigaction,
+    .is_crash_printer = is_crash_printer,
+    .on_error = ucsd_incident_fatal_signal,
+    .on_debug_signal = ucsd_incident_dump,
+};
+
+static ucsd_sigset_t error_signals(void)
+{
+    return ucsd_state.config.handle_errors != 0 ? ucsd_state.config.error_signals : 0;
+}
+
+static void arm(void)
+{
+    UCSD_STORE(is_armed, true);
+    ucsd_handlers_install(&hooks, error_signals(), ucsd_state.config.debug_signo);
+    if (error_signals() != 0) {
+        ucsd_threads_protect_current();
+    }
+}
+
+static void set_up(void)
+{
+    ucsd_next_resolve();
+    is_inert = ucsd_is_infrastructure();
+    if (!is_inert) {
+        const char *libucs = ucsd_libucs_find();
+
+        ucsd_startup_survey();
+        ucsd_startup_configure(libucs);
+        knows_libucs = libucs != NULL;
+        arm();
+    }
+    UCSD_STORE(is_configured, true);
+}
+
+static bool has_own_configuration(const char *libucs)
+{
+    static const char *const places[] = {"etc", "etc/ucx"};
+    char path[PATH_MAX];
+
+    for (size_t i = 0; i < UCSD_COUNT(places); i++) {
+        ucsd_format(path, sizeof(path), "%.*s/../%s/ucx.conf", ucsd_dirname_length(libucs), libucs,
+                    places[i]);
+        if (access(path, R_OK) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void meet_libucs(const char *path)
+{
+    /* Only now do we learn where its installation keeps a ucx.conf. */
+    if (!__atomic_exchange_n(&knows_libucs, true, __ATOMIC_ACQ_REL) &&
+        has_own_configuration(path)) {
+        ucsd_startup_configure(path);
+        if (UCSD_LOAD(is_armed)) {
+            ucsd_handlers_remove(~error_signals());
+            arm();
+        }
+    }
+    ucsd_libucs_attach(path);
+    ucsd_handlers_reclaim();
+}
+
+static const char *libucs_at(const void *address)
+{
+    Dl_info module;
+
+    return dladdr(address, &module) != 0 && ucsd_is_libucs(module.dli_fname) ? module.dli_fname
+                                                                             : NULL;
+}
+
+void ucsd_lifecycle_notice(const void *address)
+{
+    const char *path = ucsd_is_libucs(path_at(address)) ? libucs_at(address) : NULL;
+
+    if (path != NULL && UCSD_LOAD(is_configured)) {
+        meet_libucs(path);
+    }
+}
+
+void ucsd_lifecycle_look_for_libucs(void)
+{
+    const char *path = UCSD_LOAD(is_configured) && !is_inert ? ucsd_libucs_find() : NULL;
+
+    if (path != NULL) {
+        meet_libucs(path);
+    }
+}
+
+bool ucsd_lifecycle_needs_altstacks(void)
+{
+    return !UCSD_LOAD(is_configured) || error_signals() != 0;
+}
+
+UCSD_EXPORT void ucs_debug_init(void)
+{
+    UCSD_KEEP_ERRNO();
+    const char *libucs = libucs_at(__builtin_return_address(0));
+
+    pthread_once(&once, set_up);
+    if (is_inert) {
+        return;
+    }
+
+    /* Loading libucs must not undo what the program has disabled or cleaned up. */
+    if (libucs != NULL) {
+        meet_libucs(libucs);
+    } else if (!UCSD_LOAD(is_armed)) {
+        arm();
+    }
+}
+
+UCSD_EXPORT void ucs_debug_cleanup(int on_error)
+{
+    UCSD_KEEP_ERRNO();
+
+    /* That is libucs's destructor, and the program may well crash after it. */
+    if (ucsd_is_libucs(path_at(__builtin_return_address(0)))) {
+        if (!on_error) {
+            ucsd_libucs_detach();
+        }
+        return;
+    }
+
+    ucsd_handlers_remove(UINT64_MAX);
+    UCSD_STORE(is_armed, false);
+    if (!on_error) {
+        ucsd_lookup_forget();
+    }
+}
+
+__attribute__((constructor)) static void on_load(int argc, char **argv)
+{
+    UCSD_KEEP_ERRNO();
+
+    pthread_once(&once, set_up);
+    if (is_inert) {
+        ucsd_launcher_prepare(argc, argv);
+    }
+    ucsd_lifecycle_look_for_libucs();
+}
+
+__attribute__((destructor)) static void on_exit_or_unload(void)
+{
+    ucsd_death_hold_exit();
+}
+
+/* Without this, AddressSanitizer refuses to start in a program that preloads any other library. */
+UCSD_EXPORT const char *ucsd_asan_default_options(void) __asm__("__asan_default_options");
+
+const char *ucsd_asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}

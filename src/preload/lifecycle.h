@@ -1,0 +1,16 @@
+/* When the library arms and disarms itself, and how it meets libucs. */
+#ifndef UCSD_PRELOAD_LIFECYCLE_H
+#define UCSD_PRELOAD_LIFECYCLE_H
+
+#include "base/compiler.h"
+
+/** False once it is known that no signal will be handled. */
+bool ucsd_lifecycle_needs_altstacks(void);
+
+/** Take over from libucs if @a address is in it. Signal-safe if it is not. */
+void ucsd_lifecycle_notice(const void *address);
+
+/** Take over from a libucs that was loaded without a word to us. */
+void ucsd_lifecycle_look_for_libucs(void);
+
+#endif

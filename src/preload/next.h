@@ -1,0 +1,24 @@
+/* The functions that this library hides by exporting their names. */
+#ifndef UCSD_PRELOAD_NEXT_H
+#define UCSD_PRELOAD_NEXT_H
+
+#include <signal.h>
+
+typedef enum {
+    UCSD_NEXT_SIGACTION,
+    UCSD_NEXT_SIGNAL,
+    UCSD_NEXT_PTHREAD_CREATE,
+    UCSD_NEXT_THRD_CREATE,
+    UCSD_NEXT_DLOPEN,
+    UCSD_NEXT_COUNT
+} ucsd_next_t;
+
+/** Look them all up, so that ucsd_next() is signal-safe from then on. */
+void ucsd_next_resolve(void);
+
+/** Other libraries' constructors may need one before ours has run. */
+void *ucsd_next(ucsd_next_t function);
+
+int ucsd_next_sigaction(int signo, const struct sigaction *action, struct sigaction *old);
+
+#endif

@@ -1,0 +1,27 @@
+/* Ending the process as the signal would have without us, whatever goes wrong on the way. */
+#ifndef UCSD_SIGNAL_DEATH_H
+#define UCSD_SIGNAL_DEATH_H
+
+#include "base/signames.h"
+#include "base/sys.h"
+
+#include <ucontext.h>
+
+/** From now on, a fault in this thread ends the process by @a info. It must hold the turn. */
+void ucsd_death_begin(const siginfo_t *info);
+
+/** End the process at @a deadline if this thread is still busy. UCSD_NEVER calls that off. */
+void ucsd_death_set_deadline(ucsd_time_t deadline);
+
+/** For the start of a handler: if this thread was already reporting a signal, die by that one. */
+void ucsd_die_if_reentered(void);
+
+/** Die as the handler returns, so that a core file has the registers and siginfo of the fault. */
+void ucsd_die_on_return(const siginfo_t *info, ucontext_t *context);
+
+UCSD_NORETURN void ucsd_die_now(const siginfo_t *info);
+
+/** Keep a thread that is in exit() from ending the process while another reports a crash. */
+void ucsd_death_hold_exit(void);
+
+#endif

@@ -1,0 +1,34 @@
+/* Stopping the other threads of this process without ptrace. Only the turn's holder may do it. */
+#ifndef UCSD_SIGNAL_PARK_H
+#define UCSD_SIGNAL_PARK_H
+
+#include "base/compiler.h"
+
+#include <sys/types.h>
+#include <ucontext.h>
+
+/*
+ * The real-time signal that glibc keeps for setuid(). It is the one that reaches progress threads,
+ * which block all that they can, and no program has a use of its own for it.
+ */
+#define UCSD_PARK_SIGNAL 33
+
+#define UCSD_THREADS_MAX 4096
+
+typedef struct {
+    pid_t tid;
+    uint64_t context; /* the address of its ucontext_t, or 0 if it has not stopped */
+} ucsd_parked_t;
+
+/** Tell every other thread to stop, and do not wait. */
+void ucsd_park_others(void);
+
+/** Wait briefly until they have, and list them in @a threads. Returns their number. */
+size_t ucsd_park_collect(ucsd_parked_t threads[UCSD_THREADS_MAX]);
+
+void ucsd_park_release(void);
+
+/** If this thread is parked, show @a context for it instead of our own frames. NULL ends that. */
+void ucsd_park_show_as(const ucontext_t *context);
+
+#endif

@@ -1,0 +1,45 @@
+/* Running a helper program without fork(), out of the sight of the program's wait() and SIGCHLD. */
+#ifndef UCSD_SIGNAL_SPAWN_H
+#define UCSD_SIGNAL_SPAWN_H
+
+#include "base/sys.h"
+
+/** The helper's descriptors. One that could not be opened is closed. */
+enum {
+    UCSD_FD_REQUEST = 3,
+    UCSD_FD_RESPONSE,
+    UCSD_FD_MEMORY, /* the caller's /proc/self/mem, which needs no right to trace it */
+    UCSD_FD_MAPS,
+    UCSD_FD_EXECUTABLE,
+    UCSD_FD_FIRST_FREE
+};
+
+/** Results besides the helper's own exit status, which must be lower. */
+enum {
+    UCSD_SPAWN_FAILED = 100,
+    UCSD_SPAWN_CRASHED,
+    UCSD_SPAWN_TIMED_OUT
+};
+
+typedef struct {
+    char supervisor[32768];
+    char helper[16384];
+} __attribute__((aligned(16))) ucsd_spawn_stacks_t;
+
+typedef struct {
+    char *const *argv;
+    char *const *environment;
+    const void *request;
+    size_t request_size;
+    void *response; /* valgrind turns our clone into a fork, so there only MAP_SHARED is filled */
+    size_t response_size;
+    ucsd_time_t deadline;
+    bool shares_memory;
+    bool is_debugger; /* it gets the terminal, may stop the caller, and may outlive it */
+    ucsd_spawn_stacks_t *stacks;
+} ucsd_spawn_t;
+
+/** Start the helper with all signals blocked, send the request, and wait until it has ended. */
+int ucsd_spawn(const ucsd_spawn_t *spawn);
+
+#endif

@@ -1,0 +1,110 @@
+#include "ucx/endpoint.h"
+
+#include <ifaddrs.h>
+#include <netdb.h>
+#include <stdio.h>
+#include <sys/socket.h>
+
+/* Copy what stands between @a before and any of @a stops, unless something is known already. */
+static void extract(const char *message, const char *before, const char *stops, char *value,
+                    size_t size)
+{
+    const char *start = strstr(message, before);
+
+    if (start != NULL && value[0] == '\0') {
+        start += strlen(before);
+        ucsd_format(value, size, "%.*s", (int)strcspn(start, stops), start);
+    }
+}
+
+static bool format_address(const struct sockaddr *address, bool with_port, char *text, size_t size)
+{
+    char host[INET6_ADDRSTRLEN + 16];
+    char port[8];
+
+    if (address == NULL || (address->sa_family != AF_INET && address->sa_family != AF_INET6) ||
+        getnameinfo(address, sizeof(struct sockaddr_in6), host, sizeof(host), port, sizeof(port),
+                    NI_NUMERICHOST | NI_NUMERICSERV) != 0) {
+        return false;
+    }
+    if (!with_port) {
+        ucsd_format(text, size, "%s", host);
+    } else {
+        ucsd_format(text, size, address->sa_family == AF_INET ? "%s:%s" : "[%s]:%s", host, port);
+    }
+    return true;
+}
+
+static void find_device(const struct sockaddr *local, ucsd_endpoint_t *endpoint)
+{
+    struct ifaddrs *interfaces;
+    char wanted[sizeof(endpoint->local)];
+    char found[sizeof(endpoint->local)];
+
+    if (!format_address(local, false, wanted, sizeof(wanted)) || getifaddrs(&interfaces) != 0) {
+        return;
+    }
+    for (const struct ifaddrs *at = interfaces; at != NULL; at = at->ifa_next) {
+        if (format_address(at->ifa_addr, false, found, sizeof(found)) &&
+            strcmp(found, wanted) == 0) {
+            ucsd_format(endpoint->device, sizeof(endpoint->device), "%s", at->ifa_name);
+        }
+    }
+    freeifaddrs(interfaces);
+}
+
+static void ask_socket(int fd, ucsd_endpoint_t *endpoint)
+{
+    struct sockaddr_storage storage = {0};
+    struct sockaddr *address = (struct sockaddr *)&storage;
+    socklen_t size = sizeof(storage);
+
+    if (getsockname(fd, address, &size) != 0) {
+        return;
+    }
+    format_address(address, true, endpoint->local, sizeof(endpoint->local));
+    find_device(address, endpoint);
+
+    /* getpeername() forgets the peer of a connection that was reset; this does not. */
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERNAME, address, &size) == 0) {
+        format_address(address, true, endpoint->peer, sizeof(endpoint->peer));
+    }
+}
+
+/* "tcp_ep 0x... (state=CONNECTED): recv(30) failed: ..." or "connect(fd=9, dest_addr=...)" */
+static int socket_in(const char *message)
+{
+    char call[32] = "";
+    uint64_t fd;
+
+    extract(message, "(fd=", ",) ", call, sizeof(call));
+    if (ucsd_starts_with(message, "tcp_ep ")) {
+        extract(message, "): ", " ", call, sizeof(call));
+    }
+
+    const char *digits = strchr(call, '(') != NULL ? strchr(call, '(') + 1 : call;
+    return ucsd_parse_number(&digits, 10, &fd) && fd <= INT_MAX ? (int)fd : -1;
+}
+
+void ucsd_failure_learn(ucsd_failure_t *failure, const char *message)
+{
+    ucsd_endpoint_t *endpoint = &failure->endpoint;
+    int fd = socket_in(message);
+    char lane[128] = "";
+
+    if (fd >= 0 || ucsd_starts_with(message, "tcp_ep ")) {
+        ucsd_format(endpoint->transport, sizeof(endpoint->transport), "tcp");
+        ask_socket(fd, endpoint);
+    }
+    extract(message, "dest_addr=", ")", endpoint->peer, sizeof(endpoint->peer));
+
+    /* "ep 0x...: error 'Endpoint timeout' on tcp/eth0 will not be handled ..." */
+    extract(message, "' on ", " ", lane, sizeof(lane));
+    if (strchr(lane, '/') != NULL) {
+        extract(lane, "", "/", endpoint->transport, sizeof(endpoint->transport));
+        extract(lane, "/", "", endpoint->device, sizeof(endpoint->device));
+    }
+    extract(message, "error '", "'", failure->error, sizeof(failure->error));
+    extract(message, "failed: ", "\n", failure->error, sizeof(failure->error));
+    extract(message, "", "\n", failure->error, sizeof(failure->error));
+}

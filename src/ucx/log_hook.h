@@ -1,0 +1,8 @@
+/* Our handler in UCX's log, where alone a failed TCP connection shows. */
+#ifndef UCSD_UCX_LOG_HOOK_H
+#define UCSD_UCX_LOG_HOOK_H
+
+/** Push the handler into the libucs that @a handle is for, and turn on the level that it needs. */
+void ucsd_log_hook_install(void *handle);
+
+#endif

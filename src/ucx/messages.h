@@ -1,0 +1,24 @@
+/* The messages of UCX that we know: which mean a lost connection, and what usually lies behind. */
+#ifndef UCSD_UCX_MESSAGES_H
+#define UCSD_UCX_MESSAGES_H
+
+#include "base/compiler.h"
+
+typedef enum {
+    UCSD_MESSAGE_INFORMS,
+    UCSD_MESSAGE_NAMES_SOCKET, /* a TCP call failed; UCX may yet hand that to the program */
+    UCSD_MESSAGE_FAILS_JOB,    /* fatal under MPI, though other programs may try again */
+    UCSD_MESSAGE_FAILS         /* a connection is lost, and nobody will be told */
+} ucsd_message_role_t;
+
+typedef struct {
+    const char *pattern; /* as for fnmatch() */
+    ucsd_message_role_t role;
+    const char *cause;
+    const char *remedy;
+} ucsd_known_message_t;
+
+/** The first row that matches, or NULL. Rows that name a cause come before those of its effects. */
+const ucsd_known_message_t *ucsd_known_message(const char *text);
+
+#endif
