@@ -1,0 +1,268 @@
+ACLOCAL_AMFLAGS = -I m4
+
+# Each program finds the others relative to itself, so that an installation can be moved.
+relative = $(shell realpath -m -s --relative-to='$(1)' '$(2)')
+
+WARNINGS = -Wall -Wextra $(WERROR)
+AM_CPPFLAGS = -include config.h -D_GNU_SOURCE -DUCSD_NO_UCX_HEADERS \
+	-I$(srcdir)/src -I$(srcdir)/src/api \
+	-DUCSD_LIBDIR_TO_BINDIR='"$(call relative,$(libdir),$(bindir))"' \
+	-DUCSD_BINDIR_TO_LIBDIR='"$(call relative,$(bindir),$(libdir))"' \
+	-DUCSD_UNWIND_SONAME='"libucs-debug-unwind.so.0"' \
+	$(LIBUNWIND_CFLAGS) $(LIBDW_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS)
+AM_CFLAGS = -std=gnu11 -fvisibility=hidden -fasynchronous-unwind-tables $(WARNINGS)
+
+# A signal handler must not bind symbols lazily, nor outlive its library.
+LIBRARY_LDFLAGS = -version-info 0:0:0 -Wl,-z,now -Wl,-z,nodelete -Wl,-z,defs
+
+pkginclude_HEADERS = \
+	src/api/ucs-debug/debug.h \
+	src/api/ucs-debug/status.h \
+	src/api/ucs-debug/unwind.h
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = ucs-debug.pc ucs-debug-unwind.pc
+
+noinst_LTLIBRARIES = libbase.la libunwinder.la libcommon.la libtools.la
+lib_LTLIBRARIES = libucs-debug.la libucs-debug-unwind.la
+bin_PROGRAMS = bin/ucs-debug
+
+libbase_la_SOURCES = \
+	src/base/arena.c \
+	src/base/arena.h \
+	src/base/compiler.h \
+	src/base/identity.c \
+	src/base/identity.h \
+	src/base/launch.h \
+	src/base/line_reader.c \
+	src/base/line_reader.h \
+	src/base/output.c \
+	src/base/output.h \
+	src/base/ranks.c \
+	src/base/ranks.h \
+	src/base/signames.c \
+	src/base/signames.h \
+	src/base/sys.c \
+	src/base/sys.h \
+	src/base/tasks.c \
+	src/base/tasks.h \
+	src/base/text.c \
+	src/base/text.h \
+	src/base/vector.c \
+	src/base/vector.h
+
+libunwinder_la_SOURCES = \
+	src/unwind/arch.h \
+	src/unwind/cfi.c \
+	src/unwind/cfi.h \
+	src/unwind/cursor.c \
+	src/unwind/eh_frame.c \
+	src/unwind/eh_frame.h \
+	src/unwind/functions.c \
+	src/unwind/functions.h \
+	src/unwind/guess.c \
+	src/unwind/guess.h \
+	src/unwind/image.c \
+	src/unwind/image.h \
+	src/unwind/libraries.c \
+	src/unwind/libraries.h \
+	src/unwind/link.c \
+	src/unwind/link.h \
+	src/unwind/maps.c \
+	src/unwind/maps.h \
+	src/unwind/module.c \
+	src/unwind/module.h \
+	src/unwind/plan.c \
+	src/unwind/plan.h \
+	src/unwind/recipe.h \
+	src/unwind/self.c \
+	src/unwind/site.c \
+	src/unwind/site.h \
+	src/unwind/space.c \
+	src/unwind/space.h \
+	src/unwind/stack.c \
+	src/unwind/stack.h \
+	src/unwind/walk.c \
+	src/unwind/walk.h \
+	src/unwind/arch/x86_64/calls.c \
+	src/unwind/arch/x86_64/capture.S \
+	src/unwind/arch/x86_64/discover.c \
+	src/unwind/arch/x86_64/flow.c \
+	src/unwind/arch/x86_64/frame_state.c \
+	src/unwind/arch/x86_64/frame_state.h \
+	src/unwind/arch/x86_64/instruction.c \
+	src/unwind/arch/x86_64/instruction.h \
+	src/unwind/arch/x86_64/intervals.c \
+	src/unwind/arch/x86_64/jump_table.c \
+	src/unwind/arch/x86_64/jump_table.h \
+	src/unwind/arch/x86_64/lookahead.c \
+	src/unwind/arch/x86_64/lookahead.h \
+	src/unwind/arch/x86_64/registers.c \
+	src/unwind/arch/x86_64/registers.h \
+	src/unwind/arch/x86_64/stubs.c \
+	src/unwind/arch/x86_64/zydis.c \
+	src/unwind/arch/x86_64/zydis.h \
+	src/remote/accessors.c \
+	src/remote/linux.c \
+	src/remote/mappings.c \
+	src/remote/mappings.h \
+	src/remote/os.h \
+	src/remote/process_space.c \
+	src/remote/process_space.h \
+	src/remote/remote.c \
+	src/remote/remote.h
+
+# What both the preloaded library and the command need.
+libcommon_la_SOURCES = \
+	src/config/conf_file.c \
+	src/config/conf_file.h \
+	src/config/config.c \
+	src/config/config.h \
+	src/config/options.c \
+	src/config/options.h \
+	src/config/types.c \
+	src/debug/request.c \
+	src/debug/request.h \
+	src/ucx/messages.c \
+	src/ucx/messages.h
+
+libucs_debug_unwind_la_SOURCES =
+libucs_debug_unwind_la_LIBADD = libunwinder.la libbase.la
+libucs_debug_unwind_la_LDFLAGS = $(LIBRARY_LDFLAGS) -Wl,-Bsymbolic-functions \
+	-Wl,--version-script=$(srcdir)/src/unwind/libucs-debug-unwind.map
+EXTRA_libucs_debug_unwind_la_DEPENDENCIES = src/unwind/libucs-debug-unwind.map
+
+libucs_debug_la_SOURCES = \
+	src/signal/altstack.c \
+	src/signal/altstack.h \
+	src/signal/death.c \
+	src/signal/death.h \
+	src/signal/handlers.c \
+	src/signal/handlers.h \
+	src/signal/mask.h \
+	src/signal/park.c \
+	src/signal/park.h \
+	src/signal/spawn.c \
+	src/signal/spawn.h \
+	src/signal/turn.c \
+	src/signal/turn.h \
+	src/signal/arch/x86_64/call_on_stack.S \
+	src/debug/backtrace.c \
+	src/debug/errors.c \
+	src/debug/freeze.c \
+	src/debug/freeze.h \
+	src/debug/history.c \
+	src/debug/history.h \
+	src/debug/incident.c \
+	src/debug/incident.h \
+	src/debug/lookup.c \
+	src/debug/names.c \
+	src/debug/names.h \
+	src/debug/raw_frames.c \
+	src/debug/raw_frames.h \
+	src/debug/state.c \
+	src/debug/state.h \
+	src/ucx/endpoint.c \
+	src/ucx/endpoint.h \
+	src/ucx/libucs.c \
+	src/ucx/libucs.h \
+	src/ucx/log_hook.c \
+	src/ucx/log_hook.h \
+	src/preload/dlopen.c \
+	src/preload/launcher.c \
+	src/preload/launcher.h \
+	src/preload/lifecycle.c \
+	src/preload/lifecycle.h \
+	src/preload/next.c \
+	src/preload/next.h \
+	src/preload/signals.c \
+	src/preload/startup.c \
+	src/preload/startup.h \
+	src/preload/threads.c \
+	src/preload/threads.h \
+	src/preload/arch/x86_64/dlopen_stub.S
+libucs_debug_la_LIBADD = libcommon.la libbase.la
+libucs_debug_la_LDFLAGS = $(LIBRARY_LDFLAGS) \
+	-Wl,--version-script=$(srcdir)/src/preload/libucs-debug.map
+EXTRA_libucs_debug_la_DEPENDENCIES = src/preload/libucs-debug.map
+
+# Nothing from here on is linked into a user's program.
+libtools_la_SOURCES = \
+	src/inspect/core.c \
+	src/inspect/core.h \
+	src/inspect/core_space.c \
+	src/inspect/proc.c \
+	src/inspect/proc.h \
+	src/symbols/backend.h \
+	src/symbols/binary.c \
+	src/symbols/binary.h \
+	src/symbols/debug_file.c \
+	src/symbols/demangle.c \
+	src/symbols/demangle.h \
+	src/symbols/dw.c \
+	src/symbols/dw_index.c \
+	src/symbols/dw_index.h \
+	src/symbols/elf_file.c \
+	src/symbols/elf_file.h \
+	src/symbols/symtab.c \
+	src/symbols/symtab.h \
+	src/report/capture.c \
+	src/report/capture.h \
+	src/report/causes.c \
+	src/report/causes.h \
+	src/report/excerpt.c \
+	src/report/excerpt.h \
+	src/report/json.c \
+	src/report/json.h \
+	src/report/mail.c \
+	src/report/mail.h \
+	src/report/record.c \
+	src/report/record.h \
+	src/report/resolver.c \
+	src/report/resolver.h \
+	src/report/save.c \
+	src/report/save.h \
+	src/report/text.c \
+	src/report/text.h \
+	src/report/text_trace.c \
+	src/report/text_trace.h \
+	src/report/trace.c \
+	src/report/trace.h \
+	src/job/command.c \
+	src/job/command.h \
+	src/job/hydra.c \
+	src/job/launcher.c \
+	src/job/launcher.h \
+	src/job/open_mpi.c \
+	src/job/path.c \
+	src/job/path.h \
+	src/job/relay.c \
+	src/job/relay.h \
+	src/job/slurm.c \
+	src/job/supervisor.c \
+	src/job/supervisor.h \
+	src/job/watcher.c \
+	src/job/watcher.h
+if HAVE_BFD
+libtools_la_SOURCES += src/symbols/bfd.c
+endif
+
+TOOLS_LIBS = libtools.la libcommon.la libunwinder.la libbase.la \
+	$(BFD_LIBS) $(IBERTY_LIBS) $(LIBDW_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS)
+
+bin_ucs_debug_SOURCES = \
+	ucs-debug/cli.c \
+	ucs-debug/cli.h \
+	ucs-debug/config.c \
+	ucs-debug/lookup.c \
+	ucs-debug/main.c \
+	ucs-debug/reporter.c \
+	ucs-debug/reporter.h \
+	ucs-debug/reporter_debugger.c \
+	ucs-debug/reporter_incident.c \
+	ucs-debug/run.c \
+	ucs-debug/stacks.c
+bin_ucs_debug_LDADD = $(TOOLS_LIBS)
+
+EXTRA_DIST = $(EXTRA_libucs_debug_la_DEPENDENCIES) $(EXTRA_libucs_debug_unwind_la_DEPENDENCIES) \
+	LICENSE autogen.sh

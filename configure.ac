@@ -1,0 +1,71 @@
+AC_INIT([ucs-debug], [0.1.0])
+AC_CONFIG_SRCDIR([src/api/ucs-debug/debug.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AC_CANONICAL_HOST
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AS_CASE([$host], [x86_64-*linux-gnu*], [],
+        [AC_MSG_ERROR([ucs-debug runs on x86-64 Linux with glibc, not on $host])])
+
+AC_PROG_CC
+AC_PROG_CXX
+AM_PROG_AS
+AM_PROG_AR
+LT_INIT([disable-static])
+PKG_PROG_PKG_CONFIG
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+
+dnl These are in libc itself from glibc 2.34 on.
+AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([pthread_key_create], [pthread])
+AC_SEARCH_LIBS([openpty], [util])
+
+PKG_CHECK_MODULES([LIBDW], [libdw >= 0.171 libelf], [],
+                  [UCSD_MISSING([libdw], [libdw-dev], [elfutils-devel])])
+PKG_CHECK_MODULES([ZLIB], [zlib], [], [UCSD_MISSING([zlib], [zlib1g-dev], [zlib-devel])])
+PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11], [],
+                  [UCSD_MISSING([jansson], [libjansson-dev], [jansson-devel])])
+PKG_CHECK_MODULES([LIBUNWIND], [libunwind-generic], [],
+                  [UCSD_MISSING([libunwind], [libunwind-dev], [libunwind-devel])])
+PKG_CHECK_VAR([LIBUNWIND_DIR], [libunwind-generic], [libdir])
+AC_DEFINE_UNQUOTED([UCSD_LIBUNWIND_DIR], ["$LIBUNWIND_DIR"],
+                   [Where to look for libunwind if the loader does not find it.])
+
+AC_CHECK_HEADERS([libiberty/demangle.h demangle.h], [demangle_header=$ac_header; break])
+UCSD_TRY_LINK([IBERTY_LIBS], [char *cplus_demangle_v3(const char *, int);],
+              [return !cplus_demangle_v3("", 0);], [-liberty])
+AS_IF([test -z "$demangle_header" || test -z "$IBERTY_LIBS"],
+      [UCSD_MISSING([libiberty], [libiberty-dev], [binutils-devel])])
+AC_DEFINE_UNQUOTED([UCSD_DEMANGLE_HEADER], [<$demangle_header>], [libiberty's demangler.])
+
+UCSD_CHECK_BFD
+UCSD_CHECK_ZYDIS
+
+PKG_CHECK_MODULES([GTEST], [gmock gtest], [have_gtest=yes], [have_gtest=no])
+AM_CONDITIONAL([HAVE_GTEST], [test $have_gtest = yes])
+
+AC_CONFIG_FILES([Makefile ucs-debug.pc:src/api/ucs-debug.pc.in
+                 ucs-debug-unwind.pc:src/api/ucs-debug-unwind.pc.in])
+AC_OUTPUT
+
+AS_IF([test $have_gtest = no], [have_gtest="no (install libgtest-dev and libgmock-dev)"])
+libunwind_version=`$PKG_CONFIG --modversion libunwind-generic`
+libdw_version=`$PKG_CONFIG --modversion libdw`
+jansson_version=`$PKG_CONFIG --modversion jansson`
+AC_MSG_NOTICE([
+
+  ucs-debug $PACKAGE_VERSION, to be installed in $prefix
+
+  Compiler              $CC $CFLAGS $WERROR
+  Tables                libunwind $libunwind_version
+  Code without tables   ${zydis_soname:-no (install libzydis-dev)}
+  Lines, by libdw       $libdw_version
+  Lines, by libbfd      ${BFD_LIBS:-no}
+  JSON                  jansson $jansson_version
+  Tests                 $have_gtest
+])

@@ -1,0 +1,54 @@
+# UCSD_MISSING(what, Debian package, RPM package)
+AC_DEFUN([UCSD_MISSING],
+    [AC_MSG_ERROR([$1 was not found; install $2 (Debian, Ubuntu) or $3 (RHEL, Fedora)])])
+
+# UCSD_TRY_LINK(variable, headers, body, candidates): the first candidate flags that link.
+AC_DEFUN([UCSD_TRY_LINK], [
+    $1=
+    ucsd_saved_libs=$LIBS
+    for ucsd_flags in $4; do
+        LIBS="$ucsd_flags $ucsd_saved_libs"
+        AC_LINK_IFELSE([AC_LANG_PROGRAM([$2], [$3])], [$1=$ucsd_flags; break])
+    done
+    LIBS=$ucsd_saved_libs
+    AC_SUBST([$1])
+])
+
+# libbfd's soname changes with each release of binutils, so a static one is preferred.
+AC_DEFUN([UCSD_CHECK_BFD], [
+    AC_ARG_WITH([bfd], [AS_HELP_STRING([--without-bfd],
+        [leave out the libbfd back end, which makes the command GPLv3])], [], [with_bfd=yes])
+    have_bfd=0
+    AS_IF([test "$with_bfd" != no], [
+        AC_MSG_CHECKING([for libbfd])
+        UCSD_TRY_LINK([BFD_LIBS], [#include <bfd.h>], [bfd_init(); return !bfd_openr("", 0);],
+            ["-l:libbfd.a -l:libsframe.a -liberty -lz -lzstd" "-l:libbfd.a -l:libsframe.a -liberty -lz" \
+             "-l:libbfd.a -liberty -lz" "-lbfd"])
+        AC_MSG_RESULT([${BFD_LIBS:-no}])
+        AS_IF([test -z "$BFD_LIBS"], [UCSD_MISSING([libbfd], [binutils-dev], [binutils-devel])])
+        have_bfd=1
+    ])
+    AC_DEFINE_UNQUOTED([HAVE_BFD], [$have_bfd], [Whether the libbfd back end is built.])
+    AM_CONDITIONAL([HAVE_BFD], [test $have_bfd = 1])
+])
+
+# Only its headers are built against; the library is loaded at run time by its soname.
+AC_DEFUN([UCSD_CHECK_ZYDIS], [
+    AC_ARG_WITH([zydis], [AS_HELP_STRING([--without-zydis],
+        [leave out instruction analysis, for code without unwind tables])], [], [with_zydis=check])
+    zydis_soname=
+    AS_IF([test "$with_zydis" != no], [
+        AC_MSG_CHECKING([for Zydis 4])
+        ucsd_saved_libs=$LIBS
+        LIBS="-lZydis $LIBS"
+        AC_LINK_IFELSE(
+            [AC_LANG_PROGRAM([#include <Zydis/Zydis.h>], [return ZydisDecoderDecodeFull(0, 0, 0, 0, 0);])],
+            [zydis_soname=`$OBJDUMP -p conftest$EXEEXT | sed -n 's/.*NEEDED *\(libZydis.*\)/\1/p'`])
+        LIBS=$ucsd_saved_libs
+        AC_MSG_RESULT([${zydis_soname:-no}])
+    ])
+    AS_IF([test -n "$zydis_soname"], [have_zydis=1], [test "$with_zydis" = yes],
+          [UCSD_MISSING([Zydis 4], [libzydis-dev], [zydis-devel])], [have_zydis=0])
+    AC_DEFINE_UNQUOTED([HAVE_ZYDIS], [$have_zydis], [Whether instruction analysis is built.])
+    AC_DEFINE_UNQUOTED([UCSD_ZYDIS_SONAME], ["$zydis_soname"], [What to load for Zydis.])
+])

@@ -1,0 +1,130 @@
+#include "inspect/proc.h"
+
+#include "base/tasks.h"
+#include "base/text.h"
+#include "remote/os.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define YAMA_SCOPE "/proc/sys/kernel/yama/ptrace_scope"
+
+const char *ucsd_proc_link(ucsd_arena_t *arena, pid_t pid, const char *name)
+{
+    char path[64];
+    char target[PATH_MAX] = "";
+
+    ucsd_format(path, sizeof(path), "/proc/%d/%s", pid, name);
+    return readlink(path, target, sizeof(target) - 1) > 0 ? ucsd_arena_strdup(arena, target) : NULL;
+}
+
+const char *ucsd_proc_thread_name(ucsd_arena_t *arena, pid_t tid)
+{
+    char name[80];
+
+    ucsd_linux_status(tid, "Name:", name, sizeof(name));
+    return name[0] != '\0' ? ucsd_arena_strdup(arena, name) : NULL;
+}
+
+void ucsd_proc_identify(pid_t pid, ucsd_identity_t *identity)
+{
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+    UCSD_SCOPED_VECTOR(environment, char *);
+    char path[64];
+    char *entry = NULL;
+    size_t size = 0;
+
+    ucsd_format(path, sizeof(path), "/proc/%d/environ", pid);
+    FILE *file = fopen(path, "re");
+    while (file != NULL && getdelim(&entry, &size, '\0', file) > 0) {
+        ucsd_vector_push(&environment, &(char *){ucsd_arena_strdup(&arena, entry)});
+    }
+    if (file != NULL) {
+        fclose(file);
+    }
+    free(entry);
+
+    identity->pid = pid;
+    ucsd_identity_read_host(identity);
+    ucsd_identity_read_rank(identity, ucsd_vector_push(&environment, &(char *){NULL}) != NULL
+                                          ? environment.items
+                                          : NULL);
+}
+
+static long status_number(pid_t pid, const char *field)
+{
+    char value[64];
+
+    ucsd_linux_status(pid, field, value, sizeof(value));
+    return strtol(value, NULL, 10);
+}
+
+static void find_tracer(pid_t tid, void *tracer_p)
+{
+    *(pid_t *)tracer_p = *(pid_t *)tracer_p ?: (pid_t)status_number(tid, "TracerPid:");
+}
+
+static int yama_scope(void)
+{
+    UCSD_AUTO(ucsd_fd_cleanup) int fd = ucsd_open(YAMA_SCOPE);
+    char digit = '0';
+
+    ucsd_read_all(fd, &digit, 1);
+    return digit - '0';
+}
+
+/* Returns the remedy. */
+static const char *describe_denial(pid_t pid, ucsd_text_t *cause)
+{
+    long owner = status_number(pid, "Uid:");
+
+    if (pid == getpid()) {
+        ucsd_text_add(cause, "that is this command itself");
+        return "check the pid";
+    }
+    if (owner != (long)getuid() && geteuid() != 0) {
+        ucsd_text_add(cause, "permission denied: it belongs to another user (uid %ld)", owner);
+        return "run this command as that user";
+    }
+    if (yama_scope() > 0 && geteuid() != 0) {
+        ucsd_text_add(cause, "permission denied: Yama restricts ptrace (" YAMA_SCOPE " is %d)",
+                      yama_scope());
+    } else {
+        ucsd_text_add(cause, "permission denied: it is not dumpable, or a sandbox forbids ptrace");
+    }
+    return "start it with `ucs-debug run --debug-signo USR2`, then send it that signal";
+}
+
+void ucsd_proc_explain_refusal(pid_t pid, ucs_status_t status)
+{
+    char buffer[256];
+    char value[80];
+    ucsd_text_t cause = ucsd_text_init(buffer, sizeof(buffer));
+    ucsd_output_t output = {.fd = STDERR_FILENO};
+    ucsd_identity_t here;
+    const char *remedy = "check the pid, and that this is the node on which it runs";
+    pid_t tracer = 0;
+
+    if (status == UCS_ERR_BUSY) {
+        ucsd_for_each_task(pid, find_tracer, &tracer);
+        ucsd_linux_status(tracer, "Name:", value, sizeof(value));
+        ucsd_text_add(&cause, "the process is already traced by pid %d (%s)", tracer, value);
+        remedy = "detach that debugger, then run this command again";
+    } else if (status == UCS_ERR_REJECTED) {
+        remedy = describe_denial(pid, &cause);
+    } else if (status == UCS_ERR_NO_ELEM) {
+        ucsd_linux_status(pid, "State:", value, sizeof(value));
+        ucsd_text_add(&cause, "%s",
+                      value[0] == 'Z' ? "it has ended, and is a zombie" : "no such process");
+    } else {
+        ucsd_text_add(&cause, "%s",
+                      status == UCS_ERR_UNSUPPORTED ? "it is not a 64-bit process"
+                                                    : "out of memory");
+        remedy = "use gdb for this one";
+    }
+
+    ucsd_identity_read_host(&here);
+    ucsd_warn("%s: cannot attach to pid %d", here.host, pid);
+    ucsd_output_line(&output, "  cause: %s", buffer);
+    ucsd_output_line(&output, "  try:   %s", remedy);
+}

@@ -1,0 +1,111 @@
+/* The one model of a process. A crash, a live process and a core file all become this. */
+#ifndef UCSD_REPORT_RECORD_H
+#define UCSD_REPORT_RECORD_H
+
+#include "debug/request.h"
+#include "remote/mappings.h"
+
+#define UCSD_RECORD_FORMAT 1
+
+typedef struct {
+    const char *path;
+    const char *build_id; /* or NULL */
+    time_t modified;      /* of its file, or 0 */
+    bool has_file;        /* the file that was loaded could be read */
+} ucsd_module_record_t;
+
+/** One for each inlined call too. What is unknown is NULL or 0. */
+typedef struct {
+    const char *function;
+    const char *file;
+    unsigned line;
+    const ucsd_module_record_t *module;
+    uint64_t ip;
+    uint64_t offset; /* in a calling frame, of a byte inside the call */
+    uint64_t sp;
+    uint64_t cfa;
+    ucsd_method_t method;
+    bool is_inlined;
+    bool is_entry_point;
+    bool is_signal_return;
+    size_t cycle;     /* this many frames, ending with this one, occur ... */
+    uint64_t repeats; /* ... this many more times */
+    uint64_t omitted; /* frames that are missing after this one */
+} ucsd_frame_t;
+
+typedef struct {
+    ucsd_frame_t *frames; /* innermost first */
+    size_t count;
+    ucsd_step_t end;
+} ucsd_trace_t;
+
+typedef struct {
+    pid_t tid;
+    const char *name;
+    ucsd_regs_t regs;   /* none is known if the thread could not be read */
+    ucsd_trace_t trace; /* and this is then empty */
+} ucsd_thread_record_t;
+
+typedef enum {
+    UCSD_VERDICT_NONE,
+    UCSD_VERDICT_CRASH,
+    UCSD_VERDICT_NETWORK
+} ucsd_verdict_kind_t;
+
+typedef struct {
+    const char *name; /* as in verdict.cause, or NULL */
+    const char *text;
+    const char *remedy;
+} ucsd_cause_t;
+
+typedef struct {
+    ucsd_arena_t arena; /* holds everything below */
+    ucsd_identity_t identity;
+    pid_t forked_from;
+    const char *executable;
+    const char *directory;
+
+    ucsd_verdict_kind_t kind;
+    ucsd_cause_t cause;
+    const char *headline;
+    const siginfo_t *signal;
+    const char *access; /* "read" or "write", if the fault says */
+    const char *message;
+    const ucsd_endpoint_t *endpoint;
+    const ucsd_ucx_message_t *ucx_messages;
+    size_t ucx_message_count;
+
+    ucsd_vector_t threads; /* ucsd_thread_record_t; the faulting, else the main one, first */
+    const ucsd_vector_t *mappings; /* ucsd_kept_mapping_t, or NULL; not owned */
+    ucsd_vector_t notes;           /* const char *: what the reader should know of this record */
+} ucsd_record_t;
+
+void ucsd_record_init(ucsd_record_t *record);
+void ucsd_record_release(ucsd_record_t *record);
+
+/** Format into the record's memory. Never NULL. */
+const char *ucsd_record_text(ucsd_record_t *record, const char *format, ...) UCSD_PRINTF(2);
+
+static inline void ucsd_record_add_note(ucsd_record_t *record, const char *note)
+{
+    ucsd_vector_push(&record->notes, &note);
+}
+
+static inline ucsd_thread_record_t *ucsd_record_thread(const ucsd_record_t *record, size_t index)
+{
+    return ucsd_vector_at(&record->threads, index);
+}
+
+/** The first thread's. A record has at least one. */
+static inline ucsd_trace_t *ucsd_record_trace(const ucsd_record_t *record)
+{
+    return &ucsd_record_thread(record, 0)->trace;
+}
+
+/** Append "rank 4 on n3 crashed in store_halo (src/halo.c:88): write through a null pointer". */
+void ucsd_record_summarize(const ucsd_record_t *record, ucsd_text_t *text);
+
+/** @a file, relative to the process's directory if it lies below that. */
+const char *ucsd_record_short_path(const ucsd_record_t *record, const char *file);
+
+#endif

@@ -1,0 +1,188 @@
+#include "report/resolver.h"
+
+#include "report/trace.h"
+#include "symbols/binary.h"
+#include "unwind/module.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#define VDSO_PAGES_MAX 16
+
+typedef struct ucsd_known_module {
+    ucsd_module_record_t record;
+    struct ucsd_known_module *next;
+    ucsd_binary_t *binary; /* or NULL */
+    bool is_deleted;
+} known_module_t;
+
+void ucsd_resolver_release(ucsd_resolver_t *resolver)
+{
+    for (; resolver->modules != NULL; resolver->modules = resolver->modules->next) {
+        ucsd_binary_close(resolver->modules->binary);
+    }
+    ucsd_arena_release(&resolver->arena);
+}
+
+/* The vDSO has no file, but all of one is in memory. */
+static int copy_vdso(const ucsd_module_t *module)
+{
+    int fd = memfd_create("vdso", MFD_CLOEXEC);
+    char page[UCSD_PAGE_SIZE];
+
+    for (uint64_t i = 0;
+         i < VDSO_PAGES_MAX &&
+         ucsd_space_get(module->space, module->header + i * sizeof(page), page, sizeof(page)) &&
+         ucsd_write_all(fd, page, sizeof(page));
+         i++) {
+    }
+    return fd;
+}
+
+static int keep_if_build_id(int fd, const char *expected)
+{
+    ucsd_image_t image = {.fd = fd};
+    char build_id[UCSD_BUILD_ID_SIZE];
+
+    if (fd >= 0 && ucsd_image_load(&image)) {
+        ucsd_image_build_id(&image, build_id);
+        if (strcmp(build_id, expected) == 0) {
+            return fd;
+        }
+    }
+    ucsd_close(fd);
+    return -1;
+}
+
+static int open_module(const ucsd_resolver_t *resolver, const ucsd_raw_module_t *raw,
+                       const char *path, ucsd_space_t *space)
+{
+    const ucsd_module_t *module = space != NULL ? ucsd_module_by_id(space, raw->id) : NULL;
+    bool has_build_id = raw->build_id[0] != '\0';
+
+    if (module != NULL) {
+        return ucsd_module_is_vdso(module) ? copy_vdso(module)
+                                           : space->ops->open_file(space, module);
+    }
+
+    int fd =
+        has_build_id || !raw->is_deleted ? keep_if_build_id(ucsd_open(path), raw->build_id) : -1;
+    if (fd < 0 && has_build_id) {
+        fd = keep_if_build_id(fcntl(resolver->executable, F_DUPFD_CLOEXEC, 0), raw->build_id);
+    }
+    return fd;
+}
+
+static known_module_t *get_module(ucsd_resolver_t *resolver, const ucsd_stack_t *stack, int index,
+                                  ucsd_space_t *space)
+{
+    const ucsd_raw_module_t *raw = &stack->modules[index];
+    const char *path = ucsd_stack_module_path(stack, index);
+    known_module_t *known = resolver->modules;
+    struct stat status;
+
+    for (; known != NULL; known = known->next) {
+        if (strcmp(known->record.path, path) == 0 && known->is_deleted == raw->is_deleted &&
+            strcmp(known->record.build_id ?: "", raw->build_id) == 0) {
+            return known;
+        }
+    }
+
+    known = ucsd_arena_alloc(&resolver->arena, sizeof(*known));
+    if (known == NULL || (known->record.path = ucsd_arena_strdup(&resolver->arena, path)) == NULL) {
+        return NULL;
+    }
+
+    int fd = open_module(resolver, raw, path, space);
+    known->record.has_file = fstat(fd, &status) == 0;
+    known->record.modified = known->record.has_file ? status.st_mtime : 0;
+    if (raw->build_id[0] != '\0') {
+        known->record.build_id = ucsd_arena_strdup(&resolver->arena, raw->build_id);
+    }
+    known->binary = ucsd_binary_open(fd, path, raw->build_id, resolver->config);
+    known->is_deleted = raw->is_deleted;
+    known->next = resolver->modules;
+    return resolver->modules = known;
+}
+
+static bool is_in(const ucsd_stack_t *stack, uint32_t index, const char *library)
+{
+    int module = stack->frames[index].module;
+
+    return module != UCSD_NO_MODULE &&
+           ucsd_starts_with(ucsd_basename(ucsd_stack_module_path(stack, module)), library);
+}
+
+/* A thread that waits in one of our signal handlers is shown where the signal found it. */
+static uint32_t first_frame(const ucsd_stack_t *stack)
+{
+    uint32_t first = 0;
+
+    for (uint32_t i = 0; i + 2 < stack->frame_count; i++) {
+        if (is_in(stack, i, UCSD_LIBRARY_NAME)) {
+            first = stack->frames[i + 1].is_signal_return ? i + 2 : first;
+        } else if (!is_in(stack, i, "libc.so")) {
+            break;
+        }
+    }
+    return first;
+}
+
+static void add_frames(ucsd_resolver_t *resolver, const known_module_t *module, ucsd_frame_t frame,
+                       ucsd_vector_t *frames)
+{
+    ucsd_lookup_t found = {.count = 1};
+
+    if (module != NULL && module->binary != NULL) {
+        ucsd_binary_lookup(module->binary, frame.offset, &found);
+    }
+    frame.module = module != NULL ? &module->record : NULL;
+    frame.is_entry_point = found.is_entry_point;
+    for (size_t i = 0; i < found.count; i++) {
+        frame.function = ucsd_arena_strdup(&resolver->arena, found.locations[i].function);
+        frame.file = ucsd_arena_strdup(&resolver->arena, found.locations[i].file);
+        frame.line = found.locations[i].line;
+        frame.is_inlined = i + 1 < found.count;
+        ucsd_vector_push(frames, &frame);
+    }
+}
+
+ucsd_trace_t ucsd_resolve(ucsd_resolver_t *resolver, const ucsd_stack_t *stack, ucsd_space_t *space)
+{
+    UCSD_SCOPED_VECTOR(frames, ucsd_frame_t);
+    size_t starts[UCSD_STACK_FRAMES_MAX] = {0}; /* of each raw frame, among the resolved ones */
+
+    for (uint32_t i = first_frame(stack); i < stack->frame_count; i++) {
+        const ucsd_raw_frame_t *raw = &stack->frames[i];
+        bool has_caller = i + 1 < stack->frame_count && raw->cycle == 0 && raw->omitted == 0;
+        ucsd_frame_t frame = {.ip = raw->ip,
+                              .offset = raw->offset,
+                              .sp = raw->sp,
+                              .cfa = has_caller ? raw[1].sp : 0,
+                              .method = raw->method,
+                              .is_signal_return = raw->is_signal_return};
+
+        starts[i] = frames.count;
+        if (stack->frame_count == 1 || !is_in(stack, i, UCSD_LIBRARY_NAME)) {
+            add_frames(resolver,
+                       raw->module != UCSD_NO_MODULE
+                           ? get_module(resolver, stack, raw->module, space)
+                           : NULL,
+                       frame, &frames);
+        }
+        if (frames.count > 0) {
+            ucsd_frame_t *last = ucsd_vector_at(&frames, frames.count - 1);
+
+            last->omitted += raw->omitted;
+            if (raw->cycle != 0) {
+                last->cycle = frames.count - starts[i + 1 - raw->cycle];
+                last->repeats = raw->repeats;
+            }
+        }
+    }
+
+    ucsd_frame_t *kept =
+        ucsd_arena_copy(&resolver->arena, frames.items, frames.count * frames.item_size);
+    return (ucsd_trace_t){kept, kept != NULL ? frames.count : 0, stack->end};
+}

@@ -1,0 +1,11 @@
+/* Keeping a record in UCS_REPORT_DIR. */
+#ifndef UCSD_REPORT_SAVE_H
+#define UCSD_REPORT_SAVE_H
+
+#include "report/record.h"
+
+/** The file appears whole or not at all, is private, and replaces none. @a output gets the outcome.
+ */
+void ucsd_save_record(const ucsd_record_t *record, const char *directory, ucsd_output_t *output);
+
+#endif

@@ -1,0 +1,15 @@
+/* A record, as text. */
+#ifndef UCSD_REPORT_TEXT_H
+#define UCSD_REPORT_TEXT_H
+
+#include "report/record.h"
+
+/** Everything after the headline and before the notes, which the callers place themselves. */
+void ucsd_print_record(ucsd_output_t *output, const ucsd_record_t *record, ucsd_detail_t detail);
+
+/** Add a note for each module whose lines are missing, with the reason. */
+void ucsd_note_missing_lines(ucsd_record_t *record);
+
+void ucsd_print_notes(ucsd_output_t *output, const ucsd_record_t *record);
+
+#endif

@@ -1,0 +1,64 @@
+/* The libbfd back end. */
+#include "symbols/backend.h"
+
+#include <bfd.h>
+
+static void ignore_complaint(const char *format, va_list args)
+{
+    (void)format, (void)args;
+}
+
+static void bfd_backend_close(void *state)
+{
+    bfd_close(state);
+}
+
+static void *bfd_backend_open(const ucsd_elf_file_t *file)
+{
+    bfd_init();
+    bfd_set_error_handler(ignore_complaint);
+
+    /* By descriptor, since the path may be gone or be another build's by now. */
+    bfd *handle = bfd_fdopenr(file->path, NULL, fcntl(file->fd, F_DUPFD_CLOEXEC, 0));
+    if (handle == NULL) {
+        return NULL;
+    }
+    handle->flags |= BFD_DECOMPRESS;
+    if (!bfd_check_format(handle, bfd_object)) {
+        bfd_close(handle);
+        return NULL;
+    }
+    return handle;
+}
+
+static asection *code_section_at(const bfd *handle, uint64_t address)
+{
+    asection *section = handle->sections;
+
+    while (section != NULL && ((section->flags & SEC_CODE) == 0 || address < section->vma ||
+                               address - section->vma >= section->size)) {
+        section = section->next;
+    }
+    return section;
+}
+
+static bool bfd_backend_lookup(void *state, uint64_t address, ucsd_arena_t *arena,
+                               ucsd_lookup_t *result)
+{
+    bfd *handle = state;
+    asection *section = code_section_at(handle, address);
+    ucsd_location_t found = {0};
+
+    /* It is given no symbols, because it would fall back on the nearest one. */
+    (void)arena;
+    bool has_more =
+        section != NULL && bfd_find_nearest_line(handle, section, NULL, address - section->vma,
+                                                 &found.file, &found.function, &found.line);
+    while (has_more && result->count < UCSD_INLINES_MAX) {
+        result->locations[result->count++] = found;
+        has_more = bfd_find_inliner_info(handle, &found.file, &found.function, &found.line);
+    }
+    return true;
+}
+
+const ucsd_backend_t ucsd_backend_bfd = {bfd_backend_open, bfd_backend_lookup, bfd_backend_close};

@@ -1,0 +1,213 @@
+/* The libdw back end. */
+#include "symbols/backend.h"
+#include "symbols/demangle.h"
+#include "symbols/dw_index.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+
+#define REFERENCES_MAX 8
+#define NAME_SIZE      2048
+
+typedef struct {
+    Dwarf *dwarf;
+    ucsd_dw_index_t index;
+} dw_t;
+
+static void dw_close(void *state)
+{
+    dw_t *dw = state;
+
+    ucsd_dw_index_release(&dw->index);
+    dwarf_end(dw->dwarf);
+    free(dw);
+}
+
+static void *dw_open(const ucsd_elf_file_t *file)
+{
+    dw_t *dw = calloc(1, sizeof(*dw));
+
+    if (dw == NULL) {
+        return NULL;
+    }
+    dw->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    if (dw->dwarf != NULL) {
+        ucsd_dw_index_build(&dw->index, dw->dwarf);
+    }
+    if (dw->index.units.count == 0) { /* as for a compression that it does not know */
+        dw_close(dw);
+        return NULL;
+    }
+    return dw;
+}
+
+static const char *string_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static bool number_of(Dwarf_Die *die, unsigned name, Dwarf_Word *number_p)
+{
+    Dwarf_Attribute attribute;
+
+    return dwarf_formudata(dwarf_attr(die, name, &attribute), number_p) == 0;
+}
+
+static Dwarf_Die declaration_of(Dwarf_Die die)
+{
+    Dwarf_Attribute link;
+
+    for (int i = 0; i < REFERENCES_MAX && (dwarf_attr(&die, DW_AT_abstract_origin, &link) != NULL ||
+                                           dwarf_attr(&die, DW_AT_specification, &link) != NULL);
+         i++) {
+        dwarf_formref_die(&link, &die);
+    }
+    return die;
+}
+
+/* A DIE does not know its parent, so go down to it from its unit, by their order in the file. */
+static void add_scopes(ucsd_text_t *text, Dwarf_Die *target)
+{
+    Dwarf_Die scope;
+    Dwarf_Die child;
+    Dwarf_Die next;
+
+    dwarf_diecu(target, &scope, NULL, NULL);
+    for (; dwarf_child(&scope, &child) == 0; scope = child) {
+        while (dwarf_siblingof(&child, &next) == 0 && next.addr <= target->addr) {
+            child = next;
+        }
+        if (child.addr >= target->addr) {
+            return;
+        }
+
+        const char *name = string_of(&child, DW_AT_name);
+        if (name != NULL || dwarf_tag(&child) == DW_TAG_namespace) {
+            ucsd_text_add(text, "%s::", name ?: "(anonymous namespace)");
+        }
+    }
+}
+
+static const char *function_name(Dwarf_Die *function, ucsd_arena_t *arena)
+{
+    const char *linkage =
+        string_of(function, DW_AT_linkage_name) ?: string_of(function, DW_AT_MIPS_linkage_name);
+    const char *plain = string_of(function, DW_AT_name);
+    char qualified[NAME_SIZE];
+
+    if (plain == NULL || (linkage != NULL && ucsd_is_mangled(linkage))) {
+        return linkage;
+    }
+    if (linkage != NULL) {
+        return plain; /* the other is an assembler name, such as glibc's __GI_raise */
+    }
+
+    Dwarf_Die declaration = declaration_of(*function);
+    ucsd_text_t text = ucsd_text_init(qualified, sizeof(qualified));
+    add_scopes(&text, &declaration);
+    ucsd_text_add(&text, "%s", plain);
+    return ucsd_arena_strdup(arena, qualified);
+}
+
+static const char *full_path(ucsd_dw_unit_t *unit, const char *file, ucsd_arena_t *arena)
+{
+    const char *directory = string_of(&unit->die, DW_AT_comp_dir);
+    char path[PATH_MAX];
+
+    if (file == NULL || file[0] == '/' || directory == NULL ||
+        (ucsd_starts_with(file, directory) && file[strlen(directory)] == '/')) {
+        return file;
+    }
+    ucsd_format(path, sizeof(path), "%s/%s", directory, file);
+    return ucsd_arena_strdup(arena, path);
+}
+
+/*
+ * libdw sorts all of a unit's rows together. Those of a function that the linker dropped start at
+ * 0, and if it was large they reach in among the rows of real code.
+ */
+static bool has_dead_rows(ucsd_dw_unit_t *unit)
+{
+    return dwarf_getsrc_die(&unit->die, unit->lowest - 1) != NULL &&
+           dwarf_getsrc_die(&unit->die, 0) != NULL;
+}
+
+static ucsd_location_t line_at(ucsd_dw_unit_t *unit, uint64_t address, ucsd_arena_t *arena)
+{
+    Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
+    int line = 0;
+
+    if (row == NULL || dwarf_lineno(row, &line) != 0) {
+        return (ucsd_location_t){0};
+    }
+    return (ucsd_location_t){NULL, full_path(unit, dwarf_linesrc(row, NULL, NULL), arena),
+                             (unsigned)line};
+}
+
+static ucsd_location_t call_site(ucsd_dw_unit_t *unit, Dwarf_Die *inlined, ucsd_arena_t *arena)
+{
+    Dwarf_Files *files;
+    Dwarf_Word file;
+    Dwarf_Word line;
+
+    if (!number_of(inlined, DW_AT_call_file, &file) ||
+        !number_of(inlined, DW_AT_call_line, &line) ||
+        dwarf_getsrcfiles(&unit->die, &files, NULL) != 0) {
+        return (ucsd_location_t){0};
+    }
+    return (ucsd_location_t){NULL, full_path(unit, dwarf_filesrc(files, file, NULL, NULL), arena),
+                             (unsigned)line};
+}
+
+/* The call inlined at @a address directly in @a scope, perhaps within blocks. */
+static bool find_inlined(Dwarf_Die *scope, uint64_t address, int depth, Dwarf_Die *inlined)
+{
+    Dwarf_Die child;
+
+    for (int end = depth < UCSD_INLINES_MAX ? dwarf_child(scope, &child) : 1; end == 0;
+         end = dwarf_siblingof(&child, &child)) {
+        int tag = dwarf_tag(&child);
+
+        if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(&child, address) == 1) {
+            *inlined = child;
+            return true;
+        }
+        /* Compilers leave some blocks without ranges, or with too few. */
+        if ((tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block) &&
+            find_inlined(&child, address, depth + 1, inlined)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool dw_lookup(void *state, uint64_t address, ucsd_arena_t *arena, ucsd_lookup_t *result)
+{
+    ucsd_dw_unit_t *unit = ucsd_dw_find_unit(&((dw_t *)state)->index, address);
+    Dwarf_Die chain[UCSD_INLINES_MAX];
+
+    if (unit == NULL) {
+        return true;
+    }
+
+    size_t depth = ucsd_dw_find_function(unit, address, &chain[0]);
+    while (depth > 0 && depth < UCSD_INLINES_MAX &&
+           find_inlined(&chain[depth - 1], address, 0, &chain[depth])) {
+        depth++;
+    }
+
+    bool has_lines = !has_dead_rows(unit);
+    result->count = UCSD_MAX(depth, 1U);
+    result->locations[0] = has_lines ? line_at(unit, address, arena) : (ucsd_location_t){0};
+    for (size_t i = 0; i < depth; i++) {
+        if (i > 0) {
+            result->locations[i] = call_site(unit, &chain[depth - i], arena);
+        }
+        result->locations[i].function = function_name(&chain[depth - 1 - i], arena);
+    }
+    return has_lines;
+}
+
+const ucsd_backend_t ucsd_backend_dw = {dw_open, dw_lookup, dw_close};

@@ -1,0 +1,59 @@
+#include "symbols/elf_file.h"
+
+#include "base/sys.h"
+#include "base/text.h"
+
+#include <elfutils/libdwelf.h>
+#include <sys/stat.h>
+
+bool ucsd_elf_file_open(ucsd_elf_file_t *file, int fd, const char *path)
+{
+    struct stat status;
+    const void *id;
+
+    elf_version(EV_CURRENT);
+    file->fd = fd;
+    file->elf = fstat(fd, &status) == 0 && S_ISREG(status.st_mode)
+                    ? elf_begin(fd, ELF_C_READ_MMAP, NULL)
+                    : NULL;
+    if (elf_kind(file->elf) != ELF_K_ELF) {
+        elf_end(UCSD_TAKE(file->elf));
+        ucsd_close(fd);
+        return false;
+    }
+
+    ucsd_text_t hex = ucsd_text_init(file->build_id, sizeof(file->build_id));
+    for (ssize_t i = 0, size = dwelf_elf_gnu_build_id(file->elf, &id); i < size; i++) {
+        ucsd_text_add(&hex, "%02x", ((const uint8_t *)id)[i]);
+    }
+    ucsd_format(file->path, sizeof(file->path), "%s", path);
+    return true;
+}
+
+void ucsd_elf_file_close(ucsd_elf_file_t *file)
+{
+    if (file->elf != NULL) {
+        elf_end(UCSD_TAKE(file->elf));
+        ucsd_close(file->fd);
+    }
+}
+
+bool ucsd_elf_file_has_dwarf(const ucsd_elf_file_t *file)
+{
+    static const char *const wanted[] = {".debug_info", ".zdebug_info", NULL};
+    GElf_Shdr header;
+    size_t names;
+
+    if (file->elf == NULL || elf_getshdrstrndx(file->elf, &names) != 0) {
+        return false;
+    }
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section)) != NULL;) {
+        const char *name = gelf_getshdr(section, &header) != NULL && header.sh_type != SHT_NOBITS
+                               ? elf_strptr(file->elf, names, header.sh_name)
+                               : NULL;
+        if (name != NULL && ucsd_is_one_of(name, wanted)) {
+            return true;
+        }
+    }
+    return false;
+}
