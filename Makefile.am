@@ -146,6 +146,7 @@ libucs_debug_la_SOURCES = \
 	src/signal/spawn.h \
 	src/signal/turn.c \
 	src/signal/turn.h \
+	src/signal/valgrind.h \
 	src/signal/arch/x86_64/call_on_stack.S \
 	src/debug/backtrace.c \
 	src/debug/errors.c \
@@ -265,4 +266,9 @@ bin_ucs_debug_SOURCES = \
 bin_ucs_debug_LDADD = $(TOOLS_LIBS)
 
 EXTRA_DIST = $(EXTRA_libucs_debug_la_DEPENDENCIES) $(EXTRA_libucs_debug_unwind_la_DEPENDENCIES) \
-	LICENSE autogen.sh
+	.clang-format .clang-tidy LICENSE README.md autogen.sh contrib
+CLEANFILES =
+
+include bench/Makefile.am
+include docs/Makefile.am
+include test/Makefile.am

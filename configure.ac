@@ -11,6 +11,7 @@ AS_CASE([$host], [x86_64-*linux-gnu*], [],
         [AC_MSG_ERROR([ucs-debug runs on x86-64 Linux with glibc, not on $host])])
 
 AC_PROG_CC
+: "${CXXFLAGS=-O0}" # C++ is only for the tests, which build faster so
 AC_PROG_CXX
 AM_PROG_AS
 AM_PROG_AR

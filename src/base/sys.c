@@ -2,7 +2,9 @@
 
 #include <limits.h>
 #include <linux/futex.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 
 #define NANOSECONDS_PER_TICK 1000000
 #define DAY                  (UCSD_SECOND * 24 * 3600)
@@ -68,18 +70,46 @@ bool ucsd_write_all(int fd, const void *buffer, size_t size)
 }
 
 /* The kernel reads the new mask before it rejects the request, and no sandbox forbids this call. */
-bool ucsd_is_readable(uint64_t address)
+static bool is_readable_page(uint64_t page)
 {
-    return address != 0 && syscall(SYS_rt_sigprocmask, -1L, address, NULL, 8L) < 0 &&
-           errno == EINVAL;
+    return page != 0 && syscall(SYS_rt_sigprocmask, -1L, page, NULL, 8L) < 0 && errno == EINVAL;
+}
+
+bool ucsd_read_own_memory(uint64_t address, void *buffer, size_t size)
+{
+    const uint64_t smallest_page = 4096;
+    struct iovec local = {buffer, size};
+    struct iovec remote = {(void *)address, size};
+
+    long count = syscall(SYS_process_vm_readv, (long)ucsd_gettid(), &local, 1L, &remote, 1L, 0L);
+    if (count >= 0 || errno == EFAULT) {
+        return count == (long)size;
+    }
+    for (uint64_t page = address & -smallest_page; page < address + size; page += smallest_page) {
+        if (!is_readable_page(page)) {
+            return false;
+        }
+    }
+    memcpy(buffer, (const void *)address, size);
+    return true;
+}
+
+static void *map_anonymous(size_t size, long sharing)
+{
+    long address = syscall(SYS_mmap, NULL, size, (long)(PROT_READ | PROT_WRITE),
+                           sharing | MAP_ANONYMOUS | MAP_NORESERVE, -1L, 0L);
+
+    return address == -1 ? NULL : (void *)address;
 }
 
 void *ucsd_pages_alloc(size_t size)
 {
-    long address = syscall(SYS_mmap, NULL, size, (long)(PROT_READ | PROT_WRITE),
-                           (long)(MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE), -1L, 0L);
+    return map_anonymous(size, MAP_PRIVATE);
+}
 
-    return address == -1 ? NULL : (void *)address;
+void *ucsd_shared_pages_alloc(size_t size)
+{
+    return map_anonymous(size, MAP_SHARED);
 }
 
 void ucsd_pages_free(void *pages, size_t size)

@@ -36,11 +36,19 @@ void ucsd_futex_wake(int *word);
 size_t ucsd_read_all(int fd, void *buffer, size_t size);
 bool ucsd_write_all(int fd, const void *buffer, size_t size);
 
-/** Whether the word at @a address can be read without a fault. */
-bool ucsd_is_readable(uint64_t address);
+/** Copy from this process's memory, or return false where a plain read would fault. */
+bool ucsd_read_own_memory(uint64_t address, void *buffer, size_t size);
 
-/** Zeroed private memory, or NULL. */
+static inline bool ucsd_is_readable(uint64_t address)
+{
+    char byte;
+
+    return address != UINT64_MAX && ucsd_read_own_memory(address, &byte, 1);
+}
+
+/** Zeroed memory, or NULL. The second kind is shared with children. */
 void *ucsd_pages_alloc(size_t size);
+void *ucsd_shared_pages_alloc(size_t size);
 void ucsd_pages_free(void *pages, size_t size);
 
 static inline pid_t ucsd_getpid(void)

@@ -1,7 +1,6 @@
 #include "debug/names.h"
 
 #include <dlfcn.h>
-#include <sys/mman.h>
 
 ucsd_naming_t *ucsd_naming_create(ucsd_task_t task)
 {
@@ -9,9 +8,8 @@ ucsd_naming_t *ucsd_naming_create(ucsd_task_t task)
         return NULL;
     }
 
-    ucsd_naming_t *naming = mmap(NULL, sizeof(*naming), PROT_READ | PROT_WRITE,
-                                 MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (naming == MAP_FAILED) {
+    ucsd_naming_t *naming = ucsd_shared_pages_alloc(sizeof(*naming));
+    if (naming == NULL) {
         return NULL;
     }
     ucsd_request_begin(&naming->request, task);
@@ -21,9 +19,7 @@ ucsd_naming_t *ucsd_naming_create(ucsd_task_t task)
 
 void ucsd_naming_cleanup(ucsd_naming_t **naming_p)
 {
-    if (*naming_p != NULL) {
-        munmap(*naming_p, sizeof(**naming_p));
-    }
+    ucsd_pages_free(*naming_p, sizeof(**naming_p));
 }
 
 static void use_exported_names(ucsd_naming_t *naming)

@@ -7,6 +7,9 @@
 #include "base/output.h"
 #include "base/text.h"
 
+/* A job that is still running this long after a crash has survived it, and a new error is news. */
+#define AFTERMATH (30 * UCSD_SECOND)
+
 typedef struct {
     char text[UCSD_PREFIX_SIZE];
 } prefix_t;
@@ -59,9 +62,12 @@ static void begin_report(ucsd_watcher_t *watcher, const prefix_t *prefix, ucsd_m
     if (muted != NULL) {
         muted->text[0] = '\0';
     }
-    if (kind == UCSD_MARK_FATAL && watcher->fatal_count++ == 0) {
-        memcpy(watcher->first_fatal, prefix->text, sizeof(prefix->text));
-    } else if (kind == UCSD_MARK_NETWORK && watcher->fatal_count > 0 &&
+    if (kind == UCSD_MARK_FATAL) {
+        if (watcher->fatal_count++ == 0) {
+            memcpy(watcher->first_fatal, prefix->text, sizeof(prefix->text));
+        }
+        watcher->mutes_until = ucsd_deadline(AFTERMATH);
+    } else if (kind == UCSD_MARK_NETWORK && ucsd_now() < watcher->mutes_until &&
                strcmp(prefix->text, watcher->first_fatal) != 0) {
         watcher->muted_count += ucsd_vector_push(&watcher->muted, prefix) != NULL;
     }

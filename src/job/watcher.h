@@ -3,6 +3,7 @@
 #define UCSD_JOB_WATCHER_H
 
 #include "base/launch.h"
+#include "base/sys.h"
 #include "base/vector.h"
 
 #define UCSD_PREFIX_SIZE 128
@@ -13,6 +14,7 @@ typedef struct {
     char first_fatal[UCSD_PREFIX_SIZE]; /* "[n3:4121 rank 4]" */
     ucsd_vector_t muted;                /* the prefixes of the reports that are being left out */
     size_t muted_count;
+    ucsd_time_t mutes_until;
 } ucsd_watcher_t;
 
 void ucsd_watcher_init(ucsd_watcher_t *watcher, const char *token);

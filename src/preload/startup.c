@@ -1,6 +1,7 @@
 #include "preload/startup.h"
 
 #include "debug/state.h"
+#include "signal/valgrind.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -72,6 +73,7 @@ void ucsd_startup_survey(void)
 {
     const char *token = secure_getenv(UCSD_TOKEN_VARIABLE);
 
+    ucsd_under_valgrind = strstr(getenv("LD_PRELOAD") ?: "", "/vgpreload_") != NULL;
     ucsd_state.identity.pid = getpid();
     ucsd_identity_read_rank(&ucsd_state.identity, environ);
     ucsd_format(ucsd_state.token, sizeof(ucsd_state.token), "%s", token != NULL ? token : "");

@@ -145,11 +145,11 @@ static void note_module(ucsd_record_t *record, const ucsd_module_record_t *modul
                 record, "No names for %s (build-id %s): that file is gone, or is now another build",
                 module->path, build_id));
     } else if (ucsd_module_is_users(module)) {
-        ucsd_record_add_note(record,
-                             ucsd_record_text(record,
-                                              "No line numbers for %s (build-id %s): compile it "
-                                              "with -g, which does not slow it down",
-                                              module->path, build_id));
+        ucsd_record_add_note(
+            record, ucsd_record_text(record,
+                                     "No line numbers for code in %s (build-id %s): compile it "
+                                     "with -g, which does not slow it down",
+                                     module->path, build_id));
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "signal/mask.h"
 #include "signal/turn.h"
+#include "signal/valgrind.h"
 
 #define NO_TIMER (-1)
 
@@ -46,7 +47,8 @@ static void queue_with_default_action(const siginfo_t *info)
 {
     ucsd_change_mask(SIG_SETMASK, UCSD_ALL_SIGNALS);
     ucsd_restore_default_action(info->si_signo);
-    if (syscall(SYS_rt_tgsigqueueinfo, ucsd_getpid(), ucsd_gettid(), info->si_signo, info) != 0) {
+    if (ucsd_under_valgrind ||
+        syscall(SYS_rt_tgsigqueueinfo, ucsd_getpid(), ucsd_gettid(), info->si_signo, info) != 0) {
         syscall(SYS_tgkill, ucsd_getpid(), ucsd_gettid(), info->si_signo);
     }
 }

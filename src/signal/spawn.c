@@ -6,6 +6,7 @@
 #include "signal/spawn.h"
 
 #include "signal/mask.h"
+#include "signal/valgrind.h"
 
 #include <sched.h>
 #include <sys/prctl.h>
@@ -30,7 +31,10 @@ int ucsd_clone(int (*function)(void *), void *stack, int flags, void *arg, ...) 
 typedef struct {
     const ucsd_spawn_t *spawn;
     pid_t parent;
+    int *result; /* under valgrind, shared memory that stands in for the exit status; else NULL */
 } launch_t;
+
+bool ucsd_under_valgrind;
 
 static void raise_limits(void)
 {
@@ -153,7 +157,7 @@ static int wait_for(pid_t child)
 static int supervise(void *arg)
 {
     const ucsd_spawn_t *spawn = ((const launch_t *)arg)->spawn;
-    launch_t launch = {spawn, ucsd_getpid()};
+    launch_t launch = {spawn, ucsd_getpid(), NULL};
 
     die_at(spawn->deadline);
     ucsd_restore_default_action(SIGCHLD); /* if it is ignored, there is no status to wait for */
@@ -183,15 +187,31 @@ static int supervise(void *arg)
     return UCSD_MIN(WEXITSTATUS(status), UCSD_SPAWN_FAILED); /* the loader exits with 127 */
 }
 
-int ucsd_spawn(const ucsd_spawn_t *spawn)
+/* At an exit, valgrind would report this copy's leaks and change its status; a timer it misses. */
+static int supervise_under_valgrind(void *arg)
 {
-    launch_t launch = {spawn, ucsd_getpid()};
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
+    int result = *((const launch_t *)arg)->result = supervise(arg);
+    int timer;
+
+    if (syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) == 0 &&
+        syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){.it_value.tv_nsec = 1}, NULL) ==
+            0) {
+        syscall(SYS_nanosleep, &(struct timespec){.tv_sec = 1}, NULL);
+    }
+    return result;
+}
+
+static int run_supervisor(launch_t *launch)
+{
+    const ucsd_spawn_t *spawn = launch->spawn;
 
     /* A debugger cannot stop a thread that waits in vfork, but valgrind allows nothing else. */
-    int flags = CLONE_VM | (spawn->is_debugger ? 0 : CLONE_VFORK);
+    int flags = CLONE_VM | (spawn->is_debugger && !ucsd_under_valgrind ? 0 : CLONE_VFORK);
     ucsd_sigset_t mask = ucsd_change_mask(SIG_SETMASK, UCSD_ALL_SIGNALS);
-    pid_t supervisor = ucsd_clone(
-        supervise, spawn->stacks->supervisor + sizeof(spawn->stacks->supervisor), flags, &launch);
+    pid_t supervisor =
+        ucsd_clone(launch->result != NULL ? supervise_under_valgrind : supervise,
+                   spawn->stacks->supervisor + sizeof(spawn->stacks->supervisor), flags, launch);
     int status = supervisor > 0 ? wait_for(supervisor) : W_EXITCODE(UCSD_SPAWN_FAILED, 0);
 
     ucsd_change_mask(SIG_SETMASK, mask);
@@ -199,4 +219,20 @@ int ucsd_spawn(const ucsd_spawn_t *spawn)
         return WEXITSTATUS(status);
     }
     return WTERMSIG(status) == SIGALRM ? UCSD_SPAWN_TIMED_OUT : UCSD_SPAWN_CRASHED;
+}
+
+int ucsd_spawn(const ucsd_spawn_t *spawn)
+{
+    launch_t launch = {spawn, ucsd_getpid(), NULL};
+
+    if (!ucsd_under_valgrind || (launch.result = ucsd_shared_pages_alloc(sizeof(int))) == NULL) {
+        return run_supervisor(&launch);
+    }
+
+    *launch.result = UCSD_SPAWN_FAILED;
+    run_supervisor(&launch);
+
+    int result = *launch.result;
+    ucsd_pages_free(launch.result, sizeof(int));
+    return result;
 }

@@ -2,6 +2,7 @@
 #include "symbols/backend.h"
 
 #include <bfd.h>
+#include <stdlib.h>
 
 static void ignore_complaint(const char *format, va_list args)
 {
@@ -11,6 +12,20 @@ static void ignore_complaint(const char *format, va_list args)
 static void bfd_backend_close(void *state)
 {
     bfd_close(state);
+}
+
+/* libbfd puts a file's directory before the path of its dwz file, even if that is absolute. */
+static void allow_absolute_dwz_path(bfd *handle)
+{
+    bfd_size_type size;
+    bfd_byte *build_id = NULL;
+    char *path = bfd_get_alt_debug_link_info(handle, &size, &build_id);
+
+    if (path != NULL && path[0] == '/') {
+        bfd_set_filename(handle, ucsd_basename(bfd_get_filename(handle)));
+    }
+    free(path);
+    free(build_id);
 }
 
 static void *bfd_backend_open(const ucsd_elf_file_t *file)
@@ -28,6 +43,7 @@ static void *bfd_backend_open(const ucsd_elf_file_t *file)
         bfd_close(handle);
         return NULL;
     }
+    allow_absolute_dwz_path(handle);
     return handle;
 }
 
@@ -49,11 +65,13 @@ static bool bfd_backend_lookup(void *state, uint64_t address, ucsd_arena_t *aren
     asection *section = code_section_at(handle, address);
     ucsd_location_t found = {0};
 
-    /* It is given no symbols, because it would fall back on the nearest one. */
+    /* With symbols it falls back on the nearest one, and with NULL it does not decompress. */
+    static asymbol *no_symbols[] = {NULL};
+
     (void)arena;
-    bool has_more =
-        section != NULL && bfd_find_nearest_line(handle, section, NULL, address - section->vma,
-                                                 &found.file, &found.function, &found.line);
+    bool has_more = section != NULL &&
+                    bfd_find_nearest_line(handle, section, no_symbols, address - section->vma,
+                                          &found.file, &found.function, &found.line);
     while (has_more && result->count < UCSD_INLINES_MAX) {
         result->locations[result->count++] = found;
         has_more = bfd_find_inliner_info(handle, &found.file, &found.function, &found.line);

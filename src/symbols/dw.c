@@ -23,6 +23,24 @@ static void dw_close(void *state)
     free(dw);
 }
 
+/*
+ * The rows of a function that the linker dropped start at address 0. libdw sorts all of a unit's
+ * rows together, so those of a large one would land among real code's. Move them out of the way,
+ * in our private copy of the section.
+ */
+static void exile_dead_rows(Elf_Data *lines)
+{
+    static const char set_address_0[] = {0, 9, DW_LNE_set_address, 0, 0, 0, 0, 0, 0, 0, 0};
+    char *end = lines != NULL && lines->d_buf != NULL ? (char *)lines->d_buf + lines->d_size : NULL;
+
+    for (char *at = end != NULL ? lines->d_buf : NULL;
+         at != NULL &&
+         (at = memmem(at, (size_t)(end - at), set_address_0, sizeof(set_address_0))) != NULL;) {
+        at += sizeof(set_address_0);
+        at[-1] = 0x40; /* the address's highest byte */
+    }
+}
+
 static void *dw_open(const ucsd_elf_file_t *file)
 {
     dw_t *dw = calloc(1, sizeof(*dw));
@@ -32,6 +50,7 @@ static void *dw_open(const ucsd_elf_file_t *file)
     }
     dw->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
     if (dw->dwarf != NULL) {
+        exile_dead_rows(elf_getdata(ucsd_elf_file_debug_section(file, "line"), NULL));
         ucsd_dw_index_build(&dw->index, dw->dwarf);
     }
     if (dw->index.units.count == 0) { /* as for a compression that it does not know */
@@ -124,16 +143,6 @@ static const char *full_path(ucsd_dw_unit_t *unit, const char *file, ucsd_arena_
     return ucsd_arena_strdup(arena, path);
 }
 
-/*
- * libdw sorts all of a unit's rows together. Those of a function that the linker dropped start at
- * 0, and if it was large they reach in among the rows of real code.
- */
-static bool has_dead_rows(ucsd_dw_unit_t *unit)
-{
-    return dwarf_getsrc_die(&unit->die, unit->lowest - 1) != NULL &&
-           dwarf_getsrc_die(&unit->die, 0) != NULL;
-}
-
 static ucsd_location_t line_at(ucsd_dw_unit_t *unit, uint64_t address, ucsd_arena_t *arena)
 {
     Dwarf_Line *row = dwarf_getsrc_die(&unit->die, address);
@@ -198,16 +207,15 @@ static bool dw_lookup(void *state, uint64_t address, ucsd_arena_t *arena, ucsd_l
         depth++;
     }
 
-    bool has_lines = !has_dead_rows(unit);
     result->count = UCSD_MAX(depth, 1U);
-    result->locations[0] = has_lines ? line_at(unit, address, arena) : (ucsd_location_t){0};
+    result->locations[0] = line_at(unit, address, arena);
     for (size_t i = 0; i < depth; i++) {
         if (i > 0) {
             result->locations[i] = call_site(unit, &chain[depth - i], arena);
         }
         result->locations[i].function = function_name(&chain[depth - 1 - i], arena);
     }
-    return has_lines;
+    return result->locations[0].file != NULL;
 }
 
 const ucsd_backend_t ucsd_backend_dw = {dw_open, dw_lookup, dw_close};

@@ -48,7 +48,6 @@ void ucsd_dw_index_build(ucsd_dw_index_t *index, Dwarf *dwarf)
         Dwarf_Addr base;
 
         while (kept != NULL && next_live_range(&kept->die, &cursor, &base, &entry.range)) {
-            kept->lowest = UCSD_MIN(kept->lowest ?: UINT64_MAX, entry.range.start);
             ucsd_vector_push(&index->ranges, &entry);
         }
     }

@@ -10,8 +10,7 @@
 #include <elfutils/libdw.h>
 
 typedef struct {
-    Dwarf_Die die;   /* has the line table; with split DWARF it is the skeleton */
-    uint64_t lowest; /* address of its code */
+    Dwarf_Die die; /* has the line table; with split DWARF it is the skeleton */
     bool is_indexed;
     ucsd_vector_t functions;
 } ucsd_dw_unit_t;

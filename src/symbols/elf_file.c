@@ -14,7 +14,7 @@ bool ucsd_elf_file_open(ucsd_elf_file_t *file, int fd, const char *path)
     elf_version(EV_CURRENT);
     file->fd = fd;
     file->elf = fstat(fd, &status) == 0 && S_ISREG(status.st_mode)
-                    ? elf_begin(fd, ELF_C_READ_MMAP, NULL)
+                    ? elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL)
                     : NULL;
     if (elf_kind(file->elf) != ELF_K_ELF) {
         elf_end(UCSD_TAKE(file->elf));
@@ -38,22 +38,23 @@ void ucsd_elf_file_close(ucsd_elf_file_t *file)
     }
 }
 
-bool ucsd_elf_file_has_dwarf(const ucsd_elf_file_t *file)
+Elf_Scn *ucsd_elf_file_debug_section(const ucsd_elf_file_t *file, const char *kind)
 {
-    static const char *const wanted[] = {".debug_info", ".zdebug_info", NULL};
     GElf_Shdr header;
     size_t names;
 
     if (file->elf == NULL || elf_getshdrstrndx(file->elf, &names) != 0) {
-        return false;
+        return NULL;
     }
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section)) != NULL;) {
         const char *name = gelf_getshdr(section, &header) != NULL && header.sh_type != SHT_NOBITS
                                ? elf_strptr(file->elf, names, header.sh_name)
                                : NULL;
-        if (name != NULL && ucsd_is_one_of(name, wanted)) {
-            return true;
+        if (name != NULL &&
+            (ucsd_starts_with(name, ".debug_") || ucsd_starts_with(name, ".zdebug_")) &&
+            strcmp(strchr(name, '_') + 1, kind) == 0) {
+            return section;
         }
     }
-    return false;
+    return NULL;
 }

@@ -18,7 +18,13 @@ typedef struct {
 bool ucsd_elf_file_open(ucsd_elf_file_t *file, int fd, const char *path);
 void ucsd_elf_file_close(ucsd_elf_file_t *file);
 
-bool ucsd_elf_file_has_dwarf(const ucsd_elf_file_t *file);
+/** The section .debug_KIND, compressed or not, or NULL. */
+Elf_Scn *ucsd_elf_file_debug_section(const ucsd_elf_file_t *file, const char *kind);
+
+static inline bool ucsd_elf_file_has_dwarf(const ucsd_elf_file_t *file)
+{
+    return ucsd_elf_file_debug_section(file, "info") != NULL;
+}
 
 /**
  * Find the separate debug file of the binary with @a build_id (perhaps empty) at @a path.

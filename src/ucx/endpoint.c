@@ -1,8 +1,8 @@
 #include "ucx/endpoint.h"
 
+#include <arpa/inet.h>
 #include <ifaddrs.h>
 #include <netdb.h>
-#include <stdio.h>
 #include <sys/socket.h>
 
 /* Copy what stands between @a before and any of @a stops, unless something is known already. */
@@ -71,6 +71,25 @@ static void ask_socket(int fd, ucsd_endpoint_t *endpoint)
     }
 }
 
+/* A socket that never connected has no address. Connecting a UDP one sends nothing, but routes. */
+static void find_device_by_route(ucsd_endpoint_t *endpoint)
+{
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = 1};
+    socklen_t size = sizeof(address);
+    char host[INET_ADDRSTRLEN] = "";
+
+    extract(endpoint->peer, "", ":", host, sizeof(host));
+    if (endpoint->device[0] != '\0' || inet_pton(AF_INET, host, &address.sin_addr) != 1) {
+        return;
+    }
+
+    UCSD_AUTO(ucsd_fd_cleanup) int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (fd >= 0 && connect(fd, (struct sockaddr *)&address, size) == 0 &&
+        getsockname(fd, (struct sockaddr *)&address, &size) == 0) {
+        find_device((struct sockaddr *)&address, endpoint);
+    }
+}
+
 /* "tcp_ep 0x... (state=CONNECTED): recv(30) failed: ..." or "connect(fd=9, dest_addr=...)" */
 static int socket_in(const char *message)
 {
@@ -104,6 +123,7 @@ void ucsd_failure_learn(ucsd_failure_t *failure, const char *message)
         extract(lane, "", "/", endpoint->transport, sizeof(endpoint->transport));
         extract(lane, "/", "", endpoint->device, sizeof(endpoint->device));
     }
+    find_device_by_route(endpoint);
     extract(message, "error '", "'", failure->error, sizeof(failure->error));
     extract(message, "failed: ", "\n", failure->error, sizeof(failure->error));
     extract(message, "", "\n", failure->error, sizeof(failure->error));

@@ -6,8 +6,6 @@
 #include "unwind/module.h"
 
 #include <sys/auxv.h>
-#include <sys/mman.h>
-#include <sys/uio.h>
 
 /* Deeper stacks still unwind, with a system call for each read. */
 #define DIRECT_STACK_MAX ((uint64_t)256 << 20)
@@ -18,27 +16,21 @@ static uint64_t initial_stack;
 
 /* The part of this thread's own stack that was seen to be readable. It lasts as the thread does. */
 static UCSD_THREAD_LOCAL ucsd_range_t own_stack;
-static UCSD_THREAD_LOCAL bool own_stack_is_whole;
 
 static ucs_status_t self_read(ucsd_space_t *space, uint64_t address, void *buffer, size_t size)
 {
     UCSD_KEEP_ERRNO();
-    struct iovec local = {buffer, size};
-    struct iovec remote = {(void *)address, size};
 
     (void)space;
-    long count = syscall(SYS_process_vm_readv, (long)ucsd_gettid(), &local, 1L, &remote, 1L, 0L);
-    if (count >= 0 || errno == EFAULT) {
-        return count == (long)size ? UCS_OK : UCS_ERR_INVALID_ADDR;
-    }
+    return ucsd_read_own_memory(address, buffer, size) ? UCS_OK : UCS_ERR_INVALID_ADDR;
+}
 
-    for (uint64_t page = ucsd_page_of(address); page < address + size; page += UCSD_PAGE_SIZE) {
-        if (!ucsd_is_readable(page)) {
-            return UCS_ERR_INVALID_ADDR;
-        }
-    }
-    memcpy(buffer, (const void *)address, size);
-    return UCS_OK;
+/* Being mapped is checked first, because reading below the main stack would make it grow. */
+static bool is_stack_page(uint64_t page)
+{
+    unsigned char residence;
+
+    return syscall(SYS_mincore, page, UCSD_PAGE_SIZE, &residence) == 0 && ucsd_is_readable(page);
 }
 
 static ucsd_range_t self_direct_stack(uint64_t sp)
@@ -55,18 +47,10 @@ static ucsd_range_t self_direct_stack(uint64_t sp)
         UCSD_STORE(own_stack.end, top);
     }
 
-    /* msync fails at a hole, which tells a coroutine's stack from ours without touching either. */
-    uint64_t low = ucsd_page_of(sp);
-    if (!own_stack_is_whole && own_stack.start - low <= DIRECT_STACK_MAX &&
-        syscall(SYS_msync, low, own_stack.start - low, (long)MS_ASYNC) == 0) {
-        for (uint64_t page = own_stack.start; page > low && !own_stack_is_whole;) {
-            page -= UCSD_PAGE_SIZE;
-            if (ucsd_is_readable(page)) {
-                own_stack.start = page;
-            } else {
-                own_stack_is_whole = true;
-            }
-        }
+    /* A guard page or a hole lies between our stack and any other, such as a coroutine's. */
+    while (sp < own_stack.start && own_stack.end - sp <= DIRECT_STACK_MAX &&
+           is_stack_page(own_stack.start - UCSD_PAGE_SIZE)) {
+        own_stack.start -= UCSD_PAGE_SIZE;
     }
     return own_stack;
 }

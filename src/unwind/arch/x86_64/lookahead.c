@@ -7,6 +7,11 @@ static bool count_pushed(const ucsd_instruction_t *instruction, int64_t *pushed_
 {
     ucsd_operand_t source = instruction->second;
 
+    /* That ends a loop which probes a large frame, and one pass through it is not all. */
+    if (instruction->op == UCSD_OP_COMPARE && (ucsd_is_register(instruction->first, UCSD_REG_SP) ||
+                                               ucsd_is_register(source, UCSD_REG_SP))) {
+        return false;
+    }
     if (instruction->op == UCSD_OP_PUSH || instruction->op == UCSD_OP_POP) {
         *pushed_p += instruction->op == UCSD_OP_PUSH ? UCSD_WORD : -UCSD_WORD;
     } else if ((instruction->written & 1U << UCSD_REG_SP) == 0 || instruction->op == UCSD_OP_CALL) {

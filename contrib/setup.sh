@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# Sourced by the scripts beside it: installs what is missing, and builds in build/.
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+
+build_packages=(gcc g++ make autoconf automake libtool pkg-config binutils-dev libiberty-dev
+    libdw-dev libunwind-dev libzydis-dev libjansson-dev zlib1g-dev libzstd-dev)
+
+# Debian and Ubuntu get the packages installed. Elsewhere they are listed, and configure will name
+# any that the build cannot do without.
+install_packages() {
+    local package missing=() as_root=()
+
+    if ! command -v apt-get >/dev/null; then
+        echo "This is not a Debian system. Install the equivalents of: $*" >&2
+        return
+    fi
+    for package; do
+        [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+
+    if ((EUID != 0)); then
+        as_root=(sudo)
+        if ! command -v sudo >/dev/null; then
+            echo "Without sudo these cannot be installed; trying anyway: ${missing[*]}" >&2
+            return
+        fi
+    fi
+    echo "Installing: ${missing[*]}"
+    "${as_root[@]}" apt-get -qq update || echo "Going on with the package lists as they are" >&2
+    quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || {
+        echo "$output" >&2
+        return 1
+    }
+}
+
+# build_in DIRECTORY [CONFIGURE_ARGUMENT...]
+build_in() {
+    local directory=$1
+    shift
+
+    echo "Building in $directory"
+    [[ -x $root/configure ]] || quietly "$root/autogen.sh"
+    mkdir -p "$directory"
+    (cd "$directory" && quietly "$root/configure" "$@")
+    quietly make -C "$directory" -j"$(nproc)"
+}

@@ -1,0 +1,53 @@
+# Included by the top-level Makefile.am.
+STAGE = $(abs_builddir)/stage
+
+EXTRA_DIST += test/cluster.sh test/check-signal-safety.sh test/samples test/victims
+
+if HAVE_GTEST
+check_PROGRAMS = bin/tests
+bin_tests_SOURCES = \
+	test/gtest-like/config.cc \
+	test/gtest-like/cursor.cc \
+	test/gtest-like/debugging.cc \
+	test/gtest-like/faults.cc \
+	test/gtest-like/mpi_jobs.cc \
+	test/gtest-like/oracle.cc \
+	test/gtest-like/package.cc \
+	test/gtest-like/report.cc \
+	test/gtest-like/run.cc \
+	test/gtest-like/sampling.cc \
+	test/gtest-like/signals.cc \
+	test/gtest-like/stacks.cc \
+	test/gtest-like/symbols.cc \
+	test/gtest-like/ucx.cc \
+	test/gtest-like/support/cluster.cc \
+	test/gtest-like/support/cluster.h \
+	test/gtest-like/support/fixture.cc \
+	test/gtest-like/support/fixture.h \
+	test/gtest-like/support/main.cc \
+	test/gtest-like/support/process.cc \
+	test/gtest-like/support/process.h \
+	test/gtest-like/support/text.cc \
+	test/gtest-like/support/text.h
+bin_tests_CPPFLAGS = -DUCSD_NO_UCX_HEADERS -I$(srcdir)/src/api $(GTEST_CFLAGS) $(LIBDW_CFLAGS) \
+	-DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"' -DSTAGE_DIR='"$(STAGE)"' \
+	-DBIN_DIR='"$(bindir)"' -DLIB_DIR='"$(libdir)"'
+bin_tests_CXXFLAGS = -std=c++17 $(WARNINGS)
+bin_tests_LDFLAGS = -no-install
+bin_tests_LDADD = libucs-debug-unwind.la $(GTEST_LIBS) $(LIBDW_LIBS)
+
+# For example: make check TEST_FLAGS=--gtest_filter='fault*'
+check-local: stage bin/tests
+	bin/tests $(TEST_FLAGS)
+else
+check-local:
+	@echo "The tests need GoogleTest: install libgtest-dev and libgmock-dev, then configure again" >&2
+	@exit 1
+endif
+
+.PHONY: stage
+stage: all
+	$(MAKE) $(AM_MAKEFLAGS) install DESTDIR='$(STAGE)' >stage.log 2>&1 || { cat stage.log; exit 1; }
+
+clean-local:
+	rm -rf '$(STAGE)' stage.log

@@ -1,0 +1,89 @@
+#include "cluster.h"
+
+namespace
+{
+constexpr const char *script = SOURCE_DIR "/test/cluster.sh";
+}
+
+std::string mpi::tool(const std::string &tool_name) const
+{
+    return prefix + tool_name + suffix;
+}
+
+bool mpi::is_hydra() const
+{
+    return name == "mpich";
+}
+
+std::ostream &operator<<(std::ostream &stream, const mpi &implementation)
+{
+    return stream << implementation.name;
+}
+
+std::vector<mpi> all_mpis()
+{
+    const strings over_ucx = {"--mca",       "pml",       "ucx",   "--mca",
+                              "pml_ucx_tls", "any",       "--mca", "pml_ucx_devices",
+                              "any",         "--bind-to", "none"};
+    std::vector<mpi> mpis = {{"open_mpi", "", ".openmpi", over_ucx, "-H"},
+                             {"mpich", "", ".mpich", {}, "-hosts"}};
+
+    if (const char *prefix = getenv("UCSD_TEST_OPEN_MPI")) {
+        mpis.push_back({"other_open_mpi", std::string(prefix) + "/bin/", "", over_ucx, "-H"});
+    }
+    return mpis;
+}
+
+void cluster::SetUp()
+{
+    REQUIRE(GetParam().tool("mpirun"), GetParam().tool("mpicc"), "ip", "nft", "nsenter");
+    if (run({"unshare", "--map-root-user", "--net", "true"}).exit_code != 0 &&
+        run({"unshare", "--net", "true"}).exit_code != 0) {
+        GTEST_SKIP() << "this user may not create namespaces";
+    }
+    shell(std::string(script) + " up 3", {"CLUSTER_STATE=" + path("cluster")});
+    m_is_up = true;
+}
+
+void cluster::TearDown()
+{
+    if (m_is_up) {
+        shell(std::string(script) + " down", {"CLUSTER_STATE=" + path("cluster")});
+    }
+}
+
+void cluster::build_mpi(const std::string &victim, const std::string &flags) const
+{
+    std::string extension = victim.substr(victim.rfind('.'));
+    std::string wrapper = extension == ".c" ? "mpicc" : extension == ".cc" ? "mpicxx" : "mpif90";
+
+    build(victim, flags, "OMPI_CC=gcc OMPI_CXX=g++ OMPI_FC=gfortran " + GetParam().tool(wrapper));
+}
+
+strings cluster::mpirun(int ranks, const std::string &hosts)
+{
+    return strings{GetParam().tool("mpirun")} + GetParam().options +
+           strings{GetParam().hosts_flag, hosts, "-n", std::to_string(ranks)};
+}
+
+launch cluster::on_head(const strings &argv, const strings &environment) const
+{
+    return in_directory(strings{script, "run", "env"} + environment + argv,
+                        {"CLUSTER_STATE=" + path("cluster")});
+}
+
+outcome cluster::run_on_head(const strings &argv, const strings &environment) const
+{
+    outcome result = process(on_head(argv, environment)).finish();
+
+    // Open MPI now and then loses a harmless race with the agent that it has just forked.
+    for (const auto &noise : find_all(result.err, "^.*plm:.sh: Warning: setpgid.*\n")) {
+        result.err.erase(result.err.find(noise), noise.size());
+    }
+    return result;
+}
+
+outcome cluster::run_on_node(const std::string &node, const std::string &text) const
+{
+    return run_on_head({script, "agent", node, text});
+}
