@@ -23,8 +23,8 @@ typedef struct {
 /** Tell every other thread to stop, and do not wait. */
 void ucsd_park_others(void);
 
-/** Wait briefly until they have, and list them in @a threads. Returns their number. */
-size_t ucsd_park_collect(ucsd_parked_t threads[UCSD_THREADS_MAX]);
+/** Wait briefly until they have, and list them in @a result. Returns their number. */
+size_t ucsd_park_collect(ucsd_parked_t result[UCSD_THREADS_MAX]);
 
 void ucsd_park_release(void);
 

@@ -7,6 +7,7 @@
 #include "ucx/messages.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
 
 /* UCX gives up on an endpoint this soon after the socket call that made it do so. */
@@ -24,8 +25,10 @@ static const int *global_component;
 static int users_level; /* what UCX would print without us */
 static pid_t reported_in;
 
-static __thread ucsd_failure_t socket_failure;
-static __thread ucsd_time_t socket_failure_expiry;
+/* The latest failed socket call. Nobody waits for it: UCX logs while it holds its own locks. */
+static pthread_mutex_t socket_lock = PTHREAD_MUTEX_INITIALIZER;
+static ucsd_failure_t socket_failure;
+static ucsd_time_t socket_failure_expiry;
 
 /* Connections are expected to close under these. */
 static bool is_shutting_down(const ucontext_t *here)
@@ -72,11 +75,22 @@ static void report_once(const char *message)
         !UCSD_SWAP_IF(reported_in, reporter, getpid())) {
         return;
     }
-    if (ucsd_now() < socket_failure_expiry) {
-        failure = socket_failure;
+    if (pthread_mutex_trylock(&socket_lock) == 0) {
+        failure = ucsd_now() < socket_failure_expiry ? socket_failure : failure;
+        pthread_mutex_unlock(&socket_lock);
     }
     ucsd_failure_learn(&failure, message);
     ucsd_incident_network(failure.error, &failure.endpoint, &here);
+}
+
+static void remember_socket(const char *message)
+{
+    if (pthread_mutex_trylock(&socket_lock) == 0) {
+        socket_failure = (ucsd_failure_t){0};
+        socket_failure_expiry = ucsd_deadline(SOCKET_MEMORY);
+        ucsd_failure_learn(&socket_failure, message);
+        pthread_mutex_unlock(&socket_lock);
+    }
 }
 
 static void consider(int level, const char *message)
@@ -93,9 +107,7 @@ static void consider(int level, const char *message)
     }
 
     if (role == UCSD_MESSAGE_NAMES_SOCKET) {
-        socket_failure = (ucsd_failure_t){0};
-        socket_failure_expiry = ucsd_deadline(SOCKET_MEMORY);
-        ucsd_failure_learn(&socket_failure, message);
+        remember_socket(message);
     } else if (role == UCSD_MESSAGE_FAILS ||
                (role == UCSD_MESSAGE_FAILS_JOB && level <= UCSD_UCX_ERROR &&
                 ucsd_state.identity.in_job)) {

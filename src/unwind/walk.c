@@ -121,16 +121,35 @@ static ucsd_follow_t cross_signal_frame(const ucsd_walk_t *walk, ucsd_walk_t *ca
     return UCSD_FOLLOW_OK;
 }
 
+/* Member by member, as in move_to(): copying a whole walk took more than half of a warm step. */
+static inline void inherit(ucsd_walk_t *caller, const ucsd_walk_t *walk)
+{
+    caller->space = walk->space;
+    caller->direct_stack = walk->direct_stack;
+    caller->stack_switches = walk->stack_switches;
+    caller->site.module = walk->site.module;
+}
+
+static inline void move_to(ucsd_walk_t *walk, const ucsd_walk_t *caller)
+{
+    inherit(walk, caller);
+    walk->regs = caller->regs;
+    walk->site = caller->site;
+    walk->location = caller->location;
+    walk->method = caller->method;
+}
+
 ucsd_follow_t ucsd_walk_follow(const ucsd_walk_t *walk, ucsd_walk_t *caller)
 {
     ucsd_follow_t result = UCSD_FOLLOW_OK;
 
-    *caller = *walk;
+    inherit(caller, walk);
     switch (walk->site.recipe.kind) {
     case UCSD_RECIPE_FRAME:
         result = apply_rules(walk, caller);
         break;
     case UCSD_RECIPE_EXPRESSION:
+        caller->regs = walk->regs;
         if (!ucsd_cfi_step(walk->site.module, ucsd_walk_position(walk), &caller->regs,
                            &caller->location)) {
             result = UCSD_FOLLOW_NO_RECIPE;
@@ -164,7 +183,7 @@ ucsd_step_t ucsd_walk_step(ucsd_walk_t *walk)
         return UCSD_STEP_END;
     }
     if (result == UCSD_FOLLOW_OK || ucsd_guess_caller(walk, result, &caller)) {
-        *walk = caller;
+        move_to(walk, &caller);
         return walk->method == UCSD_METHOD_SCAN ? UCSD_STEP_SCANNED : UCSD_STEP_OK;
     }
     return read_word(walk, ucsd_walk_sp(walk), &word) ? UCSD_STEP_DOUBTFUL_END : UCSD_STEP_ERROR;

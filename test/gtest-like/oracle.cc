@@ -8,8 +8,8 @@
 #include <elfutils/libdw.h>
 #include <fcntl.h>
 #include <link.h>
-#include <memory>
 #include <optional>
+#include <sys/mman.h>
 #include <unistd.h>
 
 namespace
@@ -23,6 +23,15 @@ struct place {
 class oracle : public fixture, public testing::WithParamInterface<const char *>
 {
 protected:
+    struct agreement {
+        double frame_address;
+        double frame_pointer; // and the frame address
+        std::string misses;
+    };
+
+    agreement compare(const std::string &file, uint64_t bias);
+
+private:
     const ucsd_interval_t *interval_at(uint64_t address)
     {
         if (m_intervals.empty() || address >= m_intervals.back().end) {
@@ -40,7 +49,6 @@ protected:
         return nullptr;
     }
 
-private:
     std::vector<ucsd_interval_t> m_intervals;
 };
 
@@ -90,18 +98,13 @@ bool agrees_on_frame_pointer(const ucsd_interval_t &ours, Dwarf_Frame *frame, pl
            ours.bp_offset == offset;
 }
 
-TEST_P(oracle, analysis_agrees_with_the_real_cfi)
+oracle::agreement oracle::compare(const std::string &file, uint64_t bias)
 {
-    REQUIRE("objdump");
-    link_map *module = nullptr;
-    ASSERT_EQ(0, dlinfo(dlopen(GetParam(), RTLD_NOW), RTLD_DI_LINKMAP, &module));
-
     elf_version(EV_CURRENT);
-    int fd = open(module->l_name, O_RDONLY | O_CLOEXEC);
+    int fd = open(file.c_str(), O_RDONLY | O_CLOEXEC);
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, nullptr);
     Dwarf_CFI *cfi = dwarf_getcfi_elf(elf);
-    std::istringstream listing(shell(std::string("objdump -d --no-show-raw-insn ") +
-                                     module->l_name +
+    std::istringstream listing(shell("objdump -d --no-show-raw-insn " + file +
                                      " | sed -n 's/^ *\\([0-9a-f]*\\):\t.*/\\1/p'"));
     std::ostringstream misses;
     double total = 0;
@@ -114,7 +117,7 @@ TEST_P(oracle, analysis_agrees_with_the_real_cfi)
             continue;
         }
 
-        const ucsd_interval_t *ours = interval_at(module->l_addr + address);
+        const ucsd_interval_t *ours = interval_at(bias + address);
         std::optional<place> cfa = frame_address(frame, address);
         bool is_right = ours != nullptr && cfa && agrees_on_frame_address(*ours, *cfa);
         total++;
@@ -133,8 +136,56 @@ TEST_P(oracle, analysis_agrees_with_the_real_cfi)
            GetParam(), total, 100 * right_frames / total, 100 * right_pointers / total);
     RecordProperty("misses", misses.str());
     EXPECT_GT(total, 50000);
-    EXPECT_GE(right_frames / total, 0.995) << misses.str().substr(0, 2000);
-    EXPECT_GE(right_pointers / total, 0.995);
+    return {right_frames / total, right_pointers / total, misses.str().substr(0, 2000)};
+}
+
+const link_map *load(const char *soname)
+{
+    link_map *module = nullptr;
+
+    dlinfo(dlopen(soname, RTLD_NOW), RTLD_DI_LINKMAP, &module);
+    return module;
+}
+
+TEST_P(oracle, analysis_agrees_with_the_real_cfi)
+{
+    REQUIRE("objdump");
+    const link_map *module = load(GetParam());
+    const agreement result = compare(module->l_name, module->l_addr);
+
+    EXPECT_GE(result.frame_address, 0.995) << result.misses;
+    EXPECT_GE(result.frame_pointer, 0.995);
+}
+
+// A copy of the library in memory, with nothing left to say where its functions are.
+TEST_P(oracle, and_nearly_so_without_symbols_or_tables)
+{
+    REQUIRE("objdump");
+    const link_map *module = load(GetParam());
+    const std::string file = read_file(module->l_name);
+    const auto *header = reinterpret_cast<const Elf64_Ehdr *>(file.data());
+    const auto *segments = reinterpret_cast<const Elf64_Phdr *>(file.data() + header->e_phoff);
+    const size_t size = 2 * file.size();
+    char *image = static_cast<char *>(
+        mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    const auto start = reinterpret_cast<uint64_t>(image);
+    uint32_t id = 0;
+
+    for (size_t i = 0; i < header->e_phnum; i++) {
+        if (segments[i].p_type == PT_LOAD) {
+            file.copy(image + segments[i].p_vaddr, segments[i].p_filesz, segments[i].p_offset);
+        } else {
+            reinterpret_cast<Elf64_Phdr *>(image + header->e_phoff)[i].p_type = PT_NULL;
+        }
+    }
+    ASSERT_EQ(UCS_OK,
+              ucsd_module_register(ucsd_space_self(), "stripped", start, start + size, &id));
+    const agreement result = compare(module->l_name, start);
+
+    // Most misses are the cold parts of landing pads, which no real binary without tables has.
+    EXPECT_GE(result.frame_address, 0.97) << result.misses;
+    ucsd_module_unregister(ucsd_space_self(), id);
+    munmap(image, size);
 }
 
 INSTANTIATE_TEST_SUITE_P(, oracle, testing::Values("libc.so.6", "libm.so.6", "libstdc++.so.6"),

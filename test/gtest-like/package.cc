@@ -25,9 +25,9 @@ protected:
 
 TEST_F(package, the_preloaded_library_needs_only_libc)
 {
-    EXPECT_THAT(find_all(shell(std::string("readelf -d ") + library), "NEEDED.*\\[(.*)\\]"),
-                testing::IsSubsetOf({"libc.so.6", "ld-linux-x86-64.so.2", "libdl.so.2",
-                                     "libpthread.so.0", "libutil.so.1"}));
+    EXPECT_THAT(
+        find_all(shell(std::string("readelf -d ") + library), "NEEDED.*\\[(.*)\\]"),
+        testing::IsSubsetOf({"libc.so.6", "libdl.so.2", "libpthread.so.0", "libutil.so.1"}));
 }
 
 TEST_F(package, the_libraries_export_only_their_interface)

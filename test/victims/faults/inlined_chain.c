@@ -24,8 +24,9 @@ INLINE int add_cell(int sum, volatile int *row, int i)
 INLINE int sum_row(volatile int *row, int n)
 {
     int sum = 0;
-    for (int i = 0; i < n; i++)
+    for (int i = 0; i < n; i++) {
         sum = add_cell(sum, row, i); /* @frame sum_row */
+    }
     return sum;
 }
 

@@ -12,8 +12,9 @@
 
 static void *idle(void *arg)
 {
-    for (;;)
+    for (;;) {
         pause();
+    }
     return arg;
 }
 
@@ -27,10 +28,12 @@ int main(void)
     pthread_t thread;
     void **blocks[16];
 
-    if (pthread_create(&thread, 0, idle, 0))
+    if (pthread_create(&thread, 0, idle, 0)) {
         return 99;
-    for (int i = 0; i < 16; i++)
+    }
+    for (int i = 0; i < 16; i++) {
         blocks[i] = malloc(20000);
+    }
     free(blocks[14]);
     blocks[14][1] = (void *)16; /* the free list's back link */
     grow_buffer();              /* @frame main */

@@ -48,10 +48,13 @@ int main(void)
     pthread_t threads[8];
 
     pthread_barrier_init(&gate, 0, 8);
-    for (int i = 0; i < 8; i++)
-        if (pthread_create(&threads[i], 0, workers[i], 0))
+    for (int i = 0; i < 8; i++) {
+        if (pthread_create(&threads[i], 0, workers[i], 0)) {
             return 99;
-    for (int i = 0; i < 8; i++)
+        }
+    }
+    for (int i = 0; i < 8; i++) {
         pthread_join(threads[i], 0);
+    }
     return 0;
 }

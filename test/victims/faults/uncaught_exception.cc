@@ -17,8 +17,9 @@ template <typename T> struct Field {
 
     T at(int i) const
     {
-        if (i >= 4)
+        if (i >= 4) {
             throw std::out_of_range("no such cell"); /* @frame at */
+        }
         return cells[i];
     }
 };

@@ -21,12 +21,13 @@ typedef struct {
     uint64_t reach;           /* the furthest that the current function jumps */
 } discovery_t;
 
+/* What the latest instruction, not counting padding, means for the next. */
 typedef enum {
-    ENTRY_NO,
-    ENTRY_MAYBE,
-    ENTRY_YES,
-    ENTRY_WITH_PROLOGUE
-} evidence_t;
+    AFTER_ORDINARY,
+    AFTER_CALL,
+    AFTER_PADDED_CALL,
+    AFTER_END /* of a path: a jump, a return or a trap */
+} position_t;
 
 static bool contains(const ucsd_vector_t *sorted, uint64_t address)
 {
@@ -44,24 +45,19 @@ static uint64_t next_entry(const discovery_t *discovery, uint64_t address, uint6
     return next < discovery->entries.count ? UCSD_MIN(entries[next], limit) : limit;
 }
 
-static evidence_t weigh_entry(discovery_t *discovery, uint64_t address, ucsd_range_t gap)
+static ucsd_evidence_t weigh_entry(discovery_t *discovery, uint64_t address, ucsd_range_t gap)
 {
-    ucsd_lookahead_t ahead;
+    return ucsd_weigh_entry(&discovery->ahead, (ucsd_range_t){address, gap.end});
+}
 
-    ucsd_look_ahead(&discovery->ahead, address, (ucsd_range_t){address, gap.end}, NULL, NULL,
-                    &ahead);
-    if (ahead.needs_a_frame || (ahead.returns && ahead.pushed != 0)) {
-        return ENTRY_NO;
+static position_t position_after(const ucsd_instruction_t *instruction, position_t before)
+{
+    if (instruction->op == UCSD_OP_PADDING) {
+        return before == AFTER_CALL ? AFTER_PADDED_CALL : before;
     }
-
-    /* gcc does not align the stack for a local function that has no need of it. */
-    if (!ahead.returns && !ucsd_lookahead_is_aligned(&ahead, UCSD_WORD)) {
-        return ahead.has_prologue ? ENTRY_MAYBE : ENTRY_NO;
-    }
-    if (ahead.has_prologue) {
-        return ENTRY_WITH_PROLOGUE;
-    }
-    return ahead.returns ? ENTRY_YES : ENTRY_MAYBE;
+    return ucsd_ends_flow(instruction)       ? AFTER_END
+           : instruction->op == UCSD_OP_CALL ? AFTER_CALL
+                                             : AFTER_ORDINARY;
 }
 
 static void note_branch(uint64_t target, void *arg)
@@ -73,17 +69,15 @@ static void survey(discovery_t *discovery, ucsd_range_t gap)
 {
     ucsd_table_finder_t finder = {0};
     ucsd_instruction_t instruction;
-    bool can_fall_in = false;
+    position_t position = AFTER_END;
 
     for (uint64_t at = gap.start; at < gap.end && ucsd_decode(&discovery->code, at, &instruction);
          at = instruction.next) {
-        if (instruction.op == UCSD_OP_PADDING) {
-            continue;
-        }
-        if (!can_fall_in && weigh_entry(discovery, at, gap) == ENTRY_WITH_PROLOGUE) {
+        if (instruction.op != UCSD_OP_PADDING && position >= AFTER_PADDED_CALL &&
+            weigh_entry(discovery, at, gap) == UCSD_ENTRY_WITH_PROLOGUE) {
             ucsd_vector_push(&discovery->prologues, &at);
         }
-        can_fall_in = !ucsd_ends_flow(&instruction);
+        position = position_after(&instruction, position);
 
         if (instruction.op == UCSD_OP_CALL && instruction.target != 0) {
             ucsd_vector_push(&discovery->entries, &instruction.target);
@@ -113,22 +107,20 @@ static bool is_entered_from_afar(const discovery_t *discovery, uint64_t address,
     return false;
 }
 
-static bool starts_function(discovery_t *discovery, uint64_t address, ucsd_op_t previous,
-                            ucsd_range_t rest)
+static bool starts_function(discovery_t *discovery, position_t position, ucsd_range_t rest)
 {
-    if (address <= discovery->reach || (previous != UCSD_OP_CALL && previous != UCSD_OP_TRAP)) {
+    if (rest.start <= discovery->reach || position == AFTER_ORDINARY) {
         return false;
     }
-    if (is_entered_from_afar(discovery, address, rest.end)) {
+    if (is_entered_from_afar(discovery, rest.start, rest.end)) {
         return true;
     }
 
-    /* Most calls return, so what follows one needs more to count as a new function. */
-    evidence_t evidence = weigh_entry(discovery, address, rest);
-    if (previous == UCSD_OP_CALL) {
-        return evidence == ENTRY_WITH_PROLOGUE && address % 16 == 0;
-    }
-    return evidence != ENTRY_NO;
+    /* Most calls return. Padding after one aligns either a loop, or the next function. */
+    bool cannot_fall_in = position == AFTER_END || (position == AFTER_PADDED_CALL &&
+                                                    !contains(&discovery->jumps_back, rest.start));
+    ucsd_evidence_t evidence = weigh_entry(discovery, rest.start, rest);
+    return cannot_fall_in ? evidence != UCSD_ENTRY_NO : evidence >= UCSD_ENTRY_YES;
 }
 
 static void extend_reach(uint64_t target, void *arg)
@@ -144,23 +136,24 @@ static void split(discovery_t *discovery, ucsd_range_t stretch, ucsd_vector_t *f
     ucsd_table_finder_t finder = {0};
     ucsd_instruction_t instruction;
     ucsd_range_t function = {0, 0};
-    ucsd_op_t previous = UCSD_OP_OTHER;
+    position_t position = AFTER_ORDINARY;
 
     discovery->reach = 0;
     for (uint64_t at = stretch.start;
          at < stretch.end && ucsd_decode(&discovery->code, at, &instruction);
          at = instruction.next) {
         if (instruction.op == UCSD_OP_PADDING && !contains(&discovery->entries, at)) {
+            position = position_after(&instruction, position);
             continue;
         }
         if (function.start == 0) {
             function.start = at;
-        } else if (starts_function(discovery, at, previous, (ucsd_range_t){at, stretch.end})) {
+        } else if (starts_function(discovery, position, (ucsd_range_t){at, stretch.end})) {
             ucsd_vector_push(found, &function);
             function.start = at;
         }
         function.end = UCSD_MIN(instruction.next, stretch.end);
-        previous = ucsd_ends_flow(&instruction) ? UCSD_OP_TRAP : instruction.op;
+        position = position_after(&instruction, position);
 
         if (ucsd_is_direct_jump(&instruction) && instruction.target < stretch.end) {
             extend_reach(instruction.target, discovery);

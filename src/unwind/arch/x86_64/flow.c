@@ -373,7 +373,11 @@ static bool analyze(flow_t *flow, ucsd_vector_t *spans)
 {
     ucsd_frame_state_t entry;
 
+    /* What is plainly an entry was reached by a tail call, and needs nothing from the caller. */
     for (size_t i = 0; i < flow->part_count; i++) {
+        if (ucsd_weigh_entry(&flow->code, flow->parts[i]) >= UCSD_ENTRY_YES) {
+            flow->part_count = i + 1;
+        }
         if (!survey(flow, flow->parts[i])) {
             return false;
         }

@@ -75,3 +75,22 @@ void ucsd_look_ahead(ucsd_window_t *code, uint64_t start, ucsd_range_t bounds,
         at = ucsd_ends_flow(&instruction) ? instruction.target : instruction.next;
     }
 }
+
+ucsd_evidence_t ucsd_weigh_entry(ucsd_window_t *code, ucsd_range_t range)
+{
+    ucsd_lookahead_t ahead;
+
+    ucsd_look_ahead(code, range.start, range, NULL, NULL, &ahead);
+    if (ahead.needs_a_frame || (ahead.returns && ahead.pushed != 0)) {
+        return UCSD_ENTRY_NO;
+    }
+
+    /* gcc does not align the stack for a local function that has no need of it. */
+    if (!ahead.returns && !ucsd_lookahead_is_aligned(&ahead, UCSD_WORD)) {
+        return ahead.has_prologue ? UCSD_ENTRY_MAYBE : UCSD_ENTRY_NO;
+    }
+    if (ahead.has_prologue) {
+        return UCSD_ENTRY_WITH_PROLOGUE;
+    }
+    return ahead.returns ? UCSD_ENTRY_YES : UCSD_ENTRY_MAYBE;
+}

@@ -25,4 +25,16 @@ static inline bool ucsd_lookahead_is_aligned(const ucsd_lookahead_t *ahead, int6
     return !ahead->calls || (depth + ahead->pushed_at_call) % 16 == 0;
 }
 
+/** In rising order. */
+typedef enum {
+    UCSD_ENTRY_NO,
+    UCSD_ENTRY_MAYBE,
+    UCSD_ENTRY_YES,
+    UCSD_ENTRY_WITH_PROLOGUE
+} ucsd_evidence_t;
+
+/** How well the start of @a range fits a function's entry, where only a return address is pushed.
+ */
+ucsd_evidence_t ucsd_weigh_entry(ucsd_window_t *code, ucsd_range_t range);
+
 #endif
