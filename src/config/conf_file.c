@@ -13,6 +13,7 @@
 typedef struct {
     void (*visit)(const ucsd_conf_entry_t *, void *);
     void *arg;
+    bool is_filtered;
     struct stat latest; /* the home directory is often the working directory too */
 } reader_t;
 
@@ -60,23 +61,31 @@ static bool split_entry(char *line, ucsd_conf_entry_t *entry)
     return true;
 }
 
-static void read_entries(reader_t *reader, int fd, ucsd_conf_entry_t *entry)
+static void read_line(reader_t *reader, char *line, ucsd_conf_entry_t *entry)
 {
     /* UCX applies the rest of such a section only on hardware that it alone can name. */
     static const char *const filters[] = {"CPU VENDOR", "CPU MODEL", "PRODUCT NAME", NULL};
-    ucsd_line_reader_t lines;
-    bool is_filtered = false;
 
+    line += ucsd_starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    cut_comment(line);
+    line = ucsd_trim(line);
+    if (line[0] == '[') {
+        reader->is_filtered = false;
+    } else if (!reader->is_filtered && split_entry(line, entry)) {
+        reader->is_filtered = ucsd_is_one_of(entry->name, filters);
+        reader->visit(entry, reader->arg);
+    }
+}
+
+static void read_entries(reader_t *reader, int fd, ucsd_conf_entry_t *entry)
+{
+    ucsd_line_reader_t lines;
+
+    reader->is_filtered = false;
     ucsd_line_reader_init(&lines, fd);
-    for (char *line; (line = ucsd_line_reader_next(&lines)) != NULL;) {
-        line += ucsd_starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-        cut_comment(line);
-        line = ucsd_trim(line);
-        if (line[0] == '[') {
-            is_filtered = false;
-        } else if (!is_filtered && split_entry(line, entry)) {
-            is_filtered = ucsd_is_one_of(entry->name, filters);
-            reader->visit(entry, reader->arg);
+    for (char *rest; (rest = ucsd_line_reader_next(&lines)) != NULL;) {
+        while (rest != NULL) {
+            read_line(reader, strsep(&rest, "\r"), entry);
         }
     }
 }

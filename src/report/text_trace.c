@@ -17,6 +17,11 @@ static const char *name_of(const ucsd_frame_t *frame)
     return frame->is_signal_return ? "<signal handler called>" : frame->function ?: "??";
 }
 
+static bool is_guessed(const ucsd_frame_t *frame)
+{
+    return frame->method == UCSD_METHOD_SCAN || frame->method == UCSD_METHOD_FRAME_POINTER;
+}
+
 /* The frames below main or a thread's function are the same in every stack. */
 static size_t count_without_startup(const ucsd_trace_t *trace)
 {
@@ -24,7 +29,8 @@ static size_t count_without_startup(const ucsd_trace_t *trace)
         "_start", "__libc_start_", "start_thread", "clone", "__clone", "__start_context", NULL};
     size_t count = trace->count;
 
-    for (; count > 0 && trace->end == UCSD_STEP_END; count--) {
+    for (; count > 0 && trace->end == UCSD_STEP_END && !is_guessed(&trace->frames[count - 1]);
+         count--) {
         const ucsd_frame_t *frame = &trace->frames[count - 1];
         bool is_in_libc = ucsd_module_is_libc(frame->module);
 
@@ -58,7 +64,7 @@ static void print_frame(ucsd_output_t *output, const ucsd_record_t *record,
     if (frame->is_inlined) {
         ucsd_text_add(&text, " (inlined)");
     }
-    if (frame->method == UCSD_METHOD_SCAN || frame->method == UCSD_METHOD_FRAME_POINTER) {
+    if (is_guessed(frame)) {
         ucsd_text_add(&text, " (guessed: %s)", ucsd_method_name(frame->method));
     } else if (detail == UCSD_DETAIL_FULL) {
         ucsd_text_add(&text, " [%s]", ucsd_method_name(frame->method));

@@ -33,13 +33,17 @@ void ucsd_death_set_deadline(ucsd_time_t deadline)
     }
 }
 
-void ucsd_die_if_reentered(void)
+bool ucsd_death_is_reentry(const siginfo_t *info)
 {
     pid_t dying = UCSD_LOAD(dying_thread);
 
-    if (dying != 0 && dying == ucsd_gettid()) {
+    if (dying == 0 || dying != ucsd_gettid()) {
+        return false;
+    }
+    if (info == NULL || !ucsd_signal_was_sent(info)) {
         ucsd_die_now(&original);
     }
+    return true;
 }
 
 /* raise() would replace the fault address with our own pid. */

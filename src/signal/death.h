@@ -13,8 +13,12 @@ void ucsd_death_begin(const siginfo_t *info);
 /** End the process at @a deadline if this thread is still busy. UCSD_NEVER calls that off. */
 void ucsd_death_set_deadline(ucsd_time_t deadline);
 
-/** For the start of a handler: if this thread was already reporting a signal, die by that one. */
-void ucsd_die_if_reentered(void);
+/**
+ * For the start of a handler: whether this thread is already reporting a signal. Then a fault or
+ * the deadline ends the process by that one, and a signal that someone merely sent is to be
+ * ignored.
+ */
+bool ucsd_death_is_reentry(const siginfo_t *info);
 
 /** Die as the handler returns, so that a core file has the registers and siginfo of the fault. */
 void ucsd_die_on_return(const siginfo_t *info, ucontext_t *context);

@@ -115,7 +115,9 @@ static void handle(int signo, siginfo_t *info, void *context)
     bool has_details = ucsd_is_readable((uint64_t)info) && info->si_signo == signo &&
                        ucsd_is_readable((uint64_t)context);
 
-    ucsd_die_if_reentered();
+    if (ucsd_death_is_reentry(has_details ? info : NULL)) {
+        return;
+    }
     if (is_in(UCSD_LOAD(debug_signals), signo)) {
         if (has_details) {
             hooks->on_debug_signal(info, context);

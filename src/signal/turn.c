@@ -8,6 +8,8 @@ void ucsd_call_on_stack(void (*work)(void), void *stack_top);
 
 static pid_t owner;
 static ucsd_sigset_t owners_mask;
+static void (*current_work)(void);
+static ucsd_sigset_t work_mask;
 static char work_stack[256 * 1024] __attribute__((aligned(16)));
 
 bool ucsd_is_own_thread(pid_t tid)
@@ -50,7 +52,27 @@ void ucsd_turn_give_back(void)
     ucsd_change_mask(SIG_SETMASK, mask);
 }
 
+/* Off the alternate stack, a new signal would start at its top again, over the frame of ours. */
+static void work_without_altstack(void)
+{
+    stack_t altstack;
+
+    bool had_one = syscall(SYS_sigaltstack, &(stack_t){.ss_flags = SS_DISABLE}, &altstack) == 0 &&
+                   (altstack.ss_flags & SS_DISABLE) == 0;
+    ucsd_change_mask(SIG_SETMASK, work_mask);
+    current_work();
+    ucsd_change_mask(SIG_SETMASK, UCSD_ALL_SIGNALS);
+    if (had_one) {
+        syscall(SYS_sigaltstack, &altstack, NULL);
+    }
+}
+
 void ucsd_turn_run(void (*work)(void))
 {
-    ucsd_call_on_stack(work, work_stack + sizeof(work_stack));
+    ucsd_sigset_t mask = ucsd_change_mask(SIG_SETMASK, UCSD_ALL_SIGNALS);
+
+    current_work = work;
+    work_mask = mask;
+    ucsd_call_on_stack(work_without_altstack, work_stack + sizeof(work_stack));
+    ucsd_change_mask(SIG_SETMASK, mask);
 }

@@ -19,6 +19,7 @@
 
 typedef struct {
     ucsd_module_t *module;
+    ucsd_fde_t fde;
     ucsd_regs_t regs;
     ucsd_window_t window;
     bool is_symbolic;
@@ -55,23 +56,33 @@ bool ucsd_cfi_table_word(uint64_t address, unw_word_t *word_p)
     return true;
 }
 
+static int describe_fde(const ucsd_fde_t *fde, unw_addr_space_t unw_space, uint64_t ip,
+                        unw_proc_info_t *info, int need_unwind_info, void *arg)
+{
+    uint64_t row = (uint32_t)(fde->address - fde->code.start);
+    unw_dyn_info_t table = {
+        .start_ip = fde->code.start,
+        .end_ip = fde->code.end,
+        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
+        .u.rti = {.segbase = fde->code.start, .table_len = 1, .table_data = TABLE_TAG | row << 8},
+    };
+
+    return ucsd_libraries.search_table(unw_space, ip, &table, info, need_unwind_info, arg);
+}
+
+static bool find_fde(ucsd_module_t *module, uint64_t ip, ucsd_fde_t *fde)
+{
+    return module != NULL && ucsd_libraries.unw_space != NULL && ucsd_fde_find(module, ip, fde);
+}
+
 int ucsd_cfi_proc_info(ucsd_module_t *module, unw_addr_space_t unw_space, uint64_t ip,
                        unw_proc_info_t *info, int need_unwind_info, void *arg)
 {
     ucsd_fde_t fde;
 
-    if (module == NULL || ucsd_libraries.unw_space == NULL || !ucsd_fde_find(module, ip, &fde)) {
-        return -UNW_ENOINFO;
-    }
-
-    uint64_t row = (uint32_t)(fde.address - fde.code.start);
-    unw_dyn_info_t table = {
-        .start_ip = fde.code.start,
-        .end_ip = fde.code.end,
-        .format = UNW_INFO_FORMAT_REMOTE_TABLE,
-        .u.rti = {.segbase = fde.code.start, .table_len = 1, .table_data = TABLE_TAG | row << 8},
-    };
-    return ucsd_libraries.search_table(unw_space, ip, &table, info, need_unwind_info, arg);
+    return find_fde(module, ip, &fde)
+               ? describe_fde(&fde, unw_space, ip, info, need_unwind_info, arg)
+               : -UNW_ENOINFO;
 }
 
 static int find_proc_info(unw_addr_space_t unw_space, unw_word_t ip, unw_proc_info_t *info,
@@ -80,8 +91,10 @@ static int find_proc_info(unw_addr_space_t unw_space, unw_word_t ip, unw_proc_in
     const session_t *session = arg;
 
     /* On UNW_ENOINFO libunwind would guess, and its guesses look like facts. */
-    int result = ucsd_cfi_proc_info(session->module, unw_space, ip, info, need_unwind_info, arg);
-    return result < 0 ? -UNW_EINVAL : 0;
+    return ucsd_range_holds(session->fde.code, ip) &&
+                   describe_fde(&session->fde, unw_space, ip, info, need_unwind_info, arg) == 0
+               ? 0
+               : -UNW_EINVAL;
 }
 
 void ucsd_cfi_put_unwind_info(unw_addr_space_t unw_space, unw_proc_info_t *info, void *arg)
@@ -161,9 +174,6 @@ static int step(session_t *session, uint64_t ip, ucsd_regs_t *caller, uint64_t *
 {
     unw_cursor_t cursor;
 
-    if (ucsd_libraries.unw_space == NULL) {
-        return -UNW_EUNSPEC;
-    }
     ucsd_window_init(&session->window, session->module->space);
     session->regs.value[UCSD_REG_IP] = ip;
 
@@ -232,10 +242,9 @@ bool ucsd_cfi_recipe(ucsd_module_t *module, uint64_t ip, ucsd_recipe_t *recipe)
 {
     session_t session = {.module = module, .is_symbolic = true, .regs.known = UINT64_MAX};
     ucsd_regs_t caller;
-    ucsd_fde_t fde;
     uint64_t location;
 
-    if (ucsd_libraries.unw_space == NULL || !ucsd_fde_find(module, ip, &fde)) {
+    if (!find_fde(module, ip, &session.fde)) {
         return false;
     }
     for (unsigned reg = 0; reg < UCSD_REG_COUNT; reg++) {
@@ -261,7 +270,7 @@ bool ucsd_cfi_step(ucsd_module_t *module, uint64_t ip, ucsd_regs_t *regs, uint64
     UCSD_KEEP_ERRNO();
     session_t session = {.module = module, .regs = *regs};
 
-    return step(&session, ip, regs, location_p) > 0;
+    return find_fde(module, ip, &session.fde) && step(&session, ip, regs, location_p) > 0;
 }
 
 void ucsd_cfi_warm_up(void)

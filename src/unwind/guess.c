@@ -6,6 +6,7 @@
 
 #include "base/sys.h"
 #include "unwind/link.h"
+#include "unwind/plan.h"
 
 #define SCAN_BYTES_MAX      ((uint64_t)1 << 20)
 #define CANDIDATES_MAX      256
@@ -191,6 +192,15 @@ static bool leave_wild_address(const ucsd_walk_t *walk, ucsd_walk_t *caller)
            scan_from(walk, sp, true, caller);
 }
 
+/* Assemblers' macros often open an FDE and then describe none of the pushes. */
+static bool overrule_tables(const ucsd_walk_t *walk, ucsd_walk_t *caller)
+{
+    ucsd_walk_t analyzed = *walk;
+
+    return ucsd_plan_recipe(walk->site.module, ucsd_walk_position(walk), &analyzed.site.recipe) &&
+           ucsd_walk_follow(&analyzed, caller) == UCSD_FOLLOW_OK;
+}
+
 bool ucsd_guess_caller(const ucsd_walk_t *walk, ucsd_follow_t failure, ucsd_walk_t *caller)
 {
     UCSD_KEEP_ERRNO();
@@ -200,13 +210,14 @@ bool ucsd_guess_caller(const ucsd_walk_t *walk, ucsd_follow_t failure, ucsd_walk
     if (walk->site.kind == UCSD_SITE_NOT_CODE) {
         return leave_wild_address(walk, caller);
     }
-
-    /* Tables are not wrong about where the return address is, so it was overwritten. */
-    if (bad_slot < sp || walk->site.recipe.method != UCSD_METHOD_CFI) {
-        if (follow_frame_pointer(walk, caller) || scan_from(walk, sp, false, caller)) {
-            return true;
-        }
+    if (walk->site.recipe.method == UCSD_METHOD_CFI && overrule_tables(walk, caller)) {
+        return true;
     }
-    return (failure != UCSD_FOLLOW_NO_RECIPE) &&
-           scan_from(walk, UCSD_MAX(sp, bad_slot + UCSD_WORD), true, caller);
+
+    /* The return address was overwritten, so the next that is intact belongs to a later frame. */
+    if (bad_slot >= sp && scan_from(walk, bad_slot + UCSD_WORD, true, caller)) {
+        return true;
+    }
+    return follow_frame_pointer(walk, caller) || scan_from(walk, sp, false, caller) ||
+           (failure != UCSD_FOLLOW_NO_RECIPE && bad_slot < sp && scan_from(walk, sp, true, caller));
 }

@@ -4,7 +4,10 @@
 #include "unwind/eh_frame.h"
 #include "unwind/plan.h"
 
-#define CACHE_BITS 13
+#define SET_BITS 11
+
+/* With one way, two addresses of the same stack could evict each other in every walk. */
+#define WAYS 4
 
 /* A sequence lock that nobody waits for: a reader that meets a writer has a miss. */
 typedef struct ucsd_cached_site {
@@ -15,7 +18,7 @@ typedef struct ucsd_cached_site {
 
 cached_site_t *ucsd_site_cache_create(ucsd_arena_t *arena)
 {
-    return ucsd_arena_alloc(arena, sizeof(cached_site_t) << CACHE_BITS);
+    return ucsd_arena_alloc(arena, WAYS * sizeof(cached_site_t) << SET_BITS);
 }
 
 static bool cache_get(const cached_site_t *slot, uint64_t key, ucsd_site_t *site)
@@ -28,6 +31,20 @@ static bool cache_get(const cached_site_t *slot, uint64_t key, ucsd_site_t *site
     *site = slot->site;
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
     return UCSD_LOAD(slot->sequence) == sequence && site->module != NULL;
+}
+
+/* A stale entry for the same key, else the way that was written least often: so each in turn. */
+static cached_site_t *choose_slot(cached_site_t *set, uint64_t key)
+{
+    cached_site_t *chosen = set;
+
+    for (cached_site_t *slot = set; slot < set + WAYS; slot++) {
+        if (slot->key == key) {
+            return slot;
+        }
+        chosen = UCSD_LOAD(slot->sequence) < UCSD_LOAD(chosen->sequence) ? slot : chosen;
+    }
+    return chosen;
 }
 
 static void cache_put(cached_site_t *slot, uint64_t key, const ucsd_site_t *site)
@@ -96,16 +113,17 @@ void ucsd_site_find(ucsd_space_t *space, uint64_t ip, bool is_return, const ucsd
 {
     uint64_t key = is_return ? ~ip : ip;
     bool is_cacheable = space->sites != NULL && (int64_t)ip > 0;
-    cached_site_t *slot =
-        is_cacheable ? &space->sites[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - CACHE_BITS)]
-                     : NULL;
+    uint64_t index = key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SET_BITS);
+    cached_site_t *set = is_cacheable ? &space->sites[index * WAYS] : NULL;
 
-    if (slot != NULL && cache_get(slot, key, site) &&
-        (site->module == loaded || ucsd_module_is_loaded(site->module))) {
-        return;
+    for (size_t way = 0; set != NULL && way < WAYS; way++) {
+        if (cache_get(&set[way], key, site) &&
+            (site->module == loaded || ucsd_module_is_loaded(site->module))) {
+            return;
+        }
     }
     examine(space, ip, is_return, site);
-    if (slot != NULL && site->module != NULL) {
-        cache_put(slot, key, site);
+    if (set != NULL && site->module != NULL) {
+        cache_put(choose_slot(set, key), key, site);
     }
 }

@@ -120,7 +120,7 @@ TEST_F(config, ucx_conf_works_as_editors_save_it)
                       "[Fast CPUs]\r\nCPU model=Other*\r\nUCX_DEBUG_SIGNO=USR1\r\n"
                       "[all]\r\nUCX_TLS=tcp\r\nnonsense\r\n"
                       "  ucs_report_detail=\"Full\"\r\n"
-                      "UCX_GDB_COMMAND=gdb -ex 'echo ; #'");
+                      "# an old Mac's line\rUCX_GDB_COMMAND=gdb -ex 'echo ; #'");
 
     EXPECT_EQ("bt,freeze", value_of("HANDLE_ERRORS"));
     EXPECT_EQ("0", value_of("DEBUG_SIGNO"));
