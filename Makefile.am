@@ -211,6 +211,8 @@ libtools_la_SOURCES = \
 	src/report/capture.h \
 	src/report/causes.c \
 	src/report/causes.h \
+	src/report/core_record.c \
+	src/report/core_record.h \
 	src/report/excerpt.c \
 	src/report/excerpt.h \
 	src/report/json.c \

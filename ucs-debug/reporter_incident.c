@@ -70,7 +70,7 @@ static int take_sent_stack(ucsd_record_t *record, const ucsd_request_t *request,
                                    .trace = ucsd_resolve(resolver, &request->stack, NULL)};
 
     if (ucsd_request_wants_all_threads(request)) {
-        ucsd_record_add_note(
+        ucsd_record_note(
             record, "Other threads are not shown: this process does not let its memory be read");
     }
     return ucsd_vector_push(&record->threads, &thread) != NULL ? UCSD_REPORTER_DONE : EXIT_FAILURE;

@@ -25,8 +25,6 @@ static void check_options(void)
 {
     char keys[UCSD_OPTIONS_MAX * 2 * UCSD_SETTING_KEY_SIZE];
     ucsd_text_t warned = ucsd_text_init(keys, sizeof(keys));
-    char current[PATH_MAX];
-    char absolute[UCSD_SETTING_SIZE];
     ucsd_config_t config;
 
     ucsd_config_load(&config,
@@ -35,11 +33,9 @@ static void check_options(void)
         setenv(UCSD_WARNED_VARIABLE, keys, 1);
     }
 
-    /* The ranks may start in another directory. */
-    if (config.report_dir[0] != '\0' && config.report_dir[0] != '/' &&
-        getcwd(current, sizeof(current)) != NULL &&
-        ucsd_format(absolute, sizeof(absolute), "%s/%s", current, config.report_dir)) {
-        setenv("UCS_REPORT_DIR", absolute, 1);
+    /* It is absolute now, and the ranks may start in another directory. */
+    if (config.report_dir[0] != '\0') {
+        setenv("UCS_REPORT_DIR", config.report_dir, 1);
     }
 }
 

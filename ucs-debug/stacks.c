@@ -1,13 +1,11 @@
 /* ucs-debug stacks */
 #include "cli.h"
-#include "inspect/core.h"
 #include "inspect/proc.h"
 #include "remote/remote.h"
 #include "report/capture.h"
-#include "report/causes.h"
+#include "report/core_record.h"
 #include "report/json.h"
 #include "report/text.h"
-#include "unwind/module.h"
 
 #include <strings.h>
 
@@ -89,51 +87,6 @@ static bool read_process(session_t *session, pid_t pid)
     return true;
 }
 
-static void note_problems(ucsd_record_t *record, ucsd_core_t *core, const char *path)
-{
-    const ucsd_module_t *program = ucsd_module_at(&core->space, core->entry_point);
-    const char *file = core->executable ?: record->executable;
-    ucsd_image_t image = {.fd = file != NULL ? ucsd_open(file) : -1};
-    char build_id[UCSD_BUILD_ID_SIZE];
-
-    if (core->size < core->expected_size) {
-        ucsd_record_add_note(
-            record, ucsd_record_text(record,
-                                     "%s is truncated: it has %lu of %lu bytes, so frames may be "
-                                     "missing; raise `ulimit -c`, or free disk space",
-                                     path, core->size, core->expected_size));
-    }
-    if (program != NULL && image.fd >= 0 && !ucsd_module_matches_file(program, image.fd)) {
-        build_id[0] = '\0';
-        if (ucsd_image_load(&image)) {
-            ucsd_image_build_id(&image, build_id);
-        }
-        ucsd_record_add_note(
-            record, ucsd_record_text(record,
-                                     "%s is not the executable that made this core, and is not "
-                                     "used: its build-id differs (%s, but the core has %s)",
-                                     file, build_id[0] != '\0' ? build_id : "none",
-                                     program->build_id[0] != '\0' ? program->build_id : "none"));
-    }
-    ucsd_close(image.fd);
-}
-
-static void describe_core_signal(ucsd_record_t *record, const siginfo_t *info)
-{
-    char buffer[UCSD_LINE_MAX];
-    ucsd_text_t text = ucsd_text_init(buffer, sizeof(buffer));
-
-    /* gcore records the signal with which it stopped the process. */
-    if (info->si_signo <= 0 || info->si_signo == SIGSTOP) {
-        return;
-    }
-    record->kind = UCSD_VERDICT_CRASH;
-    record->signal = ucsd_arena_copy(&record->arena, info, sizeof(*info));
-    ucsd_signal_describe(&text, info, record->identity.pid);
-    record->headline = ucsd_record_text(record, "Caught %s", buffer);
-    ucsd_find_cause(record);
-}
-
 static bool read_core(session_t *session, const char *path, const char *executable)
 {
     UCSD_AUTO(ucsd_core_close) ucsd_core_t core;
@@ -148,18 +101,7 @@ static bool read_core(session_t *session, const char *path, const char *executab
     }
 
     ucsd_record_init(&record);
-    ucsd_capture_t capture = ucsd_capture_begin(&record, &core.space);
-    for (size_t i = 0; i < core.threads.count; i++) {
-        const ucsd_core_thread_t *thread = ucsd_vector_at(&core.threads, i);
-        ucsd_capture_thread(&capture, thread->tid, &thread->regs);
-    }
-    ucsd_capture_finish(&capture, &session->resolver);
-
-    record.identity.pid = core.pid;
-    record.executable = ucsd_arena_strdup(&record.arena, ucsd_core_program(&core));
-    record.mappings = &core.mappings;
-    describe_core_signal(&record, &core.info);
-    note_problems(&record, &core, path);
+    ucsd_record_core(&record, &core, path, &session->resolver);
     add_record(session, &record,
                ucsd_record_text(&record, "Core of process %d: %s", core.pid,
                                 record.executable ?: "unknown"));

@@ -55,6 +55,18 @@ static void apply_variable(const loader_t *loader, const ucsd_option_t *option, 
     apply(loader, (ucsd_setting_t){option, name, getenv(name), NULL, NULL}, true);
 }
 
+/* A program may change its directory long before it fails. */
+static void make_absolute(char path[UCSD_SETTING_SIZE])
+{
+    char absolute[UCSD_SETTING_SIZE];
+    char current[UCSD_SETTING_SIZE];
+
+    if (path[0] != '\0' && path[0] != '/' && getcwd(current, sizeof(current)) != NULL &&
+        ucsd_format(absolute, sizeof(absolute), "%s/%s", current, path)) {
+        memcpy(path, absolute, sizeof(absolute));
+    }
+}
+
 void ucsd_config_load(ucsd_config_t *config, const ucsd_config_sources_t *sources)
 {
     loader_t loader = {config, sources};
@@ -73,6 +85,7 @@ void ucsd_config_load(ucsd_config_t *config, const ucsd_config_sources_t *source
         }
         apply_variable(&loader, option, "UCS_");
     }
+    make_absolute(config->report_dir);
 }
 
 void ucsd_setting_key(const ucsd_setting_t *setting, char key[UCSD_SETTING_KEY_SIZE])

@@ -107,22 +107,10 @@ static void warn_once(const ucsd_setting_t *setting, void *arg)
     }
 }
 
-static void make_absolute(char path[UCSD_SETTING_SIZE])
-{
-    char absolute[UCSD_SETTING_SIZE];
-    char current[PATH_MAX];
-
-    if (path[0] != '\0' && path[0] != '/' && getcwd(current, sizeof(current)) != NULL &&
-        ucsd_format(absolute, sizeof(absolute), "%s/%s", current, path)) {
-        memcpy(path, absolute, sizeof(absolute));
-    }
-}
-
 void ucsd_startup_configure(const char *libucs)
 {
     ucsd_config_t config = {0};
 
     ucsd_config_load(&config, &(ucsd_config_sources_t){.libucs = libucs, .observe = warn_once});
-    make_absolute(config.report_dir);
     ucsd_state.config = config;
 }

@@ -86,10 +86,8 @@ void ucsd_record_release(ucsd_record_t *record);
 /** Format into the record's memory. Never NULL. */
 const char *ucsd_record_text(ucsd_record_t *record, const char *format, ...) UCSD_PRINTF(2);
 
-static inline void ucsd_record_add_note(ucsd_record_t *record, const char *note)
-{
-    ucsd_vector_push(&record->notes, &note);
-}
+#define ucsd_record_note(record, ...)                                                              \
+    ucsd_vector_push(&(record)->notes, &(const char *){ucsd_record_text(record, __VA_ARGS__)})
 
 static inline ucsd_thread_record_t *ucsd_record_thread(const ucsd_record_t *record, size_t index)
 {

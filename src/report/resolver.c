@@ -42,14 +42,10 @@ static int copy_vdso(const ucsd_module_t *module)
 
 static int keep_if_build_id(int fd, const char *expected)
 {
-    ucsd_image_t image = {.fd = fd};
     char build_id[UCSD_BUILD_ID_SIZE];
 
-    if (fd >= 0 && ucsd_image_load(&image)) {
-        ucsd_image_build_id(&image, build_id);
-        if (strcmp(build_id, expected) == 0) {
-            return fd;
-        }
+    if (ucsd_file_build_id(fd, build_id) && strcmp(build_id, expected) == 0) {
+        return fd;
     }
     ucsd_close(fd);
     return -1;

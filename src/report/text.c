@@ -139,17 +139,14 @@ static void note_module(ucsd_record_t *record, const ucsd_module_record_t *modul
     const char *build_id = module->build_id ?: "none";
 
     if (!module->has_file && module->path[0] != '[') {
-        ucsd_record_add_note(
-            record,
-            ucsd_record_text(
-                record, "No names for %s (build-id %s): that file is gone, or is now another build",
-                module->path, build_id));
+        ucsd_record_note(
+            record, "No names for %s (build-id %s): that file is gone, or is now another build",
+            module->path, build_id);
     } else if (ucsd_module_is_users(module)) {
-        ucsd_record_add_note(
-            record, ucsd_record_text(record,
-                                     "No line numbers for code in %s (build-id %s): compile it "
-                                     "with -g, which does not slow it down",
-                                     module->path, build_id));
+        ucsd_record_note(record,
+                         "No line numbers for code in %s (build-id %s): "
+                         "compile it with -g, which does not slow it down",
+                         module->path, build_id);
     }
 }
 

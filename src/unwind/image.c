@@ -116,3 +116,15 @@ uint64_t ucsd_image_build_id(const ucsd_image_t *image, char hex[UCSD_BUILD_ID_S
     }
     return 0;
 }
+
+bool ucsd_file_build_id(int fd, char hex[UCSD_BUILD_ID_SIZE])
+{
+    ucsd_image_t image = {.fd = fd};
+
+    hex[0] = '\0';
+    if (fd < 0 || !ucsd_image_load(&image)) {
+        return false;
+    }
+    ucsd_image_build_id(&image, hex);
+    return true;
+}

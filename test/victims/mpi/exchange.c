@@ -7,11 +7,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static void exchange(char *buffer, int bytes, int right, int left)
+static void exchange(char *data, int size, int to, int from)
 {
-    MPI_Sendrecv_replace(buffer, bytes, MPI_BYTE, right, 0, left, 0,
-                         MPI_COMM_WORLD, // @frame exchange
-                         MPI_STATUS_IGNORE);
+    MPI_Comm world = MPI_COMM_WORLD;
+    MPI_Status status;
+
+    MPI_Sendrecv_replace(data, size, MPI_BYTE, to, 0, from, 0, world, &status); // @frame exchange
 }
 
 static void announce(const char *what, int rank)
