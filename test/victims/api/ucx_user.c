@@ -29,9 +29,9 @@ static void give_up(void)
 {
     void (*fatal)(const char *, unsigned, const char *, const char *, ...) =
         dlsym(libucs, "ucs_fatal_error_format");
+    const char *message = "Fatal: UD endpoint: unhandled timeout error";
 
-    fatal("ud_ep.c", 301, "timer",
-          "Fatal: UD endpoint: unhandled timeout error"); /* @frame give_up */
+    fatal("ud_ep.c", 301, "timer", message); /* @frame give_up */
 }
 
 /* Exported, and so found on the stack as the real one is. */
