@@ -182,7 +182,7 @@ protected:
 
         const std::string rank = job.await(" (rank [0-2])\\] .* main +.*exchange.c:[0-9]+\n");
         std::string report;
-        for (const auto &line : find_all(job.so_far().err, "^.* " + rank + "\\] .*\n")) {
+        for (const auto &line : find_all(job.so_far().err, rank + "\\] .*\n")) {
             report += line;
         }
         SCOPED_TRACE(job.so_far());
