@@ -19,11 +19,10 @@ void ucsd_option_flag(const ucsd_option_t *option, char flag[UCSD_FLAG_SIZE])
 int ucsd_usage_error(const ucsd_subcommand_t *subcommand, const char *format, ...)
 {
     char buffer[UCSD_LINE_MAX];
-    ucsd_text_t text = ucsd_text_init(buffer, sizeof(buffer));
     va_list args;
 
     va_start(args, format);
-    ucsd_text_vadd(&text, format, args);
+    ucsd_vformat(buffer, sizeof(buffer), format, args);
     va_end(args);
     ucsd_warn("%s", buffer);
     ucsd_warn("usage: ucs-debug %s %s (see --help)", subcommand->name, subcommand->usage);

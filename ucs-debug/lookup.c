@@ -34,15 +34,13 @@ static void print_address(ucsd_output_t *output, ucsd_binary_t *binary, uint64_t
 
 static bool look_up_input(ucsd_output_t *output, ucsd_binary_t *binary)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     bool succeeded = true;
     char *line = NULL;
     size_t size = 0;
     uint64_t address;
 
     for (size_t number = 1; !output->is_stuck && getline(&line, &size, stdin) >= 0; number++) {
-        char *start =
-            line + (ucsd_starts_with(line, byte_order_mark) ? strlen(byte_order_mark) : 0);
+        char *start = line + ucsd_byte_order_mark_length(line);
         char *rest = NULL;
 
         for (const char *word = strtok_r(start, SEPARATORS, &rest); word != NULL;

@@ -8,8 +8,6 @@
 #include <stdio.h>
 #include <sys/random.h>
 
-#define ASAN_SETTING "verify_asan_link_order=0"
-
 static void warn_for_all_ranks(const ucsd_setting_t *setting, void *warned)
 {
     char key[UCSD_SETTING_KEY_SIZE];
@@ -46,8 +44,8 @@ static void let_asan_start(void)
     char *extended;
 
     if (options == NULL) {
-        setenv("ASAN_OPTIONS", ASAN_SETTING, 1);
-    } else if (asprintf(&extended, ASAN_SETTING ":%s", options) >= 0) {
+        setenv("ASAN_OPTIONS", UCSD_ASAN_SETTING, 1);
+    } else if (asprintf(&extended, UCSD_ASAN_SETTING ":%s", options) >= 0) {
         setenv("ASAN_OPTIONS", extended, 1);
         free(extended);
     }

@@ -24,6 +24,9 @@ typedef enum {
 /** The pid of the launcher whose command line has been prepared. */
 #define UCSD_PREPARED_VARIABLE "UCS_RUN_PREPARED"
 
+/** Lets AddressSanitizer start behind a preloaded library. */
+#define UCSD_ASAN_SETTING "verify_asan_link_order=0"
+
 /** Subcommands that only the library calls. */
 #define UCSD_REPORTER_COMMAND "internal-reporter"
 #define UCSD_LAUNCH_COMMAND   "internal-launch"

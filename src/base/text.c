@@ -111,15 +111,29 @@ void ucsd_text_add(ucsd_text_t *text, const char *format, ...)
     va_end(args);
 }
 
-bool ucsd_format(char *buffer, size_t size, const char *format, ...)
+bool ucsd_vformat(char *buffer, size_t size, const char *format, va_list args)
 {
     ucsd_text_t text = ucsd_text_init(buffer, size);
+
+    ucsd_text_vadd(&text, format, args);
+    return text.length + 1 < size;
+}
+
+bool ucsd_format(char *buffer, size_t size, const char *format, ...)
+{
     va_list args;
 
     va_start(args, format);
-    ucsd_text_vadd(&text, format, args);
+    bool fits = ucsd_vformat(buffer, size, format, args);
     va_end(args);
-    return text.length + 1 < size;
+    return fits;
+}
+
+size_t ucsd_byte_order_mark_length(const char *text)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+
+    return ucsd_starts_with(text, mark) ? strlen(mark) : 0;
 }
 
 size_t ucsd_utf8_length(const char *text)

@@ -25,6 +25,10 @@ void ucsd_text_add_printable(ucsd_text_t *text, const char *untrusted);
 
 /** Like snprintf, with the conversions of ucsd_text_add(). Returns false if it was cut. */
 bool ucsd_format(char *buffer, size_t size, const char *format, ...) UCSD_PRINTF(3);
+bool ucsd_vformat(char *buffer, size_t size, const char *format, va_list args);
+
+/** The length of the byte-order mark that @a text starts with, or 0. */
+size_t ucsd_byte_order_mark_length(const char *text);
 
 /** The length of the valid UTF-8 character at @a text, or 0. */
 size_t ucsd_utf8_length(const char *text);

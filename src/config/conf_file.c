@@ -7,8 +7,10 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define FILE_SIZE_MAX   (1 << 20)
+#define FILE_SIZE_MAX (1 << 20)
+
+/* The first is where UCX 1.13 looks. */
+static const char *const beside_libucs[] = {"/../etc", "/../etc/ucx"};
 
 typedef struct {
     void (*visit)(const ucsd_conf_entry_t *, void *);
@@ -66,7 +68,7 @@ static void read_line(reader_t *reader, char *line, ucsd_conf_entry_t *entry)
     /* UCX applies the rest of such a section only on hardware that it alone can name. */
     static const char *const filters[] = {"CPU VENDOR", "CPU MODEL", "PRODUCT NAME", NULL};
 
-    line += ucsd_starts_with(line, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    line += ucsd_byte_order_mark_length(line);
     cut_comment(line);
     line = ucsd_trim(line);
     if (line[0] == '[') {
@@ -123,11 +125,24 @@ void ucsd_conf_files_read(const char *libucs, void (*visit)(const ucsd_conf_entr
     reader_t reader = {.visit = visit, .arg = arg};
 
     read_file(&reader, "/etc/ucx", PATH_MAX, "");
-    if (libucs != NULL) {
-        read_file(&reader, libucs, ucsd_dirname_length(libucs), "/../etc"); /* as in UCX 1.13 */
-        read_file(&reader, libucs, ucsd_dirname_length(libucs), "/../etc/ucx");
+    for (size_t i = 0; libucs != NULL && i < UCSD_COUNT(beside_libucs); i++) {
+        read_file(&reader, libucs, ucsd_dirname_length(libucs), beside_libucs[i]);
     }
     read_file(&reader, getenv("HOME"), PATH_MAX, "");
     read_file(&reader, getenv("UCX_CONFIG_DIR"), PATH_MAX, "");
     read_file(&reader, ".", PATH_MAX, "");
+}
+
+bool ucsd_conf_file_is_beside(const char *libucs)
+{
+    char path[PATH_MAX];
+
+    for (size_t i = 0; i < UCSD_COUNT(beside_libucs); i++) {
+        ucsd_format(path, sizeof(path), "%.*s%s/ucx.conf", ucsd_dirname_length(libucs), libucs,
+                    beside_libucs[i]);
+        if (access(path, R_OK) == 0) {
+            return true;
+        }
+    }
+    return false;
 }

@@ -15,4 +15,7 @@ typedef struct {
 void ucsd_conf_files_read(const char *libucs, void (*visit)(const ucsd_conf_entry_t *, void *arg),
                           void *arg);
 
+/** Whether the installation of the libucs at this path has a ucx.conf. */
+bool ucsd_conf_file_is_beside(const char *libucs);
+
 #endif

@@ -1,5 +1,6 @@
 #include "preload/lifecycle.h"
 
+#include "config/conf_file.h"
 #include "debug/incident.h"
 #include "debug/names.h"
 #include "preload/launcher.h"
@@ -79,26 +80,11 @@ static void set_up(void)
     UCSD_STORE(is_configured, true);
 }
 
-static bool has_own_configuration(const char *libucs)
-{
-    static const char *const places[] = {"etc", "etc/ucx"};
-    char path[PATH_MAX];
-
-    for (size_t i = 0; i < UCSD_COUNT(places); i++) {
-        ucsd_format(path, sizeof(path), "%.*s/../%s/ucx.conf", ucsd_dirname_length(libucs), libucs,
-                    places[i]);
-        if (access(path, R_OK) == 0) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void meet_libucs(const char *path)
 {
     /* Only now do we learn where its installation keeps a ucx.conf. */
     if (!__atomic_exchange_n(&knows_libucs, true, __ATOMIC_ACQ_REL) &&
-        has_own_configuration(path)) {
+        ucsd_conf_file_is_beside(path)) {
         ucsd_startup_configure(path);
         if (UCSD_LOAD(is_armed)) {
             ucsd_handlers_remove(~error_signals());
@@ -198,5 +184,5 @@ UCSD_EXPORT const char *ucsd_asan_default_options(void) __asm__("__asan_default_
 
 const char *ucsd_asan_default_options(void)
 {
-    return "verify_asan_link_order=0";
+    return UCSD_ASAN_SETTING;
 }

@@ -19,11 +19,10 @@ void ucsd_record_release(ucsd_record_t *record)
 const char *ucsd_record_text(ucsd_record_t *record, const char *format, ...)
 {
     char buffer[UCSD_LINE_MAX];
-    ucsd_text_t text = ucsd_text_init(buffer, sizeof(buffer));
     va_list args;
 
     va_start(args, format);
-    ucsd_text_vadd(&text, format, args);
+    ucsd_vformat(buffer, sizeof(buffer), format, args);
     va_end(args);
     return ucsd_arena_strdup(&record->arena, buffer) ?: "(out of memory)";
 }

@@ -30,11 +30,10 @@ static bool belongs(const search_t *search, const ucsd_elf_file_t *file)
 static bool UCSD_PRINTF(2) try_path(const search_t *search, const char *format, ...)
 {
     char path[PATH_MAX];
-    ucsd_text_t text = ucsd_text_init(path, sizeof(path));
     va_list args;
 
     va_start(args, format);
-    ucsd_text_vadd(&text, format, args);
+    ucsd_vformat(path, sizeof(path), format, args);
     va_end(args);
     if (ucsd_elf_file_open(search->found, ucsd_open(path), path) &&
         ucsd_elf_file_has_dwarf(search->found) && belongs(search, search->found)) {
