@@ -123,6 +123,8 @@ libcommon_la_SOURCES = \
 	src/config/types.c \
 	src/debug/request.c \
 	src/debug/request.h \
+	src/mpi/names.c \
+	src/mpi/state.h \
 	src/ucx/messages.c \
 	src/ucx/messages.h
 
@@ -169,11 +171,14 @@ libucs_debug_la_SOURCES = \
 	src/ucx/libucs.h \
 	src/ucx/log_hook.c \
 	src/ucx/log_hook.h \
+	src/mpi/watchdog.c \
+	src/mpi/watchdog.h \
 	src/preload/dlopen.c \
 	src/preload/launcher.c \
 	src/preload/launcher.h \
 	src/preload/lifecycle.c \
 	src/preload/lifecycle.h \
+	src/preload/mpi.c \
 	src/preload/next.c \
 	src/preload/next.h \
 	src/preload/signals.c \
@@ -181,19 +186,72 @@ libucs_debug_la_SOURCES = \
 	src/preload/startup.h \
 	src/preload/threads.c \
 	src/preload/threads.h \
-	src/preload/arch/x86_64/dlopen_stub.S
+	src/preload/weak_mpi.c \
+	src/preload/weak_mpi.h \
+	src/preload/arch/x86_64/dlopen_stub.S \
+	src/preload/arch/x86_64/mpi_stubs.S
 libucs_debug_la_LIBADD = libcommon.la libbase.la
 libucs_debug_la_LDFLAGS = $(LIBRARY_LDFLAGS) \
 	-Wl,--version-script=$(srcdir)/src/preload/libucs-debug.map
 EXTRA_libucs_debug_la_DEPENDENCIES = src/preload/libucs-debug.map
 
+# The MPI layer, once for each ABI. The preloaded library finds one by its name.
+LAYER_FILES = \
+	src/mpi/calls.def \
+	src/mpi/comms.c \
+	src/mpi/errors.c \
+	src/mpi/layer.h \
+	src/mpi/library.h \
+	src/mpi/parameters.h \
+	src/mpi/shapes.h \
+	src/mpi/threads.c \
+	src/mpi/track.h \
+	src/mpi/wrappers.c
+LAYER_FLAGS = -module -avoid-version -Wl,-z,now -Wl,-z,nodelete -Wl,-z,defs
+if HAVE_OPEN_MPI
+lib_LTLIBRARIES += libucs-debug-mpi-openmpi-40.la
+libucs_debug_mpi_openmpi_40_la_SOURCES = $(LAYER_FILES)
+libucs_debug_mpi_openmpi_40_la_CPPFLAGS = $(AM_CPPFLAGS) $(OPEN_MPI_CPPFLAGS)
+libucs_debug_mpi_openmpi_40_la_LDFLAGS = $(LAYER_FLAGS)
+libucs_debug_mpi_openmpi_40_la_LIBADD = libcommon.la libbase.la
+endif
+if HAVE_MPICH
+lib_LTLIBRARIES += libucs-debug-mpi-mpich-12.la
+libucs_debug_mpi_mpich_12_la_SOURCES = $(LAYER_FILES)
+libucs_debug_mpi_mpich_12_la_CPPFLAGS = $(AM_CPPFLAGS) $(MPICH_CPPFLAGS)
+libucs_debug_mpi_mpich_12_la_LDFLAGS = $(LAYER_FLAGS)
+libucs_debug_mpi_mpich_12_la_LIBADD = libcommon.la libbase.la
+endif
+
 # Nothing from here on is linked into a user's program.
 libtools_la_SOURCES = \
+	src/util/child.c \
+	src/util/child.h \
+	src/util/files.c \
+	src/util/files.h \
+	src/util/json.c \
+	src/util/json.h \
+	src/util/memory.c \
+	src/util/memory.h \
+	src/util/rank_set.c \
+	src/util/rank_set.h \
+	src/util/table.c \
+	src/util/table.h \
 	src/inspect/core.c \
 	src/inspect/core.h \
 	src/inspect/core_space.c \
+	src/inspect/mpi_state.c \
+	src/inspect/mpi_state.h \
 	src/inspect/proc.c \
 	src/inspect/proc.h \
+	src/inspect/processes.c \
+	src/inspect/processes.h \
+	src/inspect/role.c \
+	src/inspect/role.h \
+	src/inspect/sockets.c \
+	src/inspect/sockets.h \
+	src/inspect/waits.c \
+	src/inspect/waits.h \
 	src/symbols/backend.h \
 	src/symbols/binary.c \
 	src/symbols/binary.h \
@@ -217,6 +275,10 @@ libtools_la_SOURCES = \
 	src/report/excerpt.h \
 	src/report/json.c \
 	src/report/json.h \
+	src/report/json_mpi.c \
+	src/report/json_mpi.h \
+	src/report/json_trace.c \
+	src/report/json_trace.h \
 	src/report/mail.c \
 	src/report/mail.h \
 	src/report/record.c \
@@ -231,17 +293,74 @@ libtools_la_SOURCES = \
 	src/report/text_trace.h \
 	src/report/trace.c \
 	src/report/trace.h \
-	src/job/command.c \
-	src/job/command.h \
-	src/job/hydra.c \
-	src/job/launcher.c \
-	src/job/launcher.h \
-	src/job/open_mpi.c \
-	src/job/path.c \
-	src/job/path.h \
+	src/logs/own_report.c \
+	src/logs/own_report.h \
+	src/logs/prefix.c \
+	src/logs/prefix.h \
+	src/merge/add.c \
+	src/merge/add.h \
+	src/merge/add_details.c \
+	src/merge/add_mpi.c \
+	src/merge/conclude.c \
+	src/merge/conclude.h \
+	src/merge/fold.c \
+	src/merge/fold.h \
+	src/merge/graph.c \
+	src/merge/graph.h \
+	src/merge/job.c \
+	src/merge/job.h \
+	src/merge/load.c \
+	src/merge/load.h \
+	src/merge/verdict.c \
+	src/merge/verdict.h \
+	src/merge/verdict_network.c \
+	src/merge/verdict_waits.c \
+	src/merge/wait_graph.c \
+	src/merge/wait_graph.h \
+	src/merge/write.c \
+	src/merge/write.h \
+	src/render/dot.c \
+	src/render/html.c \
+	src/render/page.S \
+	src/render/page.css \
+	src/render/page.js \
+	src/render/render.c \
+	src/render/render.h \
+	src/render/text.c \
+	src/render/tree.c \
+	src/render/tree.h \
+	src/launch/command.c \
+	src/launch/command.h \
+	src/launch/hosts.c \
+	src/launch/hosts.h \
+	src/launch/hydra.c \
+	src/launch/launcher.c \
+	src/launch/launcher.h \
+	src/launch/news.c \
+	src/launch/news.h \
+	src/launch/open_mpi.c \
+	src/launch/path.c \
+	src/launch/path.h \
+	src/launch/running.c \
+	src/launch/running.h \
+	src/launch/slurm.c \
+	src/collect/gather.c \
+	src/collect/gather.h \
+	src/collect/node.c \
+	src/collect/node.h \
+	src/collect/pieces.c \
+	src/collect/pieces.h \
+	src/collect/survey.c \
+	src/collect/survey.h \
+	src/job/hang.c \
+	src/job/inquiry.c \
+	src/job/inquiry.h \
+	src/job/investigator.c \
+	src/job/investigator.h \
+	src/job/journal.c \
+	src/job/journal.h \
 	src/job/relay.c \
 	src/job/relay.h \
-	src/job/slurm.c \
 	src/job/supervisor.c \
 	src/job/supervisor.h \
 	src/job/watcher.c \
@@ -250,21 +369,28 @@ if HAVE_BFD
 libtools_la_SOURCES += src/symbols/bfd.c
 endif
 
+src/render/page.lo: src/render/page.css src/render/page.js
+
 TOOLS_LIBS = libtools.la libcommon.la libunwinder.la libbase.la \
 	$(BFD_LIBS) $(IBERTY_LIBS) $(LIBDW_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS)
 
 bin_ucs_debug_SOURCES = \
 	ucs-debug/cli.c \
 	ucs-debug/cli.h \
+	ucs-debug/collector.c \
 	ucs-debug/config.c \
 	ucs-debug/lookup.c \
 	ucs-debug/main.c \
+	ucs-debug/report.c \
 	ucs-debug/reporter.c \
 	ucs-debug/reporter.h \
 	ucs-debug/reporter_debugger.c \
+	ucs-debug/reporter_hold.c \
 	ucs-debug/reporter_incident.c \
 	ucs-debug/run.c \
-	ucs-debug/stacks.c
+	ucs-debug/stacks.c \
+	ucs-debug/stacks.h \
+	ucs-debug/stacks_job.c
 bin_ucs_debug_LDADD = $(TOOLS_LIBS)
 
 EXTRA_DIST = $(EXTRA_libucs_debug_la_DEPENDENCIES) $(EXTRA_libucs_debug_unwind_la_DEPENDENCIES) \

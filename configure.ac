@@ -46,6 +46,7 @@ AC_DEFINE_UNQUOTED([UCSD_DEMANGLE_HEADER], [<$demangle_header>], [libiberty's de
 
 UCSD_CHECK_BFD
 UCSD_CHECK_ZYDIS
+UCSD_CHECK_MPIS
 
 PKG_CHECK_MODULES([GTEST], [gmock gtest], [have_gtest=yes], [have_gtest=no])
 AM_CONDITIONAL([HAVE_GTEST], [test $have_gtest = yes])
@@ -67,6 +68,8 @@ AC_MSG_NOTICE([
   Code without tables   ${zydis_soname:-no (install libzydis-dev)}
   Lines, by libdw       $libdw_version
   Lines, by libbfd      ${BFD_LIBS:-no}
+  MPI layer, Open MPI   ${open_mpi_wrapper:-no}
+  MPI layer, MPICH      ${mpich_wrapper:-no}
   JSON                  jansson $jansson_version
   Tests                 $have_gtest
 ])

@@ -36,8 +36,9 @@ typedef struct {
     int (*run)(const ucsd_arguments_t *arguments);
 } ucsd_subcommand_t;
 
-extern const ucsd_subcommand_t ucsd_run_command, ucsd_stacks_command, ucsd_lookup_command,
-    ucsd_config_command, ucsd_reporter_command, ucsd_launch_command;
+extern const ucsd_subcommand_t ucsd_run_command, ucsd_stacks_command, ucsd_report_command,
+    ucsd_lookup_command, ucsd_collector_command, ucsd_config_command, ucsd_reporter_command,
+    ucsd_launch_command;
 
 /** Parse the flags and run it. A flag from the option table sets its UCS_ variable. */
 int ucsd_subcommand_main(const ucsd_subcommand_t *subcommand, int argc, char **argv);

@@ -3,14 +3,14 @@
 #include <stdio.h>
 
 static const ucsd_subcommand_t *const subcommands[] = {
-    &ucsd_run_command,    &ucsd_stacks_command,   &ucsd_lookup_command,
-    &ucsd_config_command, &ucsd_reporter_command, &ucsd_launch_command,
+    &ucsd_run_command,    &ucsd_stacks_command,   &ucsd_report_command, &ucsd_lookup_command,
+    &ucsd_config_command, &ucsd_reporter_command, &ucsd_launch_command, &ucsd_collector_command,
 };
 
 static void print_overview(FILE *stream)
 {
     fputs("Usage: ucs-debug SUBCOMMAND [ARGUMENT...]\n\n"
-          "Explain why an MPI job crashed or lost its network.\n\n",
+          "Explain why an MPI job crashed, hung or lost its network.\n\n",
           stream);
     for (size_t i = 0; i < UCSD_COUNT(subcommands); i++) {
         if (subcommands[i]->summary != NULL) {
@@ -45,7 +45,7 @@ int main(int argc, char **argv)
 {
     int status = dispatch(argc, argv);
 
-    if (fflush(stdout) != 0) {
+    if (fflush(stdout) != 0 || ferror(stdout)) {
         ucsd_warn("cannot write the result: %s", strerror(errno));
         return EXIT_FAILURE;
     }

@@ -2,11 +2,20 @@
 #ifndef UCSD_COMMAND_REPORTER_H
 #define UCSD_COMMAND_REPORTER_H
 
-#include "debug/request.h"
+#include "base/launch.h"
+#include "report/record.h"
 
 /** Each returns the reporter's exit status. */
 int ucsd_report_incident(const ucsd_request_t *request);
 int ucsd_name_frames(const ucsd_request_t *request);
 int ucsd_run_debugger(const ucsd_request_t *request);
+
+/** Tell `run` that a report has ended, and if its process is a rank that is about to die, hold it.
+ */
+void ucsd_tell_run(ucsd_record_t *record, const ucsd_request_t *request, ucsd_role_t role,
+                   ucsd_output_t *output);
+
+/** Keep a record for the collector that asked for it. */
+void ucsd_offer_snapshot(ucsd_record_t *record);
 
 #endif

@@ -1,5 +1,7 @@
 /* From a request to a record, and from there to stderr, a file and mail. */
 #include "base/tasks.h"
+#include "inspect/role.h"
+#include "merge/fold.h"
 #include "remote/remote.h"
 #include "report/capture.h"
 #include "report/causes.h"
@@ -39,6 +41,17 @@ static bool capture_other_threads(ucsd_capture_t *capture, const ucsd_request_t 
     return true;
 }
 
+/* The watchdog's thread has asked, but the one that waits is what matters. */
+static void show_waiter_alone(ucsd_record_t *record, pid_t waiter)
+{
+    for (size_t i = 1; i < record->threads.count; i++) {
+        if (ucsd_record_thread(record, i)->tid == waiter) {
+            *ucsd_record_thread(record, 0) = *ucsd_record_thread(record, i);
+            record->threads.count = 1;
+        }
+    }
+}
+
 static int capture_threads(ucsd_record_t *record, const ucsd_request_t *request,
                            ucsd_process_space_t *process, ucsd_resolver_t *resolver)
 {
@@ -54,7 +67,15 @@ static int capture_threads(ucsd_record_t *record, const ucsd_request_t *request,
         ucsd_capture_finish(&capture, NULL);
         return UCSD_REPORTER_NEEDS_THREADS;
     }
+    ucsd_capture_mpi(&capture, &process->mappings);
+    if (request->identity.in_job && (request->is_heard || request->kind == UCSD_INCIDENT_SNAPSHOT ||
+                                     request->config.report_dir[0] != '\0')) {
+        ucsd_capture_modules(&capture, &process->mappings);
+    }
     ucsd_capture_finish(&capture, resolver);
+    if (request->kind == UCSD_INCIDENT_HANG) {
+        show_waiter_alone(record, request->subject);
+    }
 
     if (ucsd_arch_fault_was_write(&process->space, request->context, &is_write)) {
         record->access = is_write ? "write" : "read";
@@ -88,8 +109,48 @@ static void drop_ucx_plumbing(ucsd_trace_t *trace)
     }
 }
 
+static void fold_mpi(ucsd_record_t *record, const ucsd_request_t *request)
+{
+    ucsd_trace_t *trace = ucsd_record_trace(record);
+
+    if (request->config.report_detail != UCSD_DETAIL_FULL) {
+        ucsd_trace_fold(trace, &record->arena);
+    }
+    if (trace->count > 0 && trace->frames->is_folded && record->wait != NULL &&
+        !ucsd_starts_with(trace->frames->function ?: "", "MPI_")) {
+        trace->frames->function = record->wait->call;
+    }
+}
+
+static ucsd_role_t find_role(ucsd_record_t *record)
+{
+    ucsd_role_facts_t facts = {record->identity, record->forked_from, false,
+                               getenv(UCSD_LAUNCHER_VARIABLE) != NULL};
+
+    UCSD_FOR_EACH (const ucsd_mpi_thread_view_t, thread,
+                   record->mpi != NULL ? &record->mpi->threads : &(ucsd_list_t){0}) {
+        facts.has_called_mpi |= syscall(SYS_tgkill, record->identity.pid, thread->tid, 0) == 0;
+    }
+
+    ucsd_role_t role = record->identity.in_job || record->job != NULL || record->forked_from != 0
+                           ? ucsd_find_role(&facts, &record->child_of)
+                           : UCSD_ROLE_ALONE;
+    if (role == UCSD_ROLE_CHILD) {
+        record->mpi = NULL;
+    } else {
+        record->forked_from = 0;
+    }
+    return role;
+}
+
 static void describe_incident(ucsd_record_t *record, const ucsd_request_t *request)
 {
+    static const ucsd_verdict_kind_t kinds[] = {[UCSD_INCIDENT_SIGNAL] = UCSD_VERDICT_CRASH,
+                                                [UCSD_INCIDENT_ERROR] = UCSD_VERDICT_CRASH,
+                                                [UCSD_INCIDENT_NETWORK] = UCSD_VERDICT_NETWORK,
+                                                [UCSD_INCIDENT_MPI_ERROR] = UCSD_VERDICT_MPI_ERROR,
+                                                [UCSD_INCIDENT_HANG] = UCSD_VERDICT_HANG,
+                                                [UCSD_INCIDENT_SNAPSHOT] = UCSD_VERDICT_NONE};
     char headline[UCSD_LINE_MAX];
     ucsd_text_t text = ucsd_text_init(headline, sizeof(headline));
     bool is_signal = request->kind == UCSD_INCIDENT_SIGNAL || request->kind == UCSD_INCIDENT_DUMP;
@@ -102,16 +163,24 @@ static void describe_incident(ucsd_record_t *record, const ucsd_request_t *reque
     record->message = request->message[0] != '\0' ? request->message : NULL;
     record->ucx_messages = request->ucx_messages;
     record->ucx_message_count = request->ucx_message_count;
-    record->kind = request->kind == UCSD_INCIDENT_DUMP ? UCSD_VERDICT_NONE : UCSD_VERDICT_CRASH;
-    if (request->kind == UCSD_INCIDENT_NETWORK) {
-        record->kind = UCSD_VERDICT_NETWORK;
-        record->endpoint = &request->endpoint;
+    record->kind = kinds[request->kind];
+    record->endpoint = request->kind == UCSD_INCIDENT_NETWORK ? &request->endpoint : NULL;
+    if (getenv(UCSD_TOKEN_VARIABLE) != NULL) {
+        record->job = ucsd_record_text(record, "%s.%s", getenv(UCSD_TOKEN_VARIABLE),
+                                       getenv(UCSD_LAUNCHER_VARIABLE) ?: "0");
     }
     if (!is_signal) {
         drop_ucx_plumbing(ucsd_record_trace(record));
     }
     ucsd_capture_describe(record);
-    ucsd_find_cause(record);
+    if (request->cause[0] != '\0') {
+        record->cause.name = request->cause;
+    } else {
+        ucsd_find_cause(record);
+    }
+    if (request->kind == UCSD_INCIDENT_MPI_ERROR || request->kind == UCSD_INCIDENT_HANG) {
+        fold_mpi(record, request);
+    }
     ucsd_note_missing_lines(record);
 }
 
@@ -142,10 +211,11 @@ static void respond(const ucsd_record_t *record, const ucsd_request_t *request)
     ucsd_write_all(UCSD_FD_RESPONSE, &focus, sizeof(focus));
 }
 
-static void publish(const ucsd_record_t *record, const ucsd_request_t *request)
+static void publish(ucsd_record_t *record, const ucsd_request_t *request)
 {
     const ucsd_config_t *config = &request->config;
     ucsd_output_t output = ucsd_identity_output(&request->identity);
+    ucsd_role_t role = find_role(record);
 
     output.is_stuck = request->is_stderr_stuck;
     if (request->prints) {
@@ -163,12 +233,19 @@ static void publish(const ucsd_record_t *record, const ucsd_request_t *request)
     if (record->kind != UCSD_VERDICT_NONE && config->mail_to[0] != '\0') {
         ucsd_mail_record(record, config, &output);
     }
+    if (request->kind == UCSD_INCIDENT_SNAPSHOT) {
+        ucsd_offer_snapshot(record);
+    } else if (record->kind != UCSD_VERDICT_NONE && request->is_heard && record->forked_from == 0) {
+        ucsd_tell_run(record, request, role, &output);
+    }
 }
 
 int ucsd_report_incident(const ucsd_request_t *request)
 {
     UCSD_AUTO(ucsd_resolver_release)
-    ucsd_resolver_t resolver = {.config = &request->config, .executable = UCSD_FD_EXECUTABLE};
+    ucsd_resolver_t resolver = {.config = &request->config,
+                                .executable = UCSD_FD_EXECUTABLE,
+                                .is_raw = request->kind == UCSD_INCIDENT_SNAPSHOT};
     UCSD_AUTO(ucsd_process_space_release) ucsd_process_space_t process;
     UCSD_AUTO(ucsd_record_release) ucsd_record_t record;
     ucsd_process_files_t files = {UCSD_FD_MEMORY, UCSD_FD_MAPS, UCSD_FD_EXECUTABLE};

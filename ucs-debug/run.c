@@ -1,9 +1,9 @@
 /* ucs-debug run, and its second half for launchers that a script starts. */
 #include "base/launch.h"
 #include "cli.h"
-#include "job/launcher.h"
-#include "job/path.h"
 #include "job/supervisor.h"
+#include "launch/launcher.h"
+#include "launch/path.h"
 
 #include <stdio.h>
 #include <sys/random.h>
@@ -19,21 +19,20 @@ static void warn_for_all_ranks(const ucsd_setting_t *setting, void *warned)
     }
 }
 
-static void check_options(void)
+static void check_options(ucsd_config_t *config)
 {
     char keys[UCSD_OPTIONS_MAX * 2 * UCSD_SETTING_KEY_SIZE];
     ucsd_text_t warned = ucsd_text_init(keys, sizeof(keys));
-    ucsd_config_t config;
 
-    ucsd_config_load(&config,
+    ucsd_config_load(config,
                      &(ucsd_config_sources_t){.observe = warn_for_all_ranks, .arg = &warned});
     if (warned.length > 0) {
         setenv(UCSD_WARNED_VARIABLE, keys, 1);
     }
 
     /* It is absolute now, and the ranks may start in another directory. */
-    if (config.report_dir[0] != '\0') {
-        setenv("UCS_REPORT_DIR", config.report_dir, 1);
+    if (config->report_dir[0] != '\0') {
+        setenv("UCS_REPORT_DIR", config->report_dir, 1);
     }
 }
 
@@ -66,6 +65,7 @@ static int run(const ucsd_arguments_t *arguments)
     UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
     char token[UCSD_TOKEN_LENGTH + 1];
     char library[PATH_MAX];
+    ucsd_config_t config;
 
     if (arguments->operand_count == 0) {
         return ucsd_usage_error(&ucsd_run_command, "no command to run");
@@ -74,12 +74,14 @@ static int run(const ucsd_arguments_t *arguments)
         return EXIT_FAILURE;
     }
 
-    check_options();
+    check_options(&config);
     let_asan_start();
     make_token(token);
     setenv(UCSD_TOKEN_VARIABLE, token, 1);
+    setenv(UCSD_RUN_VARIABLE, ucsd_strf(&arena, "%d", getpid()), 1);
+    unsetenv(UCSD_LAUNCHER_VARIABLE);
     setenv("LD_PRELOAD", ucsd_add_preload(&arena, getenv("LD_PRELOAD"), library), 1);
-    return ucsd_supervise(arguments->operands, library, token);
+    return ucsd_supervise(arguments->operands, library, token, &config);
 }
 
 const ucsd_subcommand_t ucsd_run_command = {
@@ -88,7 +90,9 @@ const ucsd_subcommand_t ucsd_run_command = {
     .usage = "[FLAG...] [--] COMMAND...",
     .details =
         "Every rank on every node gets the library and these options. Input, output and\n"
-        "signals pass through. The exit status is the command's, or 128 + N for signal N.\n\n"
+        "signals pass through. When a rank fails, all ranks are read and reported as one job.\n"
+        "The exit status is the command's, 128 + N for signal N, or 124 after --on-hang abort.\n\n"
+        "  ucs-debug run --hang-timeout 10m --on-hang abort srun ./app\n"
         "  ucs-debug run mpirun -n 6 -H n1:2,n2:2,n3:2 ./app\n"
         "  ucs-debug run --handle-errors bt,freeze --report-dir crashes ./job.sh\n",
     .wraps_command = true,

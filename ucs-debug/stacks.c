@@ -1,83 +1,70 @@
 /* ucs-debug stacks */
-#include "cli.h"
+#include "stacks.h"
+
 #include "inspect/proc.h"
+#include "inspect/processes.h"
+#include "merge/add.h"
+#include "merge/conclude.h"
 #include "remote/remote.h"
 #include "report/capture.h"
 #include "report/core_record.h"
-#include "report/json.h"
 #include "report/text.h"
-
-#include <strings.h>
 
 enum {
     FLAG_FORMAT,
-    FLAG_CORE
+    FLAG_CORE,
+    FLAG_JOB
 };
 
 typedef struct {
-    ucsd_config_t config;
-    ucsd_resolver_t resolver;
-    ucsd_vector_t records;
+    ucsd_job_t job;
     ucsd_output_t output;
-    bool is_json;
+    bool is_text;
 } session_t;
 
-/* Text is printed at once, while the record's mappings exist; JSON is one document at the end. */
+/* Text has every thread and is printed at once; the other formats show one job at the end. */
 static void add_record(session_t *session, ucsd_record_t *record, const char *heading)
 {
     ucsd_output_t remarks = {.fd = STDERR_FILENO, .prefix = "ucs-debug: "};
 
     ucsd_note_missing_lines(record);
-    if (!session->is_json) {
-        if (session->records.count > 0) {
+    if (session->is_text) {
+        if (session->job.processes.count > 0) {
             ucsd_output_line(&session->output, "%s", "");
         }
         ucsd_output_line(&session->output, "%s", heading);
         if (record->headline != NULL) {
             ucsd_output_line(&session->output, "%s", record->headline);
         }
-        ucsd_print_record(&session->output, record, session->config.report_detail);
+        ucsd_print_record(&session->output, record, session->job.resolver.config->report_detail);
     }
     ucsd_print_notes(&remarks, record);
-    record->mappings = NULL;
-    if (ucsd_vector_push(&session->records, record) == NULL) {
-        ucsd_record_release(record);
-    }
-}
-
-/* Ctrl-Z must not leave the process stopped for as long as we are. */
-static void allow_suspension(bool is_allowed)
-{
-    sigset_t signals;
-
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGTSTP);
-    sigprocmask(is_allowed ? SIG_UNBLOCK : SIG_BLOCK, &signals, NULL);
+    ucsd_job_add_process(&session->job, record);
 }
 
 static bool read_process(session_t *session, pid_t pid)
 {
     UCSD_AUTO(ucsd_remote_cleanup) ucsd_remote_t *remote = NULL;
-    ucsd_record_t record;
+    UCSD_AUTO(ucsd_record_release) ucsd_record_t record;
 
-    allow_suspension(false);
-    ucs_status_t status = ucsd_remote_attach(pid, UCSD_ALL_THREADS, &remote);
+    ucsd_record_init(&record);
+    ucsd_identity_read_host(&record.identity);
+
+    ucs_status_t status = ucsd_capture_process(&record, pid, &session->job.resolver, &remote);
     if (status != UCS_OK) {
-        allow_suspension(true);
-        ucsd_proc_explain_refusal(pid, status);
+        ucsd_refusal_t refusal = ucsd_proc_refusal(pid, status, &record.arena);
+        ucsd_output_t errors = {.fd = STDERR_FILENO};
+
+        ucsd_warn("%s: cannot attach to pid %d", record.identity.host, pid);
+        ucsd_output_line(&errors, "  cause: %s", refusal.cause);
+        ucsd_output_line(&errors, "  try:   %s", refusal.remedy);
         return false;
     }
 
-    ucsd_record_init(&record);
-    ucsd_capture_t capture = ucsd_capture_begin(&record, ucsd_remote_space(remote));
-    ucsd_capture_remote(&capture, remote);
-    ucsd_remote_resume(remote);
-    allow_suspension(true);
-
-    ucsd_capture_finish(&capture, &session->resolver);
-    ucsd_capture_describe(&record);
-    ucsd_proc_identify(pid, &record.identity);
-    record.mappings = &remote->process.mappings;
+    const ucsd_process_t *process =
+        ucsd_process_read(&record.arena, ucsd_record_thread(&record, 0)->tid);
+    record.identity = process != NULL ? process->identity : record.identity;
+    record.identity.pid = pid;
 
     const char *rank = ucsd_record_text(&record, ", rank %d", record.identity.rank);
     add_record(session, &record,
@@ -90,7 +77,6 @@ static bool read_process(session_t *session, pid_t pid)
 static bool read_core(session_t *session, const char *path, const char *executable)
 {
     UCSD_AUTO(ucsd_core_close) ucsd_core_t core;
-    ucsd_record_t record;
 
     if (ucsd_core_open(&core, path, executable) != UCS_OK) {
         return false;
@@ -100,15 +86,16 @@ static bool read_core(session_t *session, const char *path, const char *executab
         return false;
     }
 
+    UCSD_AUTO(ucsd_record_release) ucsd_record_t record;
     ucsd_record_init(&record);
-    ucsd_record_core(&record, &core, path, &session->resolver);
+    ucsd_record_core(&record, &core, path, &session->job.resolver);
     add_record(session, &record,
                ucsd_record_text(&record, "Core of process %d: %s", core.pid,
                                 record.executable ?: "unknown"));
     return true;
 }
 
-static pid_t parse_pid(const char *text)
+pid_t ucsd_parse_pid(const char *text)
 {
     uint64_t pid;
 
@@ -118,11 +105,19 @@ static pid_t parse_pid(const char *text)
                : 0;
 }
 
-static int check_usage(const ucsd_arguments_t *arguments, const char *format)
+static int check_usage(const ucsd_arguments_t *arguments)
 {
-    if (strcasecmp(format, "text") != 0 && strcasecmp(format, "json") != 0) {
-        return ucsd_usage_error(&ucsd_stacks_command, "bad format '%s': expected text or json",
-                                format);
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+    const char *job = arguments->values[FLAG_JOB];
+
+    if (job != NULL && (arguments->operand_count > 0 || arguments->values[FLAG_CORE] != NULL)) {
+        return ucsd_usage_error(&ucsd_stacks_command, "--job goes with no process and no core");
+    }
+    if (job != NULL) {
+        return ucsd_slurm_id(job, &arena) != NULL
+                   ? EXIT_SUCCESS
+                   : ucsd_usage_error(&ucsd_stacks_command,
+                                      "'%s' is neither a process id nor a job id", job);
     }
     if (arguments->values[FLAG_CORE] != NULL) {
         return arguments->operand_count <= 1
@@ -130,64 +125,75 @@ static int check_usage(const ucsd_arguments_t *arguments, const char *format)
                    : ucsd_usage_error(&ucsd_stacks_command, "a core has one executable");
     }
     for (char **operand = arguments->operands; *operand != NULL; operand++) {
-        if (parse_pid(*operand) == 0) {
+        if (ucsd_parse_pid(*operand) == 0) {
             return ucsd_usage_error(&ucsd_stacks_command, "'%s' is not a process id", *operand);
         }
     }
     return arguments->operand_count > 0
                ? EXIT_SUCCESS
                : ucsd_usage_error(&ucsd_stacks_command,
-                                  "name a process, or a core file with --core");
+                                  "name a process, a job with --job, or a core file with --core");
 }
 
 static int stacks(const ucsd_arguments_t *arguments)
 {
-    const char *format = arguments->values[FLAG_FORMAT] ?: "text";
-    session_t session = {.resolver = {.config = &session.config, .executable = -1},
-                         .records = UCSD_VECTOR_OF(ucsd_record_t),
-                         .output = ucsd_standard_output(),
-                         .is_json = strcasecmp(format, "json") == 0};
+    const ucsd_format_t *format = ucsd_find_format(arguments->values[FLAG_FORMAT] ?: "text");
+    session_t session = {.output = ucsd_standard_output()};
+    ucsd_config_t config;
     bool succeeded = true;
 
-    if (check_usage(arguments, format) != EXIT_SUCCESS) {
+    if (format == NULL) {
+        return ucsd_usage_error(&ucsd_stacks_command,
+                                "bad format '%s': expected " UCSD_FORMAT_NAMES,
+                                arguments->values[FLAG_FORMAT]);
+    }
+    if (check_usage(arguments) != EXIT_SUCCESS) {
         return UCSD_EXIT_USAGE;
     }
 
-    ucsd_load_config(&session.config);
+    ucsd_load_config(&config);
+    if (arguments->values[FLAG_JOB] != NULL) {
+        return ucsd_show_job(arguments->values[FLAG_JOB], &config, format);
+    }
+
+    ucsd_job_init(&session.job, &config);
+    session.job.is_selection = session.job.keeps_healthy = true;
+    session.job.folds &= strcmp(format->name, "json") != 0;
+    session.is_text = strcmp(format->name, "text") == 0;
     if (arguments->values[FLAG_CORE] != NULL) {
         succeeded = read_core(&session, arguments->values[FLAG_CORE], arguments->operands[0]);
     } else {
         for (char **operand = arguments->operands; *operand != NULL; operand++) {
-            succeeded &= read_process(&session, parse_pid(*operand));
+            succeeded &= read_process(&session, ucsd_parse_pid(*operand));
         }
     }
-    if (session.is_json && session.records.count > 0) {
-        session.output.is_stuck =
-            !ucsd_json_write(STDOUT_FILENO, session.records.items, session.records.count);
+    if (!session.is_text && session.job.processes.count > 0) {
+        ucsd_job_conclude(&session.job);
+        format->render(&session.job, stdout);
     }
     if (session.output.is_stuck) {
         ucsd_warn("cannot write the result");
     }
-
-    for (size_t i = 0; i < session.records.count; i++) {
-        ucsd_record_release(ucsd_vector_at(&session.records, i));
-    }
-    ucsd_vector_release(&session.records);
-    ucsd_resolver_release(&session.resolver);
+    ucsd_job_release(&session.job);
     return succeeded && !session.output.is_stuck ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const ucsd_subcommand_t ucsd_stacks_command = {
     .name = "stacks",
-    .summary = "Print the stacks of running processes, or of a core file",
-    .usage = "[--format text|json] (PID... | --core FILE [EXECUTABLE])",
+    .summary = "Print the stacks of a running job, of processes, or of a core file",
+    .usage =
+        "[--format " UCSD_FORMAT_NAMES "] (PID... | --job LAUNCHER_PID | --core FILE [EXECUTABLE])",
     .details =
         "A process is stopped only while its stacks are walked, and need not have loaded the\n"
-        "library. Threads with the same stack are shown once.\n\n"
+        "library. Threads with the same stack are shown once, and a job's ranks as one tree.\n\n"
+        "  ucs-debug stacks --job $(pgrep -n mpirun)\n"
         "  ucs-debug stacks 4121 4122\n"
         "  ucs-debug stacks --core core.4121 ./app\n",
-    .flags = {{"format", 0, "text|json", "JSON is the format of saved records."},
-              {"core", 0, "FILE", "A core file, from the kernel or from gcore."}},
-    .options = (const char *const[]){"REPORT_DETAIL", "SYMBOLIZER", "DEBUG_DIRS", NULL},
+    .flags = {{"format", 0, UCSD_FORMAT_NAMES, "JSON is the format of saved records."},
+              {"core", 0, "FILE", "A core file, from the kernel or from gcore."},
+              {"job", 0, "LAUNCHER_PID",
+               "The pid of mpirun, mpiexec, srun or a script above one; or a Slurm JOB[.STEP]."}},
+    .options =
+        (const char *const[]){"REPORT_DETAIL", "REPORT_TIMEOUT", "SYMBOLIZER", "DEBUG_DIRS", NULL},
     .run = stacks,
 };

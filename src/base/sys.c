@@ -17,6 +17,14 @@ ucsd_time_t ucsd_now(void)
     return now.tv_sec * UCSD_SECOND + now.tv_nsec / NANOSECONDS_PER_TICK;
 }
 
+double ucsd_wall_time(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
 ucsd_time_t ucsd_deadline(ucsd_time_t duration)
 {
     ucsd_time_t deadline;

@@ -22,6 +22,9 @@ typedef int64_t ucsd_time_t;
 
 ucsd_time_t ucsd_now(void);
 
+/** Seconds since 1970. */
+double ucsd_wall_time(void);
+
 /** The moment @a duration from now; UCSD_NEVER stays UCSD_NEVER. */
 ucsd_time_t ucsd_deadline(ucsd_time_t duration);
 

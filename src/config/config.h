@@ -29,6 +29,12 @@ typedef enum {
     UCSD_SYMBOLIZER_BFD
 } ucsd_symbolizer_kind_t;
 
+#define UCSD_ON_HANG_NAMES "report", "abort"
+typedef enum {
+    UCSD_ON_HANG_REPORT,
+    UCSD_ON_HANG_ABORT
+} ucsd_on_hang_t;
+
 /** UCX's levels, with its numbers; the verbose ones follow these. */
 typedef enum {
     UCSD_UCX_FATAL,
@@ -48,6 +54,7 @@ typedef struct {
     int report_detail;
     int symbolizer;
     int on_hang;
+    int has_mpi_layer;
     ucsd_time_t freeze_timeout;
     ucsd_time_t report_timeout;
     ucsd_time_t hold_timeout;

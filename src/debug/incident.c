@@ -9,7 +9,6 @@
 #include "signal/turn.h"
 
 #include <sys/prctl.h>
-#include <sys/stat.h>
 
 /* For the raw frames, after the reporter has had all of its time. */
 #define GRACE (8 * UCSD_SECOND)
@@ -27,11 +26,6 @@ static int debugger_result;
 
 static UCSD_THREAD_LOCAL ucsd_time_t abort_expected_until;
 
-static bool is_fatal(void)
-{
-    return request.kind == UCSD_INCIDENT_SIGNAL || request.kind == UCSD_INCIDENT_ERROR;
-}
-
 static bool begin(ucsd_incident_kind_t kind, const ucontext_t *context)
 {
     if (!ucsd_turn_take(context)) {
@@ -40,7 +34,9 @@ static bool begin(ucsd_incident_kind_t kind, const ucontext_t *context)
     ucsd_request_begin(&request, UCSD_TASK_REPORT);
     request.kind = kind;
     request.context = (uint64_t)context;
-    request.prints = !is_fatal() || (request.config.handle_errors & UCSD_ACTION_BACKTRACE) != 0;
+    request.prints = !ucsd_request_is_fatal(&request) ||
+                     (request.config.handle_errors & UCSD_ACTION_BACKTRACE) != 0;
+    request.is_heard = ucsd_is_heard();
     output = ucsd_identity_output(&request.identity);
     return true;
 }
@@ -55,16 +51,15 @@ static void print_headline(void)
 {
     char buffer[2 * UCSD_MESSAGE_SIZE];
     ucsd_text_t text = ucsd_text_init(buffer, sizeof(buffer));
-    struct stat stream;
 
     ucsd_request_headline(&request, &text);
-
-    /* In a file, `run` would never see the mark to take it out. */
-    if (ucsd_state.token[0] != '\0' && syscall(SYS_fstat, output.fd, &stream) == 0 &&
-        !S_ISREG(stream.st_mode)) {
-        ucsd_mark_t mark = request.kind == UCSD_INCIDENT_NETWORK    ? UCSD_MARK_NETWORK
-                           : is_fatal() && request.forked_from == 0 ? UCSD_MARK_FATAL
-                                                                    : UCSD_MARK_OTHER;
+    if (request.is_heard) {
+        bool is_effect =
+            request.kind == UCSD_INCIDENT_NETWORK || request.kind == UCSD_INCIDENT_MPI_ERROR;
+        ucsd_mark_t mark = request.forked_from != 0          ? UCSD_MARK_OTHER
+                           : is_effect                       ? UCSD_MARK_EFFECT
+                           : ucsd_request_is_fatal(&request) ? UCSD_MARK_FATAL
+                                                             : UCSD_MARK_OTHER;
         ucsd_text_add(&text, UCSD_MARK_START "%s:%c}", ucsd_state.token, mark);
     }
     ucsd_output_line(&output, "%s", buffer);
@@ -92,10 +87,11 @@ static int run_reporter(void)
     ucsd_spawn_t spawn = {.response = &request.focus,
                           .response_size = sizeof(request.focus),
                           .deadline = ucsd_deadline(request.config.report_timeout),
+                          .extension = request.config.hold_timeout,
                           .shares_memory = syscall(SYS_prctl, PR_GET_DUMPABLE, 0L, 0L, 0L, 0L) == 1,
                           .stacks = &spawn_stacks};
 
-    if (is_fatal() && ucsd_request_wants_all_threads(&request)) {
+    if (ucsd_request_is_fatal(&request) && ucsd_request_wants_all_threads(&request)) {
         add_threads();
     }
     for (;;) {
@@ -194,6 +190,14 @@ static void offer_to_debugger(void)
     }
 }
 
+static ucsd_time_t longest_report(void)
+{
+    const ucsd_time_t part_max = UCSD_NEVER / 4;
+
+    return UCSD_MIN(request.config.report_timeout, part_max) + GRACE +
+           (request.is_heard ? UCSD_MIN(request.config.hold_timeout, part_max) : 0);
+}
+
 void ucsd_incident_fatal_signal(const siginfo_t *info, ucontext_t *context)
 {
     if (!begin(UCSD_INCIDENT_SIGNAL, context) ||
@@ -203,8 +207,7 @@ void ucsd_incident_fatal_signal(const siginfo_t *info, ucontext_t *context)
 
     request.info = *info;
     ucsd_death_begin(info);
-    ucsd_death_set_deadline(
-        ucsd_deadline(UCSD_MIN(request.config.report_timeout, UCSD_NEVER - GRACE) + GRACE));
+    ucsd_death_set_deadline(ucsd_deadline(longest_report()));
 
     /* Without us they would be dead now, and one that runs on could exit with status 0. */
     ucsd_park_others();
@@ -213,18 +216,34 @@ void ucsd_incident_fatal_signal(const siginfo_t *info, ucontext_t *context)
     offer_to_debugger();
 }
 
-void ucsd_incident_error(const char *message, const ucontext_t *context)
+static void report_error(ucsd_incident_kind_t kind, const char *cause, const char *message,
+                         const ucontext_t *context)
 {
     UCSD_KEEP_ERRNO();
 
-    if (ucsd_state.config.handle_errors == 0 || !begin(UCSD_INCIDENT_ERROR, context)) {
+    if (ucsd_state.config.handle_errors == 0 || !begin(kind, context)) {
         return;
     }
+    ucsd_format(request.cause, sizeof(request.cause), "%s", cause);
     ucsd_format(request.message, sizeof(request.message), "%s", message != NULL ? message : "");
     ucsd_turn_run(report);
     offer_to_debugger();
     abort_expected_until = ucsd_deadline(ABORT_WINDOW);
     end();
+}
+
+void ucsd_incident_error(const char *message, const ucontext_t *context)
+{
+    report_error(UCSD_INCIDENT_ERROR, "", message, context);
+}
+
+void ucsd_incident_mpi_error(const char *cause, const char *message, const ucontext_t *context)
+{
+    static bool has_reported; /* an MPI may end a fatal error by calling MPI_Abort */
+
+    if (!__atomic_exchange_n(&has_reported, true, __ATOMIC_ACQ_REL)) {
+        report_error(UCSD_INCIDENT_MPI_ERROR, cause, message, context);
+    }
 }
 
 void ucsd_incident_network(const char *error, const ucsd_endpoint_t *endpoint,
@@ -247,4 +266,49 @@ void ucsd_incident_dump(const siginfo_t *info, ucontext_t *context)
         ucsd_turn_run(report);
         end();
     }
+}
+
+static void offer_snapshot(void)
+{
+    run_reporter();
+}
+
+void ucsd_incident_snapshot(const ucontext_t *context)
+{
+    if (begin(UCSD_INCIDENT_SNAPSHOT, context)) {
+        request.prints = false;
+        ucsd_turn_run(offer_snapshot);
+        end();
+    }
+}
+
+void ucsd_incident_hang(pid_t waiter, ucsd_time_t idle)
+{
+    ucontext_t here = {0};
+
+    getcontext(&here);
+    if (begin(UCSD_INCIDENT_HANG, &here)) {
+        request.subject = waiter;
+        ucsd_format(request.message, sizeof(request.message), "no MPI call has completed for %ld s",
+                    (idle + UCSD_SECOND / 2) / UCSD_SECOND);
+        ucsd_turn_run(report);
+        end();
+    }
+}
+
+bool ucsd_incident_tell_stuck(void)
+{
+    ucsd_identity_t identity = ucsd_state.identity;
+
+    if (!ucsd_is_heard() || (identity.in_job && ucsd_state.launcher[0] == '\0')) {
+        return false;
+    }
+
+    ucsd_identity_read_host(&identity);
+    ucsd_output_t own_output = ucsd_identity_output(&identity);
+    ucsd_output_line(&own_output, "Still waiting in MPI" UCSD_MARK_START "%s:%c %s %d %ld %d}",
+                     ucsd_state.token, UCSD_MARK_STUCK,
+                     ucsd_state.launcher[0] != '\0' ? ucsd_state.launcher : "0", identity.size,
+                     ucsd_state.config.hang_timeout, ucsd_state.config.on_hang);
+    return !own_output.is_stuck;
 }

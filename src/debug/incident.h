@@ -12,4 +12,14 @@ void ucsd_incident_network(const char *error, const ucsd_endpoint_t *endpoint,
                            const ucontext_t *context);
 void ucsd_incident_dump(const siginfo_t *info, ucontext_t *context);
 
+/** @a cause is as in verdict.cause. Only a process's first one is reported. */
+void ucsd_incident_mpi_error(const char *cause, const char *message, const ucontext_t *context);
+
+/** Let a collector have a record of this process. Returns once it has taken it. */
+void ucsd_incident_snapshot(const ucontext_t *context);
+
+/* For the watchdog: tell `run` that the rank is stuck, if it can hear; or report that here. */
+bool ucsd_incident_tell_stuck(void);
+void ucsd_incident_hang(pid_t waiter, ucsd_time_t idle);
+
 #endif

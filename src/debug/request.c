@@ -28,6 +28,14 @@ void ucsd_request_headline(const ucsd_request_t *request, ucsd_text_t *text)
         ucsd_text_add(text, "Stacks of all threads, on ");
         ucsd_signal_describe(text, &request->info, request->identity.pid);
         break;
+    case UCSD_INCIDENT_MPI_ERROR:
+        ucsd_text_add(text, "MPI error: %s", request->message);
+        break;
+    case UCSD_INCIDENT_HANG:
+        ucsd_text_add(text, "Hang: %s", request->message);
+        break;
+    case UCSD_INCIDENT_SNAPSHOT:
+        break;
     }
 }
 

@@ -10,12 +10,16 @@
 #define UCSD_MESSAGE_SIZE     512
 #define UCSD_UCX_MESSAGES_MAX 5
 #define UCSD_LIBRARY_NAME     "libucs-debug.so"
+#define UCSD_MPI_LAYER_PREFIX "libucs-debug-mpi-" /* then the family, its ABI and ".so" */
 
 typedef enum {
     UCSD_INCIDENT_SIGNAL,
     UCSD_INCIDENT_ERROR,   /* ucs_handle_error() */
     UCSD_INCIDENT_NETWORK, /* UCX has lost a connection, and the process goes on */
-    UCSD_INCIDENT_DUMP     /* UCS_DEBUG_SIGNO */
+    UCSD_INCIDENT_DUMP,    /* UCS_DEBUG_SIGNO */
+    UCSD_INCIDENT_MPI_ERROR,
+    UCSD_INCIDENT_HANG,    /* the watchdog has had no answer from `run` */
+    UCSD_INCIDENT_SNAPSHOT /* a collector may not trace us, and has asked for a record */
 } ucsd_incident_kind_t;
 
 typedef enum {
@@ -63,10 +67,13 @@ typedef struct {
     pid_t forked_from; /* the process that loaded the library, if this is its child; else 0 */
     bool prints;       /* the stack; what became of the record and the mail is said regardless */
     bool is_stderr_stuck;
+    bool is_heard; /* as far as can be told here, `run` reads our stderr */
+    pid_t subject; /* the thread to show first, if that is not the one that asks */
 
     ucsd_incident_kind_t kind;
     siginfo_t info;
     uint64_t context; /* the address of the thread's ucontext_t */
+    char cause[16];   /* if the library knows it */
     char message[UCSD_MESSAGE_SIZE];
     ucsd_endpoint_t endpoint;
     size_t ucx_message_count;
@@ -94,10 +101,17 @@ typedef struct {
 size_t ucsd_named_frame_write(char *buffer, size_t room, uint64_t ip, const char *function,
                               const char *file, unsigned line);
 
+/** Whether the process is about to end. */
+static inline bool ucsd_request_is_fatal(const ucsd_request_t *request)
+{
+    return request->kind == UCSD_INCIDENT_SIGNAL || request->kind == UCSD_INCIDENT_ERROR ||
+           request->kind == UCSD_INCIDENT_MPI_ERROR;
+}
+
 static inline bool ucsd_request_wants_all_threads(const ucsd_request_t *request)
 {
     /* A failure that one of UCX's own threads notices says nothing of where the program is. */
-    return request->kind == UCSD_INCIDENT_DUMP ||
+    return request->kind == UCSD_INCIDENT_DUMP || request->kind >= UCSD_INCIDENT_HANG ||
            request->config.report_detail == UCSD_DETAIL_FULL ||
            (request->kind == UCSD_INCIDENT_NETWORK && request->tid != request->identity.pid);
 }

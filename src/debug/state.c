@@ -1,6 +1,23 @@
 #include "debug/state.h"
 
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <termios.h>
+
 ucsd_state_t ucsd_state;
+
+bool ucsd_is_heard(void)
+{
+    struct stat stream;
+    struct termios terminal;
+
+    if (ucsd_state.token[0] == '\0' || strcmp(ucsd_state.launcher, UCSD_UNHEARD) == 0 ||
+        syscall(SYS_fstat, STDERR_FILENO, &stream) != 0) {
+        return false;
+    }
+    return S_ISFIFO(stream.st_mode) || S_ISSOCK(stream.st_mode) ||
+           syscall(SYS_ioctl, STDERR_FILENO, TCGETS, &terminal) == 0;
+}
 
 void ucsd_request_begin(ucsd_request_t *request, ucsd_task_t task)
 {

@@ -10,12 +10,16 @@ typedef struct {
     ucsd_config_t config;
     ucsd_identity_t identity;          /* without the host */
     char token[UCSD_TOKEN_LENGTH + 1]; /* empty unless under `ucs-debug run` */
+    char launcher[16];                 /* as in UCSD_LAUNCHER_VARIABLE, or empty */
     char reporter[PATH_MAX];           /* empty if there is none, or it must not be run */
     char **environment;                /* for the reporter */
     const ucsd_unwinder_t *unwinder;   /* NULL if its library is missing */
 } ucsd_state_t;
 
 extern ucsd_state_t ucsd_state;
+
+/** Whether `run` reads our stderr, as far as can be told here. */
+bool ucsd_is_heard(void);
 
 /** Fill in the members that every task needs. */
 void ucsd_request_begin(ucsd_request_t *request, ucsd_task_t task);

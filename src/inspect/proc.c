@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "remote/os.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 #define YAMA_SCOPE "/proc/sys/kernel/yama/ptrace_scope"
@@ -24,31 +23,6 @@ const char *ucsd_proc_thread_name(ucsd_arena_t *arena, pid_t tid)
 
     ucsd_linux_status(tid, "Name:", name, sizeof(name));
     return name[0] != '\0' ? ucsd_arena_strdup(arena, name) : NULL;
-}
-
-void ucsd_proc_identify(pid_t pid, ucsd_identity_t *identity)
-{
-    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
-    UCSD_SCOPED_VECTOR(environment, char *);
-    char path[64];
-    char *entry = NULL;
-    size_t size = 0;
-
-    ucsd_format(path, sizeof(path), "/proc/%d/environ", pid);
-    FILE *file = fopen(path, "re");
-    while (file != NULL && getdelim(&entry, &size, '\0', file) > 0) {
-        ucsd_vector_push(&environment, &(char *){ucsd_arena_strdup(&arena, entry)});
-    }
-    if (file != NULL) {
-        fclose(file);
-    }
-    free(entry);
-
-    identity->pid = pid;
-    ucsd_identity_read_host(identity);
-    ucsd_identity_read_rank(identity, ucsd_vector_push(&environment, &(char *){NULL}) != NULL
-                                          ? environment.items
-                                          : NULL);
 }
 
 static long status_number(pid_t pid, const char *field)
@@ -95,13 +69,11 @@ static const char *describe_denial(pid_t pid, ucsd_text_t *cause)
     return "start it with `ucs-debug run --debug-signo USR2`, then send it that signal";
 }
 
-void ucsd_proc_explain_refusal(pid_t pid, ucs_status_t status)
+ucsd_refusal_t ucsd_proc_refusal(pid_t pid, ucs_status_t status, ucsd_arena_t *arena)
 {
     char buffer[256];
     char value[80];
     ucsd_text_t cause = ucsd_text_init(buffer, sizeof(buffer));
-    ucsd_output_t output = {.fd = STDERR_FILENO};
-    ucsd_identity_t here;
     const char *remedy = "check the pid, and that this is the node on which it runs";
     pid_t tracer = 0;
 
@@ -122,9 +94,5 @@ void ucsd_proc_explain_refusal(pid_t pid, ucs_status_t status)
                                                     : "out of memory");
         remedy = "use gdb for this one";
     }
-
-    ucsd_identity_read_host(&here);
-    ucsd_warn("%s: cannot attach to pid %d", here.host, pid);
-    ucsd_output_line(&output, "  cause: %s", buffer);
-    ucsd_output_line(&output, "  try:   %s", remedy);
+    return (ucsd_refusal_t){ucsd_keep(arena, buffer), remedy};
 }

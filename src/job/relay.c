@@ -59,10 +59,10 @@ static void stop(ucsd_relay_t *relay)
     relay->source = -1;
 }
 
-static void deliver(ucsd_relay_t *relay, size_t size)
+static void deliver(ucsd_relay_t *relay, const char *bytes, size_t size)
 {
     for (size_t done = 0; done < size;) {
-        ssize_t count = write(relay->destination, relay->buffer + done, size - done);
+        ssize_t count = write(relay->destination, bytes + done, size - done);
 
         if (count >= 0) {
             done += (size_t)count;
@@ -82,6 +82,12 @@ static void deliver(ucsd_relay_t *relay, size_t size)
     }
 }
 
+void ucsd_relay_show_released(ucsd_relay_t *relay, ucsd_watcher_t *watcher)
+{
+    deliver(relay, watcher->released.data, watcher->released.size);
+    watcher->released.size = 0;
+}
+
 /* Filter and deliver the first @a size bytes that are held. */
 static void release(ucsd_relay_t *relay, ucsd_watcher_t *watcher, size_t size)
 {
@@ -96,8 +102,13 @@ static void release(ucsd_relay_t *relay, ucsd_watcher_t *watcher, size_t size)
         memmove(relay->buffer + kept, line, filtered);
         kept += filtered;
         start += length;
+        if (watcher->released.size > 0) {
+            deliver(relay, relay->buffer, kept);
+            ucsd_relay_show_released(relay, watcher);
+            kept = 0;
+        }
     }
-    deliver(relay, kept);
+    deliver(relay, relay->buffer, kept);
     relay->held -= size;
     memmove(relay->buffer, relay->buffer + size, relay->held);
 }

@@ -24,6 +24,8 @@ size_t ucsd_relay_pump(ucsd_relay_t *relay, ucsd_watcher_t *watcher);
 /** Pass on the unfinished line too. */
 void ucsd_relay_flush(ucsd_relay_t *relay, ucsd_watcher_t *watcher);
 
+void ucsd_relay_show_released(ucsd_relay_t *relay, ucsd_watcher_t *watcher);
+
 void ucsd_relay_copy_window_size(const ucsd_relay_t *relay);
 
 #endif

@@ -1,8 +1,7 @@
 #include "job/supervisor.h"
 
-#include "base/output.h"
-#include "base/signames.h"
-#include "job/launcher.h"
+#include "collect/gather.h"
+#include "job/investigator.h"
 #include "job/relay.h"
 
 #include <poll.h>
@@ -17,7 +16,13 @@
 static ucsd_relay_t relays[2]; /* stdout, then stderr unless it goes to the same place */
 static size_t relay_count;
 static ucsd_watcher_t watcher;
+static ucsd_journal_t journal;
+static ucsd_brief_t brief;
+static int doorbell = -1;
 static volatile pid_t job;
+static volatile pid_t investigator;
+static volatile sig_atomic_t was_interrupted;
+static volatile sig_atomic_t had_unheard_launch;
 
 static void forward(int signo, siginfo_t *info, void *context)
 {
@@ -35,6 +40,16 @@ static void forward(int signo, siginfo_t *info, void *context)
                            (signo == SIGHUP && getsid(0) == getpid());
     if (is_for_us_alone && signo != SIGCHLD && job > 0) {
         kill(job, signo);
+    }
+    if (signo == SIGINT || signo == SIGTERM || signo == SIGHUP) {
+        was_interrupted = true;
+        if (is_for_us_alone && investigator > 0) {
+            kill(investigator, signo);
+        }
+    }
+    if (signo == SIGCHLD && info->si_code == SI_QUEUE &&
+        info->si_value.sival_int == UCSD_UNHEARD_SIGNAL_VALUE) {
+        had_unheard_launch = true;
     }
     if (signo == SIGTSTP) {
         raise(SIGSTOP);
@@ -90,11 +105,61 @@ static pid_t start_job(char *const *argv, const char *library, const sigset_t *m
     _exit(ucsd_launch(argv[0], argv, library));
 }
 
+/* It must not keep the job's streams open, nor pass on signals that we pass on already. */
+static UCSD_NORETURN void become_investigator(int bell)
+{
+    sigset_t none;
+
+    job = 0;
+    for (int signo = 1; signo <= SIGRTMAX; signo++) {
+        struct sigaction action;
+
+        if (sigaction(signo, NULL, &action) == 0 && action.sa_sigaction == forward) {
+            bool is_its_own = signo == SIGCHLD || signo == SIGINT || signo == SIGTERM ||
+                              signo == SIGHUP || signo == SIGABRT || signo == SIGTSTP;
+            signal(signo, is_its_own ? SIG_DFL : SIG_IGN);
+        }
+    }
+    for (size_t i = 0; i < relay_count; i++) {
+        ucsd_close(relays[i].source);
+    }
+    ucsd_catch_interruptions();
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    brief.doorbell = bell;
+    _exit(ucsd_investigate(&brief));
+}
+
+/* After the lines that led to it have been shown, so that a verdict follows them. */
+static void alert_investigator(void)
+{
+    sigset_t all;
+    sigset_t mask;
+    int ends[2];
+
+    if (journal.is_urgent && investigator == 0 && pipe2(ends, O_CLOEXEC | O_NONBLOCK) == 0) {
+        sigfillset(&all);
+        sigprocmask(SIG_SETMASK, &all, &mask);
+        investigator = fork();
+        if (investigator == 0) {
+            close(ends[1]);
+            become_investigator(ends[0]);
+        }
+        sigprocmask(SIG_SETMASK, &mask, NULL);
+        close(ends[0]);
+        doorbell = ends[1];
+    }
+    if (journal.is_urgent) {
+        ucsd_write_all(doorbell, "", 1);
+        journal.is_urgent = false;
+    }
+}
+
 /* Wait for output, or for a signal that @a mask lets in. Returns whether a stream is still open. */
 static bool relay_once(const sigset_t *mask)
 {
     struct pollfd sources[UCSD_COUNT(relays)];
-    ucsd_time_t deadline = UCSD_NEVER;
+    ucsd_time_t deadline = watcher.next_check;
     bool is_open = false;
 
     for (size_t i = 0; i < relay_count; i++) {
@@ -108,6 +173,8 @@ static bool relay_once(const sigset_t *mask)
         ucsd_relay_pump(&relays[i], &watcher);
         is_open |= relays[i].source >= 0;
     }
+    ucsd_watcher_check(&watcher, false);
+    ucsd_relay_show_released(&relays[relay_count - 1], &watcher);
     return is_open;
 }
 
@@ -123,9 +190,11 @@ static int relay_until_exit(void)
     sigprocmask(SIG_SETMASK, &child_only, NULL);
     while (waitpid(job, &status, WNOHANG) == 0) {
         relay_once(&none);
+        alert_investigator();
     }
     job = 0;
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    return status;
 }
 
 static void drain(void)
@@ -139,18 +208,44 @@ static void drain(void)
         ucsd_relay_flush(&relays[i], &watcher);
         is_open |= relays[i].source >= 0;
     }
+    ucsd_watcher_check(&watcher, true);
+    ucsd_relay_show_released(&relays[relay_count - 1], &watcher);
 
-    /* What the job left in the background keeps its output, and does not keep the caller waiting.
-     */
+    /* What the job left in the background keeps its output, without keeping the caller waiting. */
     if (is_open && fork() == 0) {
         close(STDIN_FILENO);
+        ucsd_close(doorbell);
+        journal = (ucsd_journal_t){.fd = -1, .is_open = true};
         while (relay_once(NULL)) {
         }
         _exit(EXIT_SUCCESS);
     }
 }
 
-int ucsd_supervise(char *const *argv, const char *library, const char *token)
+/* Returns the investigator's outcome. A healthy run needs none. */
+static int close_inquiry(int status)
+{
+    int outcome = 0;
+
+    if (investigator > 0 || journal.size > 0 ||
+        (status != 0 && (had_unheard_launch || WIFSIGNALED(status)))) {
+        ucsd_journal_add(&journal, &(ucsd_event_t){.type = UCSD_EVENT_EXIT,
+                                                   .status = status,
+                                                   .was_interrupted = was_interrupted,
+                                                   .had_unheard_launch = had_unheard_launch});
+        alert_investigator();
+        ucsd_close(doorbell);
+    }
+    while (investigator > 0 && waitpid(investigator, &outcome, 0) < 0 && errno == EINTR) {
+    }
+    if (WIFSIGNALED(outcome)) {
+        ucsd_warn("the job's report was lost: its process ended with signal %d", WTERMSIG(outcome));
+    }
+    return WEXITSTATUS(outcome);
+}
+
+int ucsd_supervise(char *const *argv, const char *library, const char *token,
+                   const ucsd_config_t *config)
 {
     sigset_t all;
     sigset_t mask;
@@ -173,12 +268,20 @@ int ucsd_supervise(char *const *argv, const char *library, const char *token)
         relays[i].job_end = -1;
     }
 
-    ucsd_watcher_init(&watcher, token);
+    brief = (ucsd_brief_t){config, token, &journal, -1, getpid(), job};
+    ucsd_watcher_init(&watcher, token, &journal);
     take_signals();
 
     int status = relay_until_exit();
     drain();
-    ucsd_watcher_conclude(&watcher);
+
+    int outcome = close_inquiry(status);
+    if ((outcome & UCSD_OUTCOME_REPORTED) == 0) {
+        ucsd_watcher_conclude(&watcher);
+    }
     ucsd_watcher_release(&watcher);
-    return status;
+    if ((outcome & UCSD_OUTCOME_ABORTED) != 0) {
+        return UCSD_EXIT_HANG;
+    }
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }

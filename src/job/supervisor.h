@@ -2,7 +2,10 @@
 #ifndef UCSD_JOB_SUPERVISOR_H
 #define UCSD_JOB_SUPERVISOR_H
 
-/** Returns the command's exit status, or 128 + N if signal N ended it. */
-int ucsd_supervise(char *const *argv, const char *library, const char *token);
+#include "config/config.h"
+
+/** Returns the command's exit status, 128 + N if signal N ended it, or 124 if we did. */
+int ucsd_supervise(char *const *argv, const char *library, const char *token,
+                   const ucsd_config_t *config);
 
 #endif

@@ -1,104 +1,305 @@
 /*
- * When a rank dies, its peers lose their connections to it and report that too. Those reports are
- * effects that would bury their cause, so they are counted instead of shown.
+ * The first report of a burst passes as it comes. Later ones are kept back until their end shows
+ * whether they say anything new: thousands of ranks may crash alike, and the peers of a dead rank
+ * report their lost connections, which would bury the cause.
  */
 #include "job/watcher.h"
 
-#include "base/output.h"
-#include "base/text.h"
+#include "logs/prefix.h"
 
-/* A job that is still running this long after a crash has survived it, and a new error is news. */
+#include <ctype.h>
+
+/* A job that is still running this long after a failure has survived it, and a new one is news. */
 #define AFTERMATH (30 * UCSD_SECOND)
 
-typedef struct {
-    char text[UCSD_PREFIX_SIZE];
-} prefix_t;
+#define STALL_TIME      (5 * UCSD_SECOND)
+#define SHOWN_MAX       8
+#define REPORT_SIZE_MAX 65536
 
-void ucsd_watcher_init(ucsd_watcher_t *watcher, const char *token)
+typedef struct {
+    ucsd_event_t event;
+    ucsd_mark_t mark;
+    ucsd_bytes_t text;
+    ucsd_bytes_t kept_back; /* its lines as they came */
+    ucsd_time_t stalls_at;
+    uint64_t headline;
+    size_t line_count;
+    bool is_open;
+    bool is_kept_back;
+} report_t;
+
+static void append(ucsd_bytes_t *bytes, const char *data, size_t size)
 {
-    *watcher = (ucsd_watcher_t){.muted = UCSD_VECTOR_OF(prefix_t)};
+    bytes->data = ucsd_checked(realloc(bytes->data, bytes->size + size + 1));
+    memcpy(bytes->data + bytes->size, data, size);
+    bytes->size += size;
+}
+
+static void discard(ucsd_bytes_t *bytes)
+{
+    free(bytes->data);
+    *bytes = (ucsd_bytes_t){0};
+}
+
+void ucsd_watcher_init(ucsd_watcher_t *watcher, const char *token, ucsd_journal_t *journal)
+{
+    *watcher = (ucsd_watcher_t){.journal = journal, .next_check = UCSD_NEVER};
     ucsd_format(watcher->mark, sizeof(watcher->mark), UCSD_MARK_START "%s:", token);
 }
 
 void ucsd_watcher_release(ucsd_watcher_t *watcher)
 {
-    ucsd_vector_release(&watcher->muted);
+    discard(&watcher->released);
+    ucsd_arena_release(&watcher->arena);
 }
 
-/* Find "[host:pid rank N] ", which a launcher's tag or the job's unfinished line may precede. */
-static const char *find_prefix(const char *line, size_t length, prefix_t *prefix)
+static void show(ucsd_watcher_t *watcher, report_t *report)
 {
-    const char *end = line + length;
-
-    for (const char *at = line; (at = memmem(at, (size_t)(end - at), " rank ", 6)) != NULL; at++) {
-        const char *open = memrchr(line, '[', (size_t)(at - line));
-        const char *close = memchr(at, ']', (size_t)(end - at));
-
-        if (open != NULL && close != NULL && memchr(open, ']', (size_t)(at - open)) == NULL &&
-            memchr(open, ':', (size_t)(at - open)) != NULL &&
-            ucsd_format(prefix->text, sizeof(prefix->text), "%.*s", (int)(close + 1 - open),
-                        open)) {
-            return open;
-        }
+    if (report->is_kept_back) {
+        append(&watcher->released, report->kept_back.data, report->kept_back.size);
+        watcher->shown_count++;
     }
-    return NULL;
+    report->is_kept_back = false;
+    discard(&report->kept_back);
 }
 
-static prefix_t *find_muted(const ucsd_watcher_t *watcher, const prefix_t *prefix)
+static bool is_mere_effect(const ucsd_watcher_t *watcher, const report_t *report)
 {
-    for (size_t i = watcher->muted.count; i-- > 0;) {
-        prefix_t *muted = ucsd_vector_at(&watcher->muted, i);
-        if (strcmp(muted->text, prefix->text) == 0) {
-            return muted;
-        }
-    }
-    return NULL;
+    return report->mark == UCSD_MARK_EFFECT && watcher->has_fatal;
 }
 
-static void begin_report(ucsd_watcher_t *watcher, const prefix_t *prefix, ucsd_mark_t kind)
+static void close_report(ucsd_watcher_t *watcher, report_t *report, bool is_news)
 {
-    prefix_t *muted = find_muted(watcher, prefix);
+    if (is_news) {
+        show(watcher, report);
+    }
+    watcher->effect_count += report->is_kept_back && is_mere_effect(watcher, report);
 
-    if (muted != NULL) {
-        muted->text[0] = '\0';
+    /* The investigator has the text of the first with this signature. */
+    void **seen = ucsd_table_slot(&watcher->journalled, &watcher->arena, &report->event.signature,
+                                  sizeof(uint64_t));
+    report->event.text = report->text.data;
+    report->event.text_size =
+        *seen == NULL || report->event.role == 0 || report->event.kind != UCSD_VERDICT_CRASH
+            ? report->text.size
+            : 0;
+    *seen = watcher;
+    ucsd_journal_add(watcher->journal, &report->event);
+
+    discard(&report->text);
+    discard(&report->kept_back);
+    report->is_open = report->is_kept_back = false;
+    watcher->open_count--;
+}
+
+/* Addresses and pids differ from rank to rank. */
+static uint64_t hash_words(const char *text, size_t length)
+{
+    uint64_t hash = UCSD_HASH_SEED;
+
+    for (size_t i = 0; i < length; i++) {
+        hash = isxdigit((unsigned char)text[i]) ? hash : ucsd_hash(hash, &text[i], 1);
     }
-    if (kind == UCSD_MARK_FATAL) {
-        if (watcher->fatal_count++ == 0) {
-            memcpy(watcher->first_fatal, prefix->text, sizeof(prefix->text));
-        }
-        watcher->mutes_until = ucsd_deadline(AFTERMATH);
-    } else if (kind == UCSD_MARK_NETWORK && ucsd_now() < watcher->mutes_until &&
-               strcmp(prefix->text, watcher->first_fatal) != 0) {
-        watcher->muted_count += ucsd_vector_push(&watcher->muted, prefix) != NULL;
+    return hash;
+}
+
+static report_t *open_report(ucsd_watcher_t *watcher, const ucsd_own_prefix_t *prefix,
+                             ucsd_mark_t mark, uint64_t headline)
+{
+    report_t **slot = (report_t **)ucsd_table_slot(&watcher->by_prefix, &watcher->arena,
+                                                   prefix->start, prefix->length);
+
+    if (*slot == NULL) {
+        ucsd_list_add(&watcher->reports, &watcher->arena,
+                      *slot = UCSD_NEW(&watcher->arena, report_t));
+    } else if ((*slot)->is_open) {
+        close_report(watcher, *slot, true);
     }
+    if (mark == UCSD_MARK_OTHER) {
+        return *slot;
+    }
+
+    bool starts_burst = ucsd_now() >= watcher->burst_until;
+    if (starts_burst) {
+        watcher->signatures = (ucsd_table_t){0};
+        watcher->first_headline = headline;
+        watcher->shown_count = 1;
+        watcher->has_fatal = false;
+    }
+    watcher->burst_until = ucsd_deadline(AFTERMATH);
+    if (mark == UCSD_MARK_FATAL && watcher->fatal_count++ == 0) {
+        watcher->first_fatal =
+            ucsd_strf(&watcher->arena, "%.*s", (int)prefix->length - 1, prefix->start);
+    }
+
+    watcher->open_count++;
+    **slot = (report_t){.event = {.type = UCSD_EVENT_REPORT,
+                                  .time = ucsd_wall_time(),
+                                  .identity = prefix->identity},
+                        .mark = mark,
+                        .headline = headline,
+                        .is_open = true,
+                        .is_kept_back = !starts_burst};
+    return *slot;
+}
+
+static uint64_t next_number(const char **facts_p, unsigned base)
+{
+    uint64_t value = 0;
+
+    *facts_p += strspn(*facts_p, " ");
+    ucsd_parse_number(facts_p, base, &value);
+    return value;
+}
+
+/* The facts are as reporter_hold.c and the watchdog write them. */
+static void read_facts(ucsd_event_t *event, ucsd_mark_t mark, const char *facts)
+{
+    event->launcher = (pid_t)next_number(&facts, 10);
+    event->identity.size =
+        (int)UCSD_MIN(next_number(&(const char *){facts}, 10), (uint64_t)UCSD_RANKS_MAX);
+    next_number(&facts, 10);
+    if (mark == UCSD_MARK_STUCK) {
+        event->hang_timeout = (ucsd_time_t)next_number(&facts, 10);
+        event->aborts = next_number(&facts, 10) == UCSD_ON_HANG_ABORT;
+        return;
+    }
+
+    event->kind = (ucsd_verdict_kind_t)(next_number(&facts, 10) % (UCSD_VERDICT_KILLED + 1));
+    facts += strspn(facts, " ");
+    event->role = (ucsd_role_t)*facts;
+    facts += *facts != '\0';
+    event->hold = (ucsd_time_t)next_number(&facts, 10);
+    event->signature = next_number(&facts, 16);
+    facts += strspn(facts, " -");
+    ucsd_format(event->cause, sizeof(event->cause), "%s", facts);
+}
+
+static void end_report(ucsd_watcher_t *watcher, report_t *report)
+{
+    const ucsd_event_t *event = &report->event;
+    bool is_rank = event->role == UCSD_ROLE_RANK || event->role == UCSD_ROLE_STRANGER;
+    const uint64_t key[] = {event->signature, (uint64_t)event->launcher};
+    void **seen = ucsd_table_slot(&watcher->signatures, &watcher->arena, key, sizeof(key));
+    bool is_news = !is_rank || (*seen == NULL && watcher->shown_count < SHOWN_MAX &&
+                                !is_mere_effect(watcher, report));
+
+    *seen = watcher;
+    watcher->has_fatal |= report->mark == UCSD_MARK_FATAL && is_rank;
+    close_report(watcher, report, is_news);
+}
+
+/* A line that is for us alone. If the report's start was lost, its end still tells of the rank. */
+static void take_notice(ucsd_watcher_t *watcher, const ucsd_own_prefix_t *prefix, report_t *report,
+                        ucsd_mark_t mark, const char *facts)
+{
+    ucsd_event_t alone = {.type = mark == UCSD_MARK_STUCK ? UCSD_EVENT_STUCK : UCSD_EVENT_REPORT,
+                          .time = ucsd_wall_time(),
+                          .identity = prefix->identity};
+
+    if (mark == UCSD_MARK_END && report != NULL && report->is_open) {
+        read_facts(&report->event, mark, facts);
+        end_report(watcher, report);
+    } else if (mark == UCSD_MARK_STUCK || report == NULL) {
+        read_facts(&alone, mark, facts);
+        ucsd_journal_add(watcher->journal, &alone);
+    }
+}
+
+static void read_news(ucsd_watcher_t *watcher, const char *line, size_t length)
+{
+    const ucsd_obituary_t *obituary = NULL;
+    ucsd_news_t news = ucsd_read_news(&watcher->news, line, length, &obituary);
+
+    if (news != UCSD_NEWS_NONE) {
+        ucsd_journal_add(
+            watcher->journal,
+            &(ucsd_event_t){.type = news == UCSD_NEWS_ALARM ? UCSD_EVENT_ALARM : UCSD_EVENT_ENDING,
+                            .time = ucsd_wall_time(),
+                            .obituary = *obituary});
+    }
+}
+
+/* Returns the line's length without the mark. @a facts gets its letter and what follows. */
+static size_t cut_mark(const ucsd_watcher_t *watcher, char *line, size_t length, char *facts,
+                       size_t size)
+{
+    char *mark = memmem(line, length, watcher->mark, strlen(watcher->mark));
+    const char *close = mark != NULL ? memchr(mark, '}', length - (size_t)(mark - line)) : NULL;
+
+    facts[0] = '\0';
+    if (close == NULL) {
+        return length;
+    }
+    ucsd_format(facts, size, "%.*s", (int)(close - mark - (long)strlen(watcher->mark)),
+                mark + strlen(watcher->mark));
+    memmove(mark, close + 1, length - (size_t)(close + 1 - line));
+    return length - (size_t)(close + 1 - mark);
 }
 
 size_t ucsd_watcher_filter(ucsd_watcher_t *watcher, char *line, size_t length)
 {
-    size_t start_size = strlen(watcher->mark);
-    size_t mark_size = start_size + strlen("K}");
-    char *mark = memmem(line, length, watcher->mark, start_size);
-    prefix_t prefix;
+    ucsd_own_prefix_t prefix;
+    char facts[160];
 
-    if (mark == NULL && watcher->muted.count == 0) {
+    length = cut_mark(watcher, line, length, facts, sizeof(facts));
+    if ((facts[0] == '\0' && watcher->open_count == 0) ||
+        !ucsd_find_own_prefix(line, length, &prefix)) {
+        read_news(watcher, line, length);
         return length;
     }
 
-    const char *ours = find_prefix(line, length, &prefix);
-    if (mark != NULL && mark + mark_size <= line + length) {
-        if (ours != NULL) {
-            begin_report(watcher, &prefix, (ucsd_mark_t)mark[start_size]);
+    /* What precedes our part stays if it is the job's own unfinished line. */
+    size_t head = ucsd_is_launcher_tag(line, (size_t)(prefix.start - line))
+                      ? 0
+                      : (size_t)(prefix.start - line);
+    const char *text = prefix.start + prefix.length;
+    size_t text_length = length - (size_t)(text - line);
+    report_t *report = ucsd_table_find(&watcher->by_prefix, prefix.start, prefix.length);
+    if (facts[0] == UCSD_MARK_END || facts[0] == UCSD_MARK_STUCK) {
+        take_notice(watcher, &prefix, report, (ucsd_mark_t)facts[0], facts + 1);
+        return head;
+    }
+
+    report = facts[0] != '\0' ? open_report(watcher, &prefix, (ucsd_mark_t)facts[0],
+                                            hash_words(text, text_length))
+                              : report;
+    if (report == NULL || !report->is_open) {
+        return length;
+    }
+    if (report->text.size < REPORT_SIZE_MAX) {
+        append(&report->text, text, text_length);
+    }
+    if (!report->is_kept_back) {
+        return length;
+    }
+
+    /* After the first line comes the reporter's work, which has a deadline of its own. */
+    report->stalls_at =
+        ucsd_deadline(report->line_count++ == 0 ? AFTERMATH + STALL_TIME : STALL_TIME);
+    watcher->next_check = UCSD_MIN(watcher->next_check, report->stalls_at);
+    append(&report->kept_back, line + head, length - head);
+    return head;
+}
+
+void ucsd_watcher_check(ucsd_watcher_t *watcher, bool has_job_ended)
+{
+    if (!has_job_ended && ucsd_now() < watcher->next_check) {
+        return;
+    }
+
+    watcher->next_check = UCSD_NEVER;
+    UCSD_FOR_EACH (report_t, report, &watcher->reports) {
+        if (report->is_open && has_job_ended) {
+            close_report(watcher, report,
+                         report->headline != watcher->first_headline &&
+                             watcher->shown_count < SHOWN_MAX && !is_mere_effect(watcher, report));
+        } else if (report->is_kept_back && ucsd_now() >= report->stalls_at) {
+            show(watcher, report);
+        } else if (report->is_kept_back) {
+            watcher->next_check = UCSD_MIN(watcher->next_check, report->stalls_at);
         }
-        length -= mark_size;
-        memmove(mark, mark + mark_size, length - (size_t)(mark - line));
     }
-    if (ours == NULL || find_muted(watcher, &prefix) == NULL) {
-        return length;
-    }
-
-    length = (size_t)(ours - line);
-    line[length] = '\n';
-    return length > 0 ? length + 1 : 0;
 }
 
 void ucsd_watcher_conclude(const ucsd_watcher_t *watcher)
@@ -107,9 +308,9 @@ void ucsd_watcher_conclude(const ucsd_watcher_t *watcher)
         ucsd_warn("%zu processes failed; the first to report was %s", watcher->fatal_count,
                   watcher->first_fatal);
     }
-    if (watcher->muted_count > 0) {
+    if (watcher->effect_count > 0) {
         ucsd_warn("not shown: %zu more %s lost a connection after %s had failed",
-                  watcher->muted_count, watcher->muted_count == 1 ? "rank" : "ranks",
+                  watcher->effect_count, watcher->effect_count == 1 ? "rank" : "ranks",
                   watcher->first_fatal);
     }
 }

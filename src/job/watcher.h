@@ -1,29 +1,50 @@
-/* Telling our reports from the job's own output, line by line. */
+/* Telling our reports from the job's own output, line by line, and showing each kind once. */
 #ifndef UCSD_JOB_WATCHER_H
 #define UCSD_JOB_WATCHER_H
 
-#include "base/launch.h"
-#include "base/sys.h"
-#include "base/vector.h"
-
-#define UCSD_PREFIX_SIZE 128
+#include "job/journal.h"
+#include "launch/news.h"
 
 typedef struct {
+    char *data;
+    size_t size;
+} ucsd_bytes_t;
+
+typedef struct {
+    ucsd_journal_t *journal;
     char mark[sizeof(UCSD_MARK_START) + UCSD_TOKEN_LENGTH + 1];
-    size_t fatal_count;
-    char first_fatal[UCSD_PREFIX_SIZE]; /* "[n3:4121 rank 4]" */
-    ucsd_vector_t muted;                /* the prefixes of the reports that are being left out */
-    size_t muted_count;
-    ucsd_time_t mutes_until;
+    ucsd_newsreader_t news;
+    ucsd_arena_t arena;
+    ucsd_table_t by_prefix;
+    ucsd_list_t reports;
+    ucsd_table_t journalled; /* the signatures whose text is there */
+    size_t open_count;
+    ucsd_time_t next_check;
+
+    /* Of the latest burst of failures. */
+    ucsd_time_t burst_until;
+    ucsd_table_t signatures;
+    uint64_t first_headline;
+    size_t shown_count;
+    bool has_fatal;
+
+    size_t fatal_count, effect_count; /* the second counts those that were left out */
+    const char *first_fatal;          /* "[n3:4121 rank 4]" */
+
+    /** Reports that were kept back and are to be shown after all. The caller empties it. */
+    ucsd_bytes_t released;
 } ucsd_watcher_t;
 
-void ucsd_watcher_init(ucsd_watcher_t *watcher, const char *token);
+void ucsd_watcher_init(ucsd_watcher_t *watcher, const char *token, ucsd_journal_t *journal);
 void ucsd_watcher_release(ucsd_watcher_t *watcher);
 
 /** Edit a line, or the start of one, in place, and return its new length. */
 size_t ucsd_watcher_filter(ucsd_watcher_t *watcher, char *line, size_t length);
 
-/** Where there was more than one report, say on stderr which to read. */
+/** Release the reports that have stalled; at the job's end, all. Call it by watcher->next_check. */
+void ucsd_watcher_check(ucsd_watcher_t *watcher, bool has_job_ended);
+
+/** Where there was more than one report and no verdict, say on stderr which to read. */
 void ucsd_watcher_conclude(const ucsd_watcher_t *watcher);
 
 #endif

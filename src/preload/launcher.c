@@ -8,16 +8,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define LAUNCHER_NAMES                                                                             \
-    UCSD_OPEN_MPI_4_NAMES, UCSD_OPEN_MPI_5_NAMES, UCSD_HYDRA_NAMES, UCSD_SLURM_NAMES
-
 static char executable[PATH_MAX];
 
 bool ucsd_is_infrastructure(void)
 {
-    static const char *const names[] = {
-        LAUNCHER_NAMES, "orted",     "prted", "hydra_pmi_proxy", "slurmstepd", "ssh",
-        "rsh",          "ucs-debug", NULL};
+    static const char *const names[] = {UCSD_INFRASTRUCTURE_NAMES, NULL};
 
     return readlink("/proc/self/exe", executable, sizeof(executable) - 1) > 0 &&
            ucsd_is_one_of(ucsd_basename(executable), names);
@@ -25,7 +20,7 @@ bool ucsd_is_infrastructure(void)
 
 void ucsd_launcher_prepare(int argc, char **argv)
 {
-    static const char *const launchers[] = {LAUNCHER_NAMES, NULL};
+    static const char *const launchers[] = {UCSD_LAUNCHER_NAMES, NULL};
     const char *prepared = getenv(UCSD_PREPARED_VARIABLE);
     char command[PATH_MAX];
     char pid[16];

@@ -3,10 +3,12 @@
 #include "config/conf_file.h"
 #include "debug/incident.h"
 #include "debug/names.h"
+#include "mpi/watchdog.h"
 #include "preload/launcher.h"
 #include "preload/next.h"
 #include "preload/startup.h"
 #include "preload/threads.h"
+#include "preload/weak_mpi.h"
 #include "signal/death.h"
 #include "signal/handlers.h"
 #include "ucx/libucs.h"
@@ -65,6 +67,15 @@ static void arm(void)
     }
 }
 
+static void answer_collector(int ask, const ucontext_t *context)
+{
+    if (ask == UCSD_ASK_SNAPSHOT) {
+        ucsd_incident_snapshot(context);
+    } else if (ask == UCSD_ASK_PATIENCE || ask == UCSD_ASK_SILENCE) {
+        ucsd_watchdog_answer((ucsd_ask_t)ask);
+    }
+}
+
 static void set_up(void)
 {
     ucsd_next_resolve();
@@ -76,6 +87,9 @@ static void set_up(void)
         ucsd_startup_configure(libucs);
         knows_libucs = libucs != NULL;
         arm();
+        if (ucsd_state.identity.in_job || ucsd_state.token[0] != '\0') {
+            ucsd_park_listen(answer_collector);
+        }
     }
     UCSD_STORE(is_configured, true);
 }
@@ -172,6 +186,7 @@ __attribute__((constructor)) static void on_load(int argc, char **argv)
         ucsd_launcher_prepare(argc, argv);
     }
     ucsd_lifecycle_look_for_libucs();
+    ucsd_unbind_weak_mpi();
 }
 
 __attribute__((destructor)) static void on_exit_or_unload(void)

@@ -35,19 +35,25 @@ bool ucsd_startup_find_command(char *path, size_t size)
     return false;
 }
 
-static const ucsd_unwinder_t *load_unwinder(void)
+const void *ucsd_startup_load(const char *name, const char *symbol)
 {
     char path[PATH_MAX];
 
-    if (!find_own_directory() ||
-        !ucsd_format(path, sizeof(path), "%s/" UCSD_UNWIND_SONAME, directory)) {
+    if (!find_own_directory() || !ucsd_format(path, sizeof(path), "%s/%s", directory, name)) {
         return NULL;
     }
 
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    const ucsd_unwinder_t *unwinder =
-        handle != NULL ? dlsym(handle, "ucsd_private_unwinder") : NULL;
+    const void *found = handle != NULL ? dlsym(handle, symbol) : NULL;
     dlerror(); /* the program must not find a failure of ours there */
+    return found;
+}
+
+static const ucsd_unwinder_t *load_unwinder(void)
+{
+    const ucsd_unwinder_t *unwinder =
+        ucsd_startup_load(UCSD_UNWIND_SONAME, "ucsd_private_unwinder");
+
     return unwinder != NULL && unwinder->stack_size == sizeof(ucsd_stack_t) ? unwinder : NULL;
 }
 
@@ -77,6 +83,8 @@ void ucsd_startup_survey(void)
     ucsd_state.identity.pid = getpid();
     ucsd_identity_read_rank(&ucsd_state.identity, environ);
     ucsd_format(ucsd_state.token, sizeof(ucsd_state.token), "%s", token != NULL ? token : "");
+    ucsd_format(ucsd_state.launcher, sizeof(ucsd_state.launcher), "%s",
+                getenv(UCSD_LAUNCHER_VARIABLE) ?: "");
     ucsd_state.unwinder = load_unwinder();
 
     /* A set-user-ID program would lend the reporter its privileges. */

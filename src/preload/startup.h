@@ -13,4 +13,7 @@ void ucsd_startup_configure(const char *libucs);
 /** The `ucs-debug` that belongs to this library. */
 bool ucsd_startup_find_command(char *path, size_t size);
 
+/** Load the library @a name from beside this one, and return its @a symbol; or NULL. */
+const void *ucsd_startup_load(const char *name, const char *symbol);
+
 #endif

@@ -4,6 +4,7 @@
 #include "preload/lifecycle.h"
 #include "preload/next.h"
 #include "signal/altstack.h"
+#include "signal/park.h"
 
 #include <pthread.h>
 #include <threads.h>
@@ -73,9 +74,10 @@ static int start_thrd(void *stack)
 
 static int finish(start_t *start, int result)
 {
-    if (result != 0) {
+    if (result != 0 && start != NULL) {
         ucsd_altstack_free(start);
     }
+    ucsd_park_listen(NULL);
     return result;
 }
 
@@ -86,7 +88,7 @@ UCSD_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attribut
     start_t *start = prepare(routine, arg);
 
     return start != NULL ? finish(start, next(thread, attributes, start_pthread, start))
-                         : next(thread, attributes, routine, arg);
+                         : finish(NULL, next(thread, attributes, routine, arg));
 }
 
 UCSD_EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *arg)
@@ -95,5 +97,5 @@ UCSD_EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *arg)
     start_t *start = prepare(routine, arg);
 
     return start != NULL ? finish(start, next(thread, start_thrd, start))
-                         : next(thread, routine, arg);
+                         : finish(NULL, next(thread, routine, arg));
 }

@@ -1,7 +1,10 @@
 #include "report/capture.h"
 
 #include "inspect/proc.h"
+#include "inspect/processes.h"
 #include "remote/remote.h"
+#include "report/trace.h"
+#include "unwind/module.h"
 
 ucsd_capture_t ucsd_capture_begin(ucsd_record_t *record, ucsd_space_t *space)
 {
@@ -33,6 +36,70 @@ void ucsd_capture_remote(ucsd_capture_t *capture, ucsd_remote_t *remote)
     }
 }
 
+void ucsd_capture_mpi(ucsd_capture_t *capture, const ucsd_vector_t *mappings)
+{
+    capture->record->mpi = ucsd_mpi_view_read(capture->space, mappings, &capture->record->arena);
+}
+
+void ucsd_capture_modules(ucsd_capture_t *capture, const ucsd_vector_t *mappings)
+{
+    ucsd_arena_t *arena = &capture->record->arena;
+    const ucsd_module_t *previous = NULL;
+
+    for (size_t i = 0; i < mappings->count; i++) {
+        const ucsd_kept_mapping_t *mapping = ucsd_vector_at(mappings, i);
+        const ucsd_module_t *module = mapping->is_executable && mapping->path[0] == '/'
+                                          ? ucsd_module_at(capture->space, mapping->range.start)
+                                          : NULL;
+
+        if (module != NULL && module != previous && module->build_id[0] != '\0') {
+            ucsd_module_record_t *kept = UCSD_NEW(arena, ucsd_module_record_t);
+
+            kept->path = ucsd_keep(arena, module->path);
+            kept->build_id = ucsd_keep(arena, module->build_id);
+            ucsd_list_add(&capture->record->modules, arena, kept);
+            previous = module;
+        }
+    }
+}
+
+/* The helpers of MPI and of threaded libraries, when they are idle, will never send anything. */
+static bool may_call_mpi(const ucsd_trace_t *trace)
+{
+    static const char *const helpers[] = {"libopenblas", "libcuda", "libhsa-", "libevent", NULL};
+
+    for (size_t i = 0; i < trace->count; i++) {
+        const ucsd_module_record_t *module = trace->frames[i].module;
+
+        if (module == NULL || (!ucsd_module_is_runtime(module) &&
+                               !ucsd_starts_with_one_of(ucsd_basename(module->path), helpers))) {
+            return true;
+        }
+    }
+    return trace->end != UCSD_STEP_END;
+}
+
+/* A rank waits as one of its threads does only if no other one can act for it. */
+static void choose_wait(ucsd_record_t *record)
+{
+    pid_t waiter = 0;
+    bool is_alone = true;
+
+    UCSD_FOR_EACH (const ucsd_mpi_thread_view_t, thread, &record->mpi->threads) {
+        if (thread->wait != NULL && record->wait == NULL) {
+            record->wait = thread->wait;
+            waiter = thread->tid;
+        }
+    }
+    for (size_t i = 0; i < record->threads.count && record->mpi->has_concurrent_threads; i++) {
+        const ucsd_thread_record_t *thread = ucsd_record_thread(record, i);
+        is_alone &= thread->tid == waiter || !may_call_mpi(&thread->trace);
+    }
+    if (record->wait != NULL && !is_alone) {
+        record->wait->is_one_of_many = true;
+    }
+}
+
 void ucsd_capture_finish(ucsd_capture_t *capture, ucsd_resolver_t *resolver)
 {
     for (size_t i = 0; i < capture->stacks.count; i++) {
@@ -45,10 +112,14 @@ void ucsd_capture_finish(ucsd_capture_t *capture, ucsd_resolver_t *resolver)
         ucsd_pages_free(stack, sizeof(*stack));
     }
     ucsd_vector_release(&capture->stacks);
+    if (resolver != NULL && capture->record->mpi != NULL) {
+        choose_wait(capture->record);
+    }
 }
 
 void ucsd_capture_describe(ucsd_record_t *record)
 {
+    record->time = ucsd_wall_time();
     for (size_t i = 0; i < record->threads.count; i++) {
         ucsd_thread_record_t *thread = ucsd_record_thread(record, i);
 
@@ -58,4 +129,39 @@ void ucsd_capture_describe(ucsd_record_t *record)
             record->directory = ucsd_proc_link(&record->arena, thread->tid, "cwd");
         }
     }
+}
+
+/* Ctrl-Z must not leave the process stopped for as long as we are. */
+static void allow_suspension(bool is_allowed)
+{
+    sigset_t signals;
+
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTSTP);
+    sigprocmask(is_allowed ? SIG_UNBLOCK : SIG_BLOCK, &signals, NULL);
+}
+
+ucs_status_t ucsd_capture_process(ucsd_record_t *record, pid_t pid, ucsd_resolver_t *resolver,
+                                  ucsd_remote_t **remote_p)
+{
+    record->is_stopped = ucsd_process_state(pid, NULL) == 'T';
+    allow_suspension(false);
+
+    ucs_status_t status = ucsd_remote_attach(pid, UCSD_ALL_THREADS, remote_p);
+    if (status != UCS_OK) {
+        allow_suspension(true);
+        return status;
+    }
+
+    ucsd_capture_t capture = ucsd_capture_begin(record, ucsd_remote_space(*remote_p));
+    record->mappings = &(*remote_p)->process.mappings;
+    ucsd_capture_remote(&capture, *remote_p);
+    ucsd_capture_mpi(&capture, record->mappings);
+    ucsd_remote_resume(*remote_p);
+    allow_suspension(true);
+
+    ucsd_capture_modules(&capture, record->mappings);
+    ucsd_capture_finish(&capture, resolver);
+    ucsd_capture_describe(record);
+    return UCS_OK;
 }

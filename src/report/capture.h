@@ -18,10 +18,25 @@ void ucsd_capture_thread(ucsd_capture_t *capture, pid_t tid, const ucsd_regs_t *
 /** The same for every thread that @a remote holds. */
 void ucsd_capture_remote(ucsd_capture_t *capture, ucsd_remote_t *remote);
 
+/** Read the MPI layer's state, if there is one. The process should still be held. */
+void ucsd_capture_mpi(ucsd_capture_t *capture, const ucsd_vector_t *mappings);
+
+/** List every module that is loaded, so that ranks can be compared. */
+void ucsd_capture_modules(ucsd_capture_t *capture, const ucsd_vector_t *mappings);
+
 /** Resolve the stacks, unless @a resolver is NULL, and release the capture. */
 void ucsd_capture_finish(ucsd_capture_t *capture, ucsd_resolver_t *resolver);
 
 /** For a live process: add its paths and its threads' names. */
 void ucsd_capture_describe(ucsd_record_t *record);
+
+/**
+ * Stop a process just long enough to fill in a new @a record, all but its identity.
+ *
+ * @param [out] remote_p  Owns the record's mappings; destroy it whatever the result.
+ * @return What ucsd_remote_attach() does.
+ */
+ucs_status_t ucsd_capture_process(ucsd_record_t *record, pid_t pid, ucsd_resolver_t *resolver,
+                                  ucsd_remote_t **remote_p);
 
 #endif

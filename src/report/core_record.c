@@ -46,6 +46,7 @@ void ucsd_record_core(ucsd_record_t *record, ucsd_core_t *core, const char *path
         const ucsd_core_thread_t *thread = ucsd_vector_at(&core->threads, i);
         ucsd_capture_thread(&capture, thread->tid, &thread->regs);
     }
+    ucsd_capture_mpi(&capture, &core->mappings);
     ucsd_capture_finish(&capture, resolver);
 
     record->identity.pid = core->pid;

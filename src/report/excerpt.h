@@ -4,7 +4,7 @@
 
 #include "report/record.h"
 
-/** Prints nothing if the file cannot be read, and a remark if it is newer than the binary. */
-void ucsd_print_excerpt(ucsd_output_t *output, const ucsd_frame_t *frame, unsigned context);
+/** As "> 88 | text". Empty if the file cannot be read; a remark if it is newer than the binary. */
+ucsd_list_t ucsd_excerpt(ucsd_arena_t *arena, const ucsd_frame_t *frame, unsigned context);
 
 #endif

@@ -1,10 +1,14 @@
-/* Records as the JSON of docs/record.schema.json. A single process is a job of one rank. */
+/* A record as the JSON of docs/record.schema.json, in which a process is a job of one rank. */
 #ifndef UCSD_REPORT_JSON_H
 #define UCSD_REPORT_JSON_H
 
 #include "report/record.h"
+#include "util/json.h"
 
-/** Write @a count records, at least one, as one job. */
-bool ucsd_json_write(int fd, const ucsd_record_t *records, size_t count);
+json_t *ucsd_record_to_json(ucsd_record_t *record);
+bool ucsd_record_write(ucsd_record_t *record, int fd);
+
+/** The "failure" of a process. */
+json_t *ucsd_failure_to_json(ucsd_verdict_kind_t kind, const ucsd_cause_t *cause);
 
 #endif

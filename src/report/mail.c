@@ -20,12 +20,12 @@ static int address_length(const char *addresses)
     return length;
 }
 
-static void write_headers(ucsd_output_t *mail, const ucsd_record_t *record, const char *addresses)
+static void write_headers(ucsd_output_t *mail, ucsd_record_t *record, const char *addresses)
 {
     char subject[SUBJECT_MAX];
     ucsd_text_t text = ucsd_text_init(subject, sizeof(subject));
 
-    ucsd_record_summarize(record, &text);
+    ucsd_text_add(&text, "%s", ucsd_record_summary(record));
     for (char *at = subject; *at != '\0'; at++) {
         *at = (char)(*at >= ' ' && *at <= '~' ? *at : '?');
     }
@@ -38,8 +38,7 @@ static void write_headers(ucsd_output_t *mail, const ucsd_record_t *record, cons
     ucsd_output_line(mail, "%s", "");
 }
 
-static void write_body(ucsd_output_t *mail, const ucsd_record_t *record,
-                       const ucsd_config_t *config)
+static void write_body(ucsd_output_t *mail, ucsd_record_t *record, const ucsd_config_t *config)
 {
     ucsd_output_line(mail, "Program %s, rank %d, pid %d on %s", record->executable ?: "unknown",
                      record->identity.rank, record->identity.pid, record->identity.host);
@@ -71,8 +70,7 @@ static UCSD_NORETURN void become_sendmail(int mail)
     _exit(NOT_FOUND);
 }
 
-void ucsd_mail_record(const ucsd_record_t *record, const ucsd_config_t *config,
-                      ucsd_output_t *output)
+void ucsd_mail_record(ucsd_record_t *record, const ucsd_config_t *config, ucsd_output_t *output)
 {
     UCSD_AUTO(ucsd_fd_cleanup) int fd = memfd_create("mail", MFD_CLOEXEC);
     ucsd_output_t mail = {.fd = fd};

@@ -5,7 +5,6 @@
 #include "report/record.h"
 
 /** Waits for sendmail, which dies with the caller. @a output gets the outcome. */
-void ucsd_mail_record(const ucsd_record_t *record, const ucsd_config_t *config,
-                      ucsd_output_t *output);
+void ucsd_mail_record(ucsd_record_t *record, const ucsd_config_t *config, ucsd_output_t *output);
 
 #endif

@@ -2,6 +2,9 @@
 
 #include "report/trace.h"
 
+const char *const ucsd_verdict_names[] = {"none", "crash",    "network", "mpi-error",
+                                          "hang", "deadlock", "killed",  NULL};
+
 void ucsd_record_init(ucsd_record_t *record)
 {
     *record = (ucsd_record_t){.identity.size = 1,
@@ -27,10 +30,8 @@ const char *ucsd_record_text(ucsd_record_t *record, const char *format, ...)
     return ucsd_arena_strdup(&record->arena, buffer) ?: "(out of memory)";
 }
 
-const char *ucsd_record_short_path(const ucsd_record_t *record, const char *file)
+const char *ucsd_short_path(const char *directory, const char *file)
 {
-    const char *directory = record->directory;
-
     if (directory != NULL && ucsd_starts_with(file, directory) && file[strlen(directory)] == '/') {
         file += strlen(directory) + 1;
     }
@@ -40,27 +41,36 @@ const char *ucsd_record_short_path(const ucsd_record_t *record, const char *file
     return file;
 }
 
-void ucsd_record_summarize(const ucsd_record_t *record, ucsd_text_t *text)
+const char *ucsd_verdict_verb(ucsd_verdict_kind_t kind)
 {
-    static const char *const verbs[] = {"is", "crashed", "met a network error"};
-    const ucsd_frame_t *frame = ucsd_trace_focus(ucsd_record_trace(record));
-    const char *reason = record->cause.text ?: record->message;
+    static const char *const verbs[] = {"is",    "crashed",       "met a network error", "failed",
+                                        "hangs", "is deadlocked", "was killed"};
 
-    ucsd_text_add(text, "%srank %d", record->forked_from != 0 ? "a child of " : "",
-                  record->identity.rank);
-    if (record->identity.host[0] != '\0') {
-        ucsd_text_add(text, " on %s", record->identity.host);
+    return verbs[kind];
+}
+
+const char *ucsd_record_reason(ucsd_record_t *record)
+{
+    char buffer[UCSD_LINE_MAX];
+    ucsd_text_t text = ucsd_text_init(buffer, sizeof(buffer));
+
+    if (record->cause.text != NULL || record->message != NULL || record->signal == NULL ||
+        record->kind != UCSD_VERDICT_CRASH) {
+        return record->cause.text ?: record->message;
     }
-    ucsd_text_add(text, " %s in %s", verbs[record->kind],
-                  frame != NULL && frame->function != NULL ? frame->function
-                                                           : "an unknown function");
-    if (frame != NULL && frame->file != NULL && frame->line != 0) {
-        ucsd_text_add(text, " (%s:%u)", ucsd_record_short_path(record, frame->file), frame->line);
-    }
-    if (reason != NULL) {
-        ucsd_text_add(text, ": %s", reason);
-    } else if (record->signal != NULL && record->kind == UCSD_VERDICT_CRASH) {
-        ucsd_text_add(text, ": ");
-        ucsd_signal_describe(text, record->signal, record->identity.pid);
-    }
+    ucsd_signal_describe(&text, record->signal, record->identity.pid);
+    return ucsd_record_text(record, "%s", buffer);
+}
+
+const char *ucsd_record_summary(ucsd_record_t *record)
+{
+    const ucsd_identity_t *identity = &record->identity;
+    const char *reason = ucsd_record_reason(record);
+
+    return ucsd_record_text(
+        record, "%srank %d%s%s %s in %s%s%s", record->child_of != 0 ? "a child of " : "",
+        identity->rank, identity->host[0] != '\0' ? " on " : "", identity->host,
+        ucsd_verdict_verb(record->kind),
+        ucsd_trace_place(ucsd_record_trace(record), record->directory, &record->arena),
+        reason != NULL ? ": " : "", reason ?: "");
 }

@@ -3,9 +3,12 @@
 #define UCSD_REPORT_RECORD_H
 
 #include "debug/request.h"
-#include "remote/mappings.h"
+#include "inspect/mpi_state.h"
 
 #define UCSD_RECORD_FORMAT 1
+
+/** The si_code of a signal that was read from a log, and of which only the number is known. */
+#define UCSD_SI_UNKNOWN INT_MIN
 
 typedef struct {
     const char *path;
@@ -28,6 +31,7 @@ typedef struct {
     bool is_inlined;
     bool is_entry_point;
     bool is_signal_return;
+    bool is_folded;   /* an entry to MPI, which stands for all that it called */
     size_t cycle;     /* this many frames, ending with this one, occur ... */
     uint64_t repeats; /* ... this many more times */
     uint64_t omitted; /* frames that are missing after this one */
@@ -49,8 +53,15 @@ typedef struct {
 typedef enum {
     UCSD_VERDICT_NONE,
     UCSD_VERDICT_CRASH,
-    UCSD_VERDICT_NETWORK
+    UCSD_VERDICT_NETWORK,
+    UCSD_VERDICT_MPI_ERROR,
+    UCSD_VERDICT_HANG,
+    UCSD_VERDICT_DEADLOCK,
+    UCSD_VERDICT_KILLED
 } ucsd_verdict_kind_t;
+
+/** As in verdict.kind; ends with NULL. */
+extern const char *const ucsd_verdict_names[];
 
 typedef struct {
     const char *name; /* as in verdict.cause, or NULL */
@@ -61,7 +72,12 @@ typedef struct {
 typedef struct {
     ucsd_arena_t arena; /* holds everything below */
     ucsd_identity_t identity;
+    const char *job; /* what the records of one launch have in common, or NULL */
+    double time;     /* in seconds since 1970, or 0 */
     pid_t forked_from;
+    pid_t child_of; /* the rank that started this process, by fork or otherwise; else 0 */
+    bool is_stopped;
+    bool has_more_threads; /* than were kept */
     const char *executable;
     const char *directory;
 
@@ -74,6 +90,10 @@ typedef struct {
     const ucsd_endpoint_t *endpoint;
     const ucsd_ucx_message_t *ucx_messages;
     size_t ucx_message_count;
+
+    const ucsd_mpi_view_t *mpi; /* NULL without the MPI layer */
+    ucsd_wait_t *wait;          /* NULL outside MPI */
+    ucsd_list_t modules;        /* ucsd_module_record_t: all that are loaded, if they were listed */
 
     ucsd_vector_t threads; /* ucsd_thread_record_t; the faulting, else the main one, first */
     const ucsd_vector_t *mappings; /* ucsd_kept_mapping_t, or NULL; not owned */
@@ -100,10 +120,16 @@ static inline ucsd_trace_t *ucsd_record_trace(const ucsd_record_t *record)
     return &ucsd_record_thread(record, 0)->trace;
 }
 
-/** Append "rank 4 on n3 crashed in store_halo (src/halo.c:88): write through a null pointer". */
-void ucsd_record_summarize(const ucsd_record_t *record, ucsd_text_t *text);
+/** "rank 4 on n3 crashed in store_halo (src/halo.c:88): write through a null pointer" */
+const char *ucsd_record_summary(ucsd_record_t *record);
 
-/** @a file, relative to the process's directory if it lies below that. */
-const char *ucsd_record_short_path(const ucsd_record_t *record, const char *file);
+/** Why it failed, in a few words; or NULL. */
+const char *ucsd_record_reason(ucsd_record_t *record);
+
+/** "crashed" */
+const char *ucsd_verdict_verb(ucsd_verdict_kind_t kind);
+
+/** @a file, relative to @a directory (or NULL) if it lies below that. */
+const char *ucsd_short_path(const char *directory, const char *file);
 
 #endif

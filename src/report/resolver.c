@@ -15,6 +15,7 @@ typedef struct ucsd_known_module {
     struct ucsd_known_module *next;
     ucsd_binary_t *binary; /* or NULL */
     bool is_deleted;
+    ucsd_table_t sites; /* ucsd_trace_t, by offset: the calls that are inlined there */
 } known_module_t;
 
 void ucsd_resolver_release(ucsd_resolver_t *resolver)
@@ -70,11 +71,9 @@ static int open_module(const ucsd_resolver_t *resolver, const ucsd_raw_module_t 
     return fd;
 }
 
-static known_module_t *get_module(ucsd_resolver_t *resolver, const ucsd_stack_t *stack, int index,
-                                  ucsd_space_t *space)
+static known_module_t *get_module(ucsd_resolver_t *resolver, const ucsd_raw_module_t *raw,
+                                  const char *path, ucsd_space_t *space)
 {
-    const ucsd_raw_module_t *raw = &stack->modules[index];
-    const char *path = ucsd_stack_module_path(stack, index);
     known_module_t *known = resolver->modules;
     struct stat status;
 
@@ -90,13 +89,14 @@ static known_module_t *get_module(ucsd_resolver_t *resolver, const ucsd_stack_t 
         return NULL;
     }
 
-    int fd = open_module(resolver, raw, path, space);
+    int fd = resolver->is_raw ? -1 : open_module(resolver, raw, path, space);
     known->record.has_file = fstat(fd, &status) == 0;
     known->record.modified = known->record.has_file ? status.st_mtime : 0;
     if (raw->build_id[0] != '\0') {
         known->record.build_id = ucsd_arena_strdup(&resolver->arena, raw->build_id);
     }
-    known->binary = ucsd_binary_open(fd, path, raw->build_id, resolver->config);
+    known->binary =
+        resolver->is_raw ? NULL : ucsd_binary_open(fd, path, raw->build_id, resolver->config);
     known->is_deleted = raw->is_deleted;
     known->next = resolver->modules;
     return resolver->modules = known;
@@ -108,6 +108,11 @@ static bool is_in(const ucsd_stack_t *stack, uint32_t index, const char *library
 
     return module != UCSD_NO_MODULE &&
            ucsd_starts_with(ucsd_basename(ucsd_stack_module_path(stack, module)), library);
+}
+
+static bool is_ours(const ucsd_stack_t *stack, uint32_t index)
+{
+    return is_in(stack, index, UCSD_LIBRARY_NAME) || is_in(stack, index, UCSD_MPI_LAYER_PREFIX);
 }
 
 /* A thread that waits in one of our signal handlers is shown where the signal found it. */
@@ -125,23 +130,62 @@ static uint32_t first_frame(const ucsd_stack_t *stack)
     return first;
 }
 
-static void add_frames(ucsd_resolver_t *resolver, const known_module_t *module, ucsd_frame_t frame,
+static const ucsd_trace_t *look_up(ucsd_resolver_t *resolver, known_module_t *module,
+                                   uint64_t offset)
+{
+    void **slot = ucsd_table_slot(&module->sites, &resolver->arena, &offset, sizeof(offset));
+    ucsd_lookup_t found;
+
+    if (*slot == NULL && module->binary != NULL) {
+        ucsd_trace_t *site = *slot = UCSD_NEW(&resolver->arena, ucsd_trace_t);
+
+        ucsd_binary_lookup(module->binary, offset, &found);
+        site->frames = UCSD_NEW_ARRAY(&resolver->arena, ucsd_frame_t, found.count);
+        for (; site->count < found.count; site->count++) {
+            const ucsd_location_t *location = &found.locations[site->count];
+
+            site->frames[site->count] =
+                (ucsd_frame_t){.function = ucsd_keep(&resolver->arena, location->function),
+                               .file = ucsd_keep(&resolver->arena, location->file),
+                               .line = location->line,
+                               .is_entry_point = found.is_entry_point};
+        }
+    }
+    return *slot;
+}
+
+/* What is said of recursion belongs to the outermost of the frames that one address gives. */
+static void add_frames(ucsd_resolver_t *resolver, known_module_t *module, ucsd_frame_t outermost,
                        ucsd_vector_t *frames)
 {
-    ucsd_lookup_t found = {.count = 1};
+    const ucsd_trace_t *site = module != NULL ? look_up(resolver, module, outermost.offset) : NULL;
 
-    if (module != NULL && module->binary != NULL) {
-        ucsd_binary_lookup(module->binary, frame.offset, &found);
+    if (site == NULL) {
+        ucsd_vector_push(frames, &outermost);
+        return;
     }
-    frame.module = module != NULL ? &module->record : NULL;
-    frame.is_entry_point = found.is_entry_point;
-    for (size_t i = 0; i < found.count; i++) {
-        frame.function = ucsd_arena_strdup(&resolver->arena, found.locations[i].function);
-        frame.file = ucsd_arena_strdup(&resolver->arena, found.locations[i].file);
-        frame.line = found.locations[i].line;
-        frame.is_inlined = i + 1 < found.count;
+    for (size_t i = 0; i < site->count; i++) {
+        ucsd_frame_t frame = outermost;
+
+        frame.function = site->frames[i].function ?: outermost.function;
+        frame.file = site->frames[i].file;
+        frame.line = site->frames[i].line;
+        frame.is_entry_point = site->frames[i].is_entry_point;
+        frame.is_inlined = i + 1 < site->count;
+        if (frame.is_inlined) {
+            frame.cycle = frame.repeats = frame.omitted = 0;
+        }
         ucsd_vector_push(frames, &frame);
     }
+}
+
+static ucsd_trace_t keep_frames(ucsd_resolver_t *resolver, const ucsd_vector_t *frames,
+                                ucsd_step_t end)
+{
+    ucsd_frame_t *kept =
+        ucsd_arena_copy(&resolver->arena, frames->items, frames->count * frames->item_size);
+
+    return (ucsd_trace_t){kept, kept != NULL ? frames->count : 0, end};
 }
 
 ucsd_trace_t ucsd_resolve(ucsd_resolver_t *resolver, const ucsd_stack_t *stack, ucsd_space_t *space)
@@ -160,12 +204,15 @@ ucsd_trace_t ucsd_resolve(ucsd_resolver_t *resolver, const ucsd_stack_t *stack, 
                               .is_signal_return = raw->is_signal_return};
 
         starts[i] = frames.count;
-        if (stack->frame_count == 1 || !is_in(stack, i, UCSD_LIBRARY_NAME)) {
-            add_frames(resolver,
-                       raw->module != UCSD_NO_MODULE
-                           ? get_module(resolver, stack, raw->module, space)
-                           : NULL,
-                       frame, &frames);
+        if (stack->frame_count == 1 || !is_ours(stack, i)) {
+            known_module_t *module =
+                raw->module != UCSD_NO_MODULE
+                    ? get_module(resolver, &stack->modules[raw->module],
+                                 ucsd_stack_module_path(stack, raw->module), space)
+                    : NULL;
+
+            frame.module = module != NULL ? &module->record : NULL;
+            add_frames(resolver, module, frame, &frames);
         }
         if (frames.count > 0) {
             ucsd_frame_t *last = ucsd_vector_at(&frames, frames.count - 1);
@@ -177,8 +224,50 @@ ucsd_trace_t ucsd_resolve(ucsd_resolver_t *resolver, const ucsd_stack_t *stack, 
             }
         }
     }
+    return keep_frames(resolver, &frames, stack->end);
+}
 
-    ucsd_frame_t *kept =
-        ucsd_arena_copy(&resolver->arena, frames.items, frames.count * frames.item_size);
-    return (ucsd_trace_t){kept, kept != NULL ? frames.count : 0, stack->end};
+static known_module_t *find_again(ucsd_resolver_t *resolver, const ucsd_module_record_t *module)
+{
+    ucsd_raw_module_t raw = {0};
+
+    ucsd_format(raw.build_id, sizeof(raw.build_id), "%s", module->build_id ?: "");
+    return get_module(resolver, &raw, module->path, NULL);
+}
+
+void ucsd_resolver_learn(ucsd_resolver_t *resolver, const ucsd_trace_t *site)
+{
+    known_module_t *module = site->count > 0 && site->frames->module != NULL
+                                 ? find_again(resolver, site->frames->module)
+                                 : NULL;
+
+    if (module != NULL) {
+        module->record.has_file = true;
+        *ucsd_table_slot(&module->sites, &resolver->arena, &site->frames->offset,
+                         sizeof(uint64_t)) = ucsd_arena_copy(&resolver->arena, site, sizeof(*site));
+    }
+}
+
+ucsd_trace_t ucsd_resolve_again(ucsd_resolver_t *resolver, const ucsd_trace_t *trace)
+{
+    UCSD_SCOPED_VECTOR(frames, ucsd_frame_t);
+    UCSD_SCOPED_VECTOR(starts, size_t); /* of each old frame, among the new ones */
+
+    for (size_t i = 0; i < trace->count; i++) {
+        ucsd_frame_t frame = trace->frames[i];
+        known_module_t *module = frame.module != NULL ? find_again(resolver, frame.module) : NULL;
+        bool has_inlines = frame.is_inlined || (i > 0 && trace->frames[i - 1].is_inlined);
+        bool is_named = frame.is_folded ? frame.function != NULL : frame.line != 0 || has_inlines;
+
+        ucsd_checked(ucsd_vector_push(&starts, &frames.count));
+        if (module != NULL && module->record.has_file) {
+            frame.module = &module->record;
+        }
+        add_frames(resolver, is_named || frame.offset == 0 ? NULL : module, frame, &frames);
+        if (frame.cycle != 0 && frame.cycle <= i + 1 && frames.count > 0) {
+            ((ucsd_frame_t *)frames.items)[frames.count - 1].cycle =
+                frames.count - ((size_t *)starts.items)[i + 1 - frame.cycle];
+        }
+    }
+    return keep_frames(resolver, &frames, trace->end);
 }

@@ -3,11 +3,13 @@
 #define UCSD_REPORT_RESOLVER_H
 
 #include "report/record.h"
+#include "util/table.h"
 
 /** Records point into it, so release it after them. */
 typedef struct {
     const ucsd_config_t *config;
     int executable; /* a descriptor to try for stacks that come without a space, or -1 */
+    bool is_raw;    /* open nothing, and leave the frames without names */
     ucsd_arena_t arena;
     struct ucsd_known_module *modules;
 } ucsd_resolver_t;
@@ -21,5 +23,14 @@ void ucsd_resolver_release(ucsd_resolver_t *resolver);
  */
 ucsd_trace_t ucsd_resolve(ucsd_resolver_t *resolver, const ucsd_stack_t *stack,
                           ucsd_space_t *space);
+
+/**
+ * Name the frames of @a trace that have no line, where their modules are found here. Each address
+ * is looked up once. The modules learn whether they have a file.
+ */
+ucsd_trace_t ucsd_resolve_again(ucsd_resolver_t *resolver, const ucsd_trace_t *trace);
+
+/** Take the frames at one address, which another node has named, as the answer for it. */
+void ucsd_resolver_learn(ucsd_resolver_t *resolver, const ucsd_trace_t *site);
 
 #endif

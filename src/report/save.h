@@ -6,6 +6,6 @@
 
 /** The file appears whole or not at all, is private, and replaces none. @a output gets the outcome.
  */
-void ucsd_save_record(const ucsd_record_t *record, const char *directory, ucsd_output_t *output);
+void ucsd_save_record(ucsd_record_t *record, const char *directory, ucsd_output_t *output);
 
 #endif

@@ -12,8 +12,11 @@ static void print_cause(ucsd_output_t *output, const ucsd_record_t *record, ucsd
     if (record->forked_from != 0) {
         ucsd_output_line(output, "This is a child process, forked from pid %d",
                          record->forked_from);
+    } else if (record->child_of != 0) {
+        ucsd_output_line(output, "This is a child process of the rank, which is pid %d",
+                         record->child_of);
     }
-    if (record->cause.text != NULL) {
+    if (record->cause.text != NULL && record->kind != UCSD_VERDICT_MPI_ERROR) {
         ucsd_output_line(output, "%s cause: %s", record->signal != NULL ? "Probable" : "Usual",
                          record->cause.text);
     }
@@ -84,6 +87,30 @@ static void print_ucx_messages(ucsd_output_t *output, const ucsd_record_t *recor
     }
 }
 
+static void print_mpi_state(ucsd_output_t *output, const ucsd_record_t *record,
+                            ucsd_detail_t detail)
+{
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+
+    UCSD_FOR_EACH (const ucsd_mpi_thread_view_t, thread, &record->mpi->threads) {
+        const char *who = record->mpi->threads.count > 1
+                              ? ucsd_strf(&arena, "Thread %d", thread->tid)
+                              : "The rank";
+
+        if (thread->wait != NULL) {
+            ucsd_output_line(output, "%s %s %s", who,
+                             thread->wait->is_polling ? "polls with" : "is in",
+                             ucsd_wait_describe(thread->wait, &arena));
+        }
+        if (detail == UCSD_DETAIL_FULL && thread->recent.count > 0) {
+            ucsd_output_line(output, "%s last completed, oldest first:", who);
+            UCSD_FOR_EACH (const char, call, &thread->recent) {
+                ucsd_output_line(output, "  %s", call);
+            }
+        }
+    }
+}
+
 static void print_registers(ucsd_output_t *output, const ucsd_regs_t *regs)
 {
     char buffer[UCSD_LINE_MAX];
@@ -126,6 +153,9 @@ void ucsd_print_record(ucsd_output_t *output, const ucsd_record_t *record, ucsd_
     if (detail != UCSD_DETAIL_BRIEF) {
         print_ucx_messages(output, record);
     }
+    if (detail != UCSD_DETAIL_BRIEF && record->mpi != NULL) {
+        print_mpi_state(output, record, detail);
+    }
     if (detail == UCSD_DETAIL_FULL) {
         print_registers(output, &ucsd_record_thread(record, 0)->regs);
         if (record->mappings != NULL) {
@@ -134,20 +164,22 @@ void ucsd_print_record(ucsd_output_t *output, const ucsd_record_t *record, ucsd_
     }
 }
 
-static void note_module(ucsd_record_t *record, const ucsd_module_record_t *module)
+const char *ucsd_explain_missing_lines(const ucsd_module_record_t *module, ucsd_arena_t *arena)
 {
     const char *build_id = module->build_id ?: "none";
 
     if (!module->has_file && module->path[0] != '[') {
-        ucsd_record_note(
-            record, "No names for %s (build-id %s): that file is gone, or is now another build",
+        return ucsd_strf(
+            arena, "No names for %s (build-id %s): that file is gone, or is now another build",
             module->path, build_id);
-    } else if (ucsd_module_is_users(module)) {
-        ucsd_record_note(record,
-                         "No line numbers for code in %s (build-id %s): "
-                         "compile it with -g, which does not slow it down",
-                         module->path, build_id);
     }
+    if (!ucsd_module_is_users(module)) {
+        return NULL;
+    }
+    return ucsd_strf(arena,
+                     "No line numbers for code in %s (build-id %s): "
+                     "compile it with -g, which does not slow it down",
+                     module->path, build_id);
 }
 
 void ucsd_note_missing_lines(ucsd_record_t *record)
@@ -167,8 +199,12 @@ void ucsd_note_missing_lines(ucsd_record_t *record)
                 known++;
             }
             if (frame->module != NULL && frame->file == NULL && !is_outermost && known == count) {
+                const char *note = ucsd_explain_missing_lines(frame->module, &record->arena);
+
                 noted[count++] = frame->module;
-                note_module(record, frame->module);
+                if (note != NULL) {
+                    ucsd_record_note(record, "%s", note);
+                }
             }
         }
     }

@@ -7,17 +7,64 @@ bool ucsd_module_is_libc(const ucsd_module_record_t *module)
     return module != NULL && ucsd_starts_with_one_of(ucsd_basename(module->path), names);
 }
 
+bool ucsd_module_is_mpi(const ucsd_module_record_t *module)
+{
+    static const char *const names[] = {
+        "libmpi.",   "libmpi_",   "libmpich", "libmpifort", "libmpicxx",     "libopen-",
+        "libpmi",    "mca_",      "libmca_",  "libucp.",    "libucs.",       "libuct",
+        "libucm",    "libucc",    "libpsm",   "libhcoll",   "libevent_core", "libevent_pthreads",
+        "libfabric", "liboshmem", NULL};
+
+    return module != NULL && ucsd_starts_with_one_of(ucsd_basename(module->path), names);
+}
+
+bool ucsd_module_is_runtime(const ucsd_module_record_t *module)
+{
+    static const char *const names[] = {"libstdc++", "libgfortran", "libgcc_s", "libgomp",
+                                        "libomp",    "libiomp",     "[",        NULL};
+
+    return module != NULL && (ucsd_starts_with_one_of(ucsd_basename(module->path), names) ||
+                              ucsd_module_is_libc(module) || ucsd_module_is_mpi(module));
+}
+
 bool ucsd_module_is_users(const ucsd_module_record_t *module)
 {
-    static const char *const places[] = {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", "[", NULL};
-    static const char *const runtimes[] = {"libmpi",    "libopen-",    "libpmix",   "mca_",
-                                           "libucp",    "libucs",      "libuct",    "libucm",
-                                           "libstdc++", "libgfortran", "libgcc_s",  "libgomp",
-                                           "libomp",    "libiomp",     "libfabric", NULL};
+    static const char *const places[] = {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", NULL};
 
     return module != NULL && !ucsd_starts_with_one_of(module->path, places) &&
-           !ucsd_starts_with_one_of(ucsd_basename(module->path), runtimes) &&
-           !ucsd_module_is_libc(module);
+           !ucsd_module_is_runtime(module);
+}
+
+const char *ucsd_frame_name(const ucsd_frame_t *frame)
+{
+    return frame->is_signal_return ? "<signal handler called>" : frame->function ?: "??";
+}
+
+bool ucsd_frame_is_guessed(const ucsd_frame_t *frame)
+{
+    return frame->method == UCSD_METHOD_SCAN || frame->method == UCSD_METHOD_FRAME_POINTER;
+}
+
+size_t ucsd_trace_count_without_startup(const ucsd_trace_t *trace)
+{
+    static const char *const startup[] = {
+        "_start", "__libc_start_", "start_thread", "clone", "__clone", "__start_context", NULL};
+    size_t count = trace->count;
+
+    for (; count > 0 && trace->end == UCSD_STEP_END &&
+           !ucsd_frame_is_guessed(&trace->frames[count - 1]);
+         count--) {
+        const ucsd_frame_t *frame = &trace->frames[count - 1];
+        bool is_in_libc = ucsd_module_is_libc(frame->module);
+
+        if (frame->function != NULL
+                ? !(is_in_libc ? ucsd_starts_with_one_of(frame->function, startup)
+                               : strcmp(frame->function, "_start") == 0)
+                : !is_in_libc) {
+            break;
+        }
+    }
+    return count > 0 ? count : trace->count;
 }
 
 const ucsd_frame_t *ucsd_trace_focus(const ucsd_trace_t *trace)
@@ -27,10 +74,12 @@ const ucsd_frame_t *ucsd_trace_focus(const ucsd_trace_t *trace)
     for (size_t i = 0; i < trace->count; i++) {
         const ucsd_frame_t *frame = &trace->frames[i];
 
-        if (!ucsd_module_is_users(frame->module)) {
+        /* A frame that was read back from text has its line, but no module. */
+        if (frame->module != NULL ? !ucsd_module_is_users(frame->module)
+                                  : !ucsd_frame_has_line(frame) || frame->file[0] == '.') {
             continue;
         }
-        if (frame->file == NULL || frame->line == 0) {
+        if (!ucsd_frame_has_line(frame)) {
             without_line = without_line ?: frame;
         } else if (!ucsd_starts_with(frame->file, "/usr/") ||
                    strstr(frame->file, "/include/") == NULL) {
@@ -52,9 +101,58 @@ bool ucsd_trace_has_function(const ucsd_trace_t *trace, const char *part_of_name
     return false;
 }
 
-static const char *identity_of(const ucsd_module_record_t *module)
+const char *ucsd_trace_place(const ucsd_trace_t *trace, const char *directory, ucsd_arena_t *arena)
+{
+    const ucsd_frame_t *frame = ucsd_trace_focus(trace);
+    const char *function =
+        frame != NULL && frame->function != NULL ? frame->function : "an unknown function";
+
+    if (frame == NULL || !ucsd_frame_has_line(frame)) {
+        return function;
+    }
+    return ucsd_strf(arena, "%s (%s:%u)", function, ucsd_short_path(directory, frame->file),
+                     frame->line);
+}
+
+const char *ucsd_module_identity(const ucsd_module_record_t *module)
 {
     return module == NULL ? "" : module->build_id ?: module->path;
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return text != NULL ? ucsd_hash(hash, text, strlen(text) + 1) : hash;
+}
+
+uint64_t ucsd_trace_hash(const ucsd_trace_t *trace)
+{
+    uint64_t hash = UCSD_HASH_SEED;
+
+    for (const ucsd_frame_t *frame = trace->frames; frame < trace->frames + trace->count; frame++) {
+        if (frame->is_folded || frame->module == NULL || frame->offset == 0) {
+            hash = hash_text(hash_text(hash, frame->function ?: ""), frame->file);
+            hash = ucsd_hash(hash, &frame->line, sizeof(frame->line));
+        } else if (!frame->is_inlined) {
+            hash = hash_text(hash, ucsd_module_identity(frame->module));
+            hash = ucsd_hash(hash, &frame->offset, sizeof(frame->offset));
+        }
+    }
+    return hash;
+}
+
+uint64_t ucsd_failure_signature(const ucsd_trace_t *trace, ucsd_verdict_kind_t kind,
+                                const char *cause, bool is_child)
+{
+    const uint8_t facts[] = {(uint8_t)kind, is_child};
+    ucsd_trace_t outer = *trace;
+
+    /* Where exactly MPI notices an error differs from rank to rank. */
+    while (kind != UCSD_VERDICT_CRASH && outer.count > 1 &&
+           ucsd_module_is_runtime(outer.frames->module)) {
+        outer.frames++;
+        outer.count--;
+    }
+    return hash_text(ucsd_hash(ucsd_trace_hash(&outer), facts, sizeof(facts)), cause);
 }
 
 bool ucsd_trace_equal(const ucsd_trace_t *a, const ucsd_trace_t *b)
@@ -64,7 +162,7 @@ bool ucsd_trace_equal(const ucsd_trace_t *a, const ucsd_trace_t *b)
         const ucsd_frame_t *right = &b->frames[i];
 
         if (left->offset != right->offset || left->repeats != right->repeats ||
-            strcmp(identity_of(left->module), identity_of(right->module)) != 0) {
+            strcmp(ucsd_module_identity(left->module), ucsd_module_identity(right->module)) != 0) {
             return false;
         }
     }

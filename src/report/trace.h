@@ -8,8 +8,39 @@
 bool ucsd_module_is_users(const ucsd_module_record_t *module);
 bool ucsd_module_is_libc(const ucsd_module_record_t *module);
 
+/** Whether it is part of an MPI, or of the transports below one. */
+bool ucsd_module_is_mpi(const ucsd_module_record_t *module);
+
+/** Whether it is one of those, libc or a compiler's, wherever it is installed. */
+bool ucsd_module_is_runtime(const ucsd_module_record_t *module);
+
+/** What is the same for two copies of one build. */
+const char *ucsd_module_identity(const ucsd_module_record_t *module);
+
+/** Its function, or what to show in place of one. */
+const char *ucsd_frame_name(const ucsd_frame_t *frame);
+bool ucsd_frame_is_guessed(const ucsd_frame_t *frame);
+
+static inline bool ucsd_frame_has_line(const ucsd_frame_t *frame)
+{
+    return frame->file != NULL && frame->line != 0;
+}
+
+/** Without the frames below main or a thread's function, which are the same in every stack. */
+size_t ucsd_trace_count_without_startup(const ucsd_trace_t *trace);
+
 /** Where the user should look: the innermost frame of their own code, else the first; or NULL. */
 const ucsd_frame_t *ucsd_trace_focus(const ucsd_trace_t *trace);
+
+/** That frame as "store_halo (src/halo.c:88)". */
+const char *ucsd_trace_place(const ucsd_trace_t *trace, const char *directory, ucsd_arena_t *arena);
+
+/** The same for stacks that pass through the same code, however deep their recursion. */
+uint64_t ucsd_trace_hash(const ucsd_trace_t *trace);
+
+/** The same for processes that failed alike. @a cause may be NULL. */
+uint64_t ucsd_failure_signature(const ucsd_trace_t *trace, ucsd_verdict_kind_t kind,
+                                const char *cause, bool is_child);
 
 bool ucsd_trace_has_function(const ucsd_trace_t *trace, const char *part_of_name);
 

@@ -12,6 +12,7 @@ static int thread_count;
 static int stopped_count;
 static int episode; /* odd while threads are to stay parked */
 static pid_t parker;
+static ucsd_park_listener_t *listener;
 static UCSD_THREAD_LOCAL const ucontext_t *shown_context;
 
 static ucsd_parked_t *find_thread(pid_t tid)
@@ -29,7 +30,15 @@ static void park(int signo, siginfo_t *info, void *context)
     UCSD_KEEP_ERRNO();
 
     if (info->si_code != SI_QUEUE) {
-        glibc_action.handler(signo, info, context);
+        if (glibc_action.handler != NULL) {
+            glibc_action.handler(signo, info, context);
+        }
+        return;
+    }
+    if (info->si_value.sival_int != 0) {
+        if (listener != NULL) {
+            listener(info->si_value.sival_int, context);
+        }
         return;
     }
 
@@ -47,22 +56,42 @@ static void park(int signo, siginfo_t *info, void *context)
     }
 }
 
-/* glibc sets its handler before it makes a second thread. Ours stays, for signals that are late. */
+/* The kernel needs glibc's code for returning from a handler, which any action of glibc's names. */
+static void (*find_restorer(void))(void)
+{
+    ucsd_kernel_action_t action = {0};
+
+    for (int signo = SIGILL; signo <= SIGSEGV && action.restorer == NULL; signo++) {
+        ucsd_kernel_sigaction(signo, NULL, &action);
+    }
+    return action.restorer;
+}
+
+/* glibc sets its handler when it makes a second thread. Ours stays, for signals that are late. */
 static bool install(void)
 {
+    const unsigned long has_restorer = 0x04000000; /* SA_RESTORER */
     ucsd_kernel_action_t action;
 
-    if (!ucsd_kernel_sigaction(UCSD_PARK_SIGNAL, NULL, &action) || action.restorer == NULL ||
-        (action.flags & SA_SIGINFO) == 0) {
-        return false;
+    if (!ucsd_kernel_sigaction(UCSD_PARK_SIGNAL, NULL, &action) || action.handler == park) {
+        return action.handler == park;
     }
-    if (action.handler != park) {
+    if ((action.flags & SA_SIGINFO) != 0) {
         glibc_action = action;
-        action.handler = park;
-        action.flags |= SA_ONSTACK | SA_RESTART;
-        action.mask = UCSD_ALL_SIGNALS;
     }
-    return ucsd_kernel_sigaction(UCSD_PARK_SIGNAL, &action, NULL);
+    action = (ucsd_kernel_action_t){park, SA_SIGINFO | SA_ONSTACK | SA_RESTART | has_restorer,
+                                    action.restorer ?: find_restorer(), UCSD_ALL_SIGNALS};
+    return action.restorer != NULL && ucsd_kernel_sigaction(UCSD_PARK_SIGNAL, &action, NULL);
+}
+
+void ucsd_park_listen(ucsd_park_listener_t *new_listener)
+{
+    UCSD_KEEP_ERRNO();
+
+    listener = new_listener ?: listener;
+    if (listener != NULL) {
+        install();
+    }
 }
 
 static void signal_thread(pid_t tid, void *arg)

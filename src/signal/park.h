@@ -20,6 +20,12 @@ typedef struct {
     uint64_t context; /* the address of its ucontext_t, or 0 if it has not stopped */
 } ucsd_parked_t;
 
+/** Called in a handler, for the same signal when another process queues it with a @a value. */
+typedef void ucsd_park_listener_t(int value, const ucontext_t *context);
+
+/** Set the listener. Call it again, with NULL, after making a thread: glibc may have taken over. */
+void ucsd_park_listen(ucsd_park_listener_t *listener);
+
 /** Tell every other thread to stop, and do not wait. */
 void ucsd_park_others(void);
 

@@ -178,6 +178,9 @@ static int supervise(void *arg)
     ucsd_write_all(FD_TO_HELPER, spawn->request, spawn->request_size);
     ucsd_close(FD_TO_HELPER);
     ucsd_read_all(FD_FROM_HELPER, spawn->response, spawn->response_size);
+    if (spawn->extension > 0 && ucsd_read_all(FD_FROM_HELPER, &(char){0}, 1) == 1) {
+        die_at(ucsd_deadline(UCSD_MIN(spawn->extension, UCSD_NEVER / 2) + UCSD_SECOND));
+    }
     ucsd_close(FD_FROM_HELPER);
 
     int status = wait_for(helper);

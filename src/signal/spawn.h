@@ -11,7 +11,8 @@ enum {
     UCSD_FD_MEMORY, /* the caller's /proc/self/mem, which needs no right to trace it */
     UCSD_FD_MAPS,
     UCSD_FD_EXECUTABLE,
-    UCSD_FD_FIRST_FREE
+    UCSD_FD_FIRST_FREE,
+    UCSD_FD_OFFER = 200 /* where a reporter keeps a record for a collector to take */
 };
 
 /** Results besides the helper's own exit status, which must be lower. */
@@ -34,6 +35,7 @@ typedef struct {
     void *response; /* valgrind turns our clone into a fork, so there only MAP_SHARED is filled */
     size_t response_size;
     ucsd_time_t deadline;
+    ucsd_time_t extension; /* the helper gets this long anew by sending a byte after its response */
     bool shares_memory;
     bool is_debugger; /* it gets the terminal, may stop the caller, and may outlive it */
     ucsd_spawn_stacks_t *stacks;

@@ -1,0 +1,264 @@
+#include "collect/node.h"
+
+#include "inspect/proc.h"
+#include "inspect/role.h"
+#include "inspect/sockets.h"
+#include "launch/running.h"
+#include "merge/add.h"
+#include "remote/remote.h"
+#include "report/capture.h"
+#include "report/json_trace.h"
+#include "signal/spawn.h"
+#include "util/files.h"
+
+#define POLL_INTERVAL  20
+#define BUSY_ATTEMPTS  10 /* another collector holds a rank for some milliseconds */
+#define OFFER_SIZE_MAX ((size_t)64 << 20)
+
+static void survey(ucsd_node_t *node)
+{
+    ucsd_list_t all = ucsd_process_list(node->arena, node->user);
+
+    node->processes = (ucsd_list_t){0};
+    UCSD_FOR_EACH (const ucsd_process_t, process, &all) {
+        if (ucsd_job_owns(node->kind, node->key, process, node->arena)) {
+            ucsd_list_add(&node->processes, node->arena, process);
+        }
+    }
+}
+
+/* Without a launcher, all that `run` has started has its token, and only MPI makes a rank. */
+static ucsd_list_t find_ranks(ucsd_node_t *node)
+{
+    bool has_launcher = strcmp(node->kind, UCSD_KIND_RUN) != 0 || !ucsd_ends_with(node->key, ".0");
+    ucsd_list_t candidates = {0};
+
+    UCSD_FOR_EACH (const ucsd_process_t, process, &node->processes) {
+        if (process->identity.rank < UCSD_RANKS_MAX &&
+            (has_launcher || ucsd_process_has_layer(process->identity.pid))) {
+            ucsd_list_add(&candidates, node->arena, process);
+        }
+    }
+    return ucsd_choose_ranks(&candidates, node->arena);
+}
+
+/* The process that a reporter reports on, which stands two above it; 0 if it is no reporter. */
+static pid_t subject_of(const ucsd_process_t *process)
+{
+    pid_t subject = 0;
+
+    if (ucsd_process_is_ours(process, UCSD_REPORTER_COMMAND)) {
+        ucsd_process_state(process->parent, &subject);
+    }
+    return subject;
+}
+
+static const char *offer_path(const ucsd_node_t *node, const ucsd_process_t *reporter)
+{
+    return ucsd_strf(node->arena, "/proc/%d/fd/%d", reporter->identity.pid, UCSD_FD_OFFER);
+}
+
+static bool has_offer(const ucsd_node_t *node, const ucsd_process_t *process)
+{
+    return subject_of(process) != 0 && access(offer_path(node, process), R_OK) == 0;
+}
+
+static bool take_offer(const ucsd_node_t *node, const ucsd_process_t *reporter, ucsd_job_t *job)
+{
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+    size_t size;
+    const char *text = ucsd_file_read(&arena, offer_path(node, reporter), OFFER_SIZE_MAX, &size);
+
+    return text != NULL && ucsd_job_add_text(job, text, size) == NULL;
+}
+
+static bool is_reporting(const ucsd_node_t *node)
+{
+    UCSD_FOR_EACH (const ucsd_process_t, process, &node->processes) {
+        if (subject_of(process) != 0 && !has_offer(node, process)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool ask(const ucsd_node_t *node, pid_t pid, pid_t tid, ucsd_ask_t what)
+{
+    siginfo_t info = {.si_signo = UCSD_PARK_SIGNAL, .si_code = SI_QUEUE};
+    char caught[32];
+
+    /* If the handler is glibc's after all, it ignores the signal; without one, the rank would die.
+     */
+    ucsd_linux_status(pid, "SigCgt:", caught, sizeof(caught));
+    info.si_pid = getpid();
+    info.si_uid = node->user;
+    info.si_value.sival_int = (int)what;
+    return (strtoull(caught, NULL, 16) & UCSD_SIGNAL_BIT(UCSD_PARK_SIGNAL)) != 0 &&
+           ucsd_process_has_loaded(pid, UCSD_NAMES(UCSD_LIBRARY_NAME)) &&
+           syscall(SYS_rt_tgsigqueueinfo, pid, tid, UCSD_PARK_SIGNAL, &info) == 0;
+}
+
+static ucs_status_t read_rank(const ucsd_process_t *rank, ucsd_job_t *job)
+{
+    ucs_status_t status = UCS_ERR_BUSY;
+
+    for (int attempt = 0; attempt < BUSY_ATTEMPTS && status == UCS_ERR_BUSY; attempt++) {
+        UCSD_AUTO(ucsd_remote_cleanup) ucsd_remote_t *remote = NULL;
+        UCSD_AUTO(ucsd_record_release) ucsd_record_t record;
+
+        ucsd_pause(attempt > 0 ? POLL_INTERVAL : 0);
+        ucsd_record_init(&record);
+        record.identity = rank->identity;
+        status = ucsd_capture_process(&record, rank->identity.pid, &job->resolver, &remote);
+        if (status == UCS_OK) {
+            ucsd_job_add_process(job, &record);
+        }
+    }
+    return status;
+}
+
+/* The rank is here, which tells it from one that is gone. */
+static void excuse(const ucsd_process_t *rank, ucsd_job_t *job, const char *reason)
+{
+    ucsd_job_locate(job, rank->identity.rank, ucsd_job_host(job, rank->identity.host));
+    job->size = job->size ?: rank->identity.size;
+    ucsd_rank_set_add(&ucsd_job_note(job, "cannot be read: %s", reason)->ranks, &job->arena,
+                      rank->identity.rank);
+}
+
+static bool is_read(const ucsd_job_t *job, const ucsd_process_t *rank)
+{
+    return rank->identity.rank < job->rank_count && job->ranks[rank->identity.rank].group != NULL;
+}
+
+static void take_snapshots(ucsd_node_t *node, ucsd_job_t *job, const ucsd_list_t *asked)
+{
+    ucsd_time_t deadline = ucsd_deadline(node->patience);
+
+    for (size_t left = asked->count; left > 0 && ucsd_now() < deadline; ucsd_pause(POLL_INTERVAL)) {
+        survey(node);
+        UCSD_FOR_EACH (const ucsd_process_t, process, &node->processes) {
+            pid_t subject = has_offer(node, process) ? subject_of(process) : 0;
+
+            UCSD_FOR_EACH (const ucsd_process_t, rank, asked) {
+                if (rank->identity.pid == subject && !is_read(job, rank) &&
+                    take_offer(node, process, job)) {
+                    kill(process->identity.pid, UCSD_RELEASE_SIGNAL);
+                    left--;
+                }
+            }
+        }
+    }
+    UCSD_FOR_EACH (const ucsd_process_t, rank, asked) {
+        if (!is_read(job, rank)) {
+            excuse(rank, job, "ptrace is refused, and the rank did not capture itself when asked");
+        }
+    }
+}
+
+static void add_stalled_sockets(const ucsd_node_t *node, ucsd_job_t *job, const ucsd_list_t *ranks)
+{
+    ucsd_socket_table_t table = {0};
+
+    UCSD_FOR_EACH (const ucsd_process_t, rank, ranks) {
+        table = rank_index == 0 ? ucsd_sockets_read(node->arena, rank->identity.pid) : table;
+
+        ucsd_list_t stalled = ucsd_sockets_of(node->arena, &table.stalled, rank->identity.pid);
+        UCSD_FOR_EACH (const ucsd_socket_t, socket, &stalled) {
+            ucsd_link_t *link = ucsd_job_link(job, rank->identity.rank, socket->peer);
+
+            link->unanswered = UCSD_MAX(link->unanswered, (int)socket->unanswered);
+            ucsd_rank_set_add(&link->ranks, &job->arena, rank->identity.rank);
+        }
+    }
+}
+
+void ucsd_node_read(ucsd_node_t *node, ucsd_job_t *job)
+{
+    ucsd_time_t deadline = ucsd_deadline(node->patience);
+    ucsd_list_t asked = {0};
+
+    for (survey(node); is_reporting(node) && ucsd_now() < deadline; survey(node)) {
+        ucsd_pause(POLL_INTERVAL + (ucsd_time_t)node->processes.count);
+    }
+    UCSD_FOR_EACH (const ucsd_process_t, process, &node->processes) {
+        if (has_offer(node, process)) {
+            take_offer(node, process, job);
+        }
+    }
+
+    ucsd_list_t ranks = find_ranks(node);
+    UCSD_FOR_EACH (const ucsd_process_t, rank, &ranks) {
+        pid_t pid = rank->identity.pid;
+        ucs_status_t status = is_read(job, rank) ? UCS_OK : read_rank(rank, job);
+
+        if (status == UCS_ERR_REJECTED && rank->state != 'T' &&
+            ask(node, pid, pid, UCSD_ASK_SNAPSHOT)) {
+            ucsd_list_add(&asked, node->arena, rank);
+        } else if (status != UCS_OK && status != UCS_ERR_NO_ELEM) {
+            excuse(rank, job, ucsd_proc_refusal(pid, status, node->arena).cause);
+        }
+    }
+    take_snapshots(node, job, &asked);
+    add_stalled_sockets(node, job, &ranks);
+    UCSD_FOR_EACH (ucsd_host_t, host, &job->hosts) {
+        host->addresses = ucsd_own_addresses(&job->arena);
+    }
+}
+
+void ucsd_node_release(ucsd_node_t *node, pid_t pid)
+{
+    survey(node);
+    UCSD_FOR_EACH (const ucsd_process_t, process, &node->processes) {
+        if (has_offer(node, process) && (pid == 0 || subject_of(process) == pid)) {
+            kill(process->identity.pid, UCSD_RELEASE_SIGNAL);
+        }
+    }
+}
+
+ucsd_time_t ucsd_node_probe(ucsd_node_t *node, ucsd_ask_t answer)
+{
+    ucsd_time_t least = UCSD_NEVER;
+    char tenths[16];
+
+    survey(node);
+    UCSD_FOR_EACH (const ucsd_process_t, process, &node->processes) {
+        pid_t pid = process->identity.pid;
+        pid_t watchdog = ucsd_process_find_thread(pid, UCSD_WATCHDOG_NAME, tenths);
+
+        if (watchdog != 0 && process->state != 'T' && process->state != 't') {
+            ask(node, pid, watchdog, answer);
+            least = UCSD_MIN(least, strtol(tenths, NULL, 10) * UCSD_SECOND / 10);
+        }
+    }
+    return least;
+}
+
+json_t *ucsd_node_name(ucsd_node_t *node, const ucsd_config_t *config,
+                       const ucsd_module_record_t *module, const char *offsets)
+{
+    UCSD_AUTO(ucsd_resolver_release)
+    ucsd_resolver_t resolver = {.config = config, .executable = -1};
+    ucsd_list_t words = ucsd_list_split(offsets, node->arena, ",");
+    json_t *sites = json_array();
+
+    /* A program that has been deleted or rebuilt is still open to its ranks. */
+    survey(node);
+    UCSD_FOR_EACH (const ucsd_process_t, process, &node->processes) {
+        if (resolver.executable < 0 && ucsd_starts_with(process->executable, module->path)) {
+            resolver.executable =
+                ucsd_open(ucsd_strf(node->arena, "/proc/%d/exe", process->identity.pid));
+        }
+    }
+    UCSD_FOR_EACH (const char, word, &words) {
+        ucsd_frame_t frame = {.module = module, .offset = strtoull(word, NULL, 16)};
+        ucsd_trace_t site =
+            ucsd_resolve_again(&resolver, &(ucsd_trace_t){&frame, 1, UCSD_STEP_END});
+
+        if (site.count > 0 && site.frames->module->has_file) {
+            json_array_append_new(sites, ucsd_trace_to_json(json_object(), &site));
+        }
+    }
+    ucsd_close(resolver.executable);
+    return sites;
+}

@@ -1,0 +1,39 @@
+/* A collector's work: one job's processes on this node. It is not an MPI program. */
+#ifndef UCSD_COLLECT_NODE_H
+#define UCSD_COLLECT_NODE_H
+
+#include "base/launch.h"
+#include "inspect/processes.h"
+#include "merge/job.h"
+
+/** A collector sends this to a reporter once its record is no longer needed. */
+#define UCSD_RELEASE_SIGNAL SIGRTMIN
+
+typedef struct {
+    ucsd_arena_t *arena;
+    const char *kind;
+    const char *key;
+    uid_t user;
+    ucsd_time_t patience; /* for a rank that is in the middle of its own report */
+    ucsd_list_t processes;
+} ucsd_node_t;
+
+/** Add each rank's stack and MPI state to @a job, without names. Every rank goes on as it was. */
+void ucsd_node_read(ucsd_node_t *node, ucsd_job_t *job);
+
+/** Let the failing rank with @a pid die, or with 0 all of them. */
+void ucsd_node_release(ucsd_node_t *node, pid_t pid);
+
+/**
+ * Answer the watchdogs.
+ *
+ * @return The least time since a running rank completed a call, or UCSD_NEVER if none is running.
+ */
+ucsd_time_t ucsd_node_probe(ucsd_node_t *node, ucsd_ask_t answer);
+
+/** A list with the named frames at each of @a offsets, "13a4,1611"; empty if the module is not
+ * here. */
+json_t *ucsd_node_name(ucsd_node_t *node, const ucsd_config_t *config,
+                       const ucsd_module_record_t *module, const char *offsets);
+
+#endif

@@ -1,0 +1,40 @@
+/* The questions that are put to a running job. */
+#ifndef UCSD_COLLECT_SURVEY_H
+#define UCSD_COLLECT_SURVEY_H
+
+#include "base/launch.h"
+#include "collect/gather.h"
+
+/* A collector's first argument, after those that name the job. */
+#define UCSD_QUESTION_READ    "read"
+#define UCSD_QUESTION_RELEASE "release"
+#define UCSD_QUESTION_PROBE   "probe"
+#define UCSD_QUESTION_NAME    "name"
+
+/** A series of questions. A host that has been silent once is not waited for again. */
+typedef struct {
+    ucsd_launch_t *launch;
+    ucsd_time_t budget; /* for each question */
+    ucsd_list_t silent;
+    ucsd_list_t gatherings;
+} ucsd_survey_t;
+
+/** Merge every rank that can be read into @a job, and note what stood in the way. */
+void ucsd_survey_read(ucsd_survey_t *survey, ucsd_job_t *job);
+
+/** Read a new @a job; if it has the MPI layer, twice and @a gap apart, to see who gets on. */
+void ucsd_survey_sample(ucsd_survey_t *survey, ucsd_job_t *job, ucsd_time_t gap);
+
+/** Have the nodes name the frames whose files only they have. */
+void ucsd_survey_name(ucsd_survey_t *survey, ucsd_job_t *job);
+
+/** Let the rank with @a pid die, or with 0 all that wait on @a hosts. */
+void ucsd_survey_release(ucsd_survey_t *survey, const ucsd_list_t *hosts, pid_t pid);
+
+/** As ucsd_node_probe(), over all nodes. */
+ucsd_time_t ucsd_survey_probe(ucsd_survey_t *survey, ucsd_ask_t answer);
+
+/** Leave nothing of ours running. */
+void ucsd_survey_finish(ucsd_survey_t *survey);
+
+#endif

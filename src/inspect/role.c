@@ -1,0 +1,122 @@
+#include "inspect/role.h"
+
+#include "base/text.h"
+#include "mpi/state.h"
+
+#define ANCESTORS_MAX 64
+
+static bool is_same_rank(const ucsd_identity_t *a, const ucsd_identity_t *b)
+{
+    return a->in_job == b->in_job && a->rank == b->rank && a->size == b->size;
+}
+
+bool ucsd_process_has_layer(pid_t pid)
+{
+    return ucsd_process_has_loaded(pid, (const char *const[]){"memfd:" UCSD_MPI_STATE_NAME, NULL});
+}
+
+ucsd_role_t ucsd_find_role(const ucsd_role_facts_t *facts, pid_t *rank_p)
+{
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+    const ucsd_identity_t *identity = &facts->identity;
+    bool is_wrapped = false;
+    pid_t parent = 0;
+
+    *rank_p = facts->has_called_mpi ? 0 : facts->forked_from;
+    ucsd_process_state(identity->pid, &parent);
+    for (int depth = 0; depth < ANCESTORS_MAX && *rank_p == 0; depth++) {
+        const ucsd_process_t *ancestor = ucsd_process_read(&arena, parent);
+
+        if (ancestor == NULL) {
+            break;
+        }
+        if (ucsd_process_is_ours(ancestor, "run") && !facts->has_launcher) {
+            return is_same_rank(identity, &ancestor->identity) ? UCSD_ROLE_ALONE
+                                                               : UCSD_ROLE_STRANGER;
+        }
+        if (ucsd_process_is_infrastructure(ancestor) && facts->has_launcher) {
+            break;
+        }
+        if (identity->in_job && !facts->has_called_mpi &&
+            is_same_rank(identity, &ancestor->identity) &&
+            !ucsd_process_is_infrastructure(ancestor) && ucsd_process_runs_mpi(parent)) {
+            *rank_p = parent;
+        }
+        is_wrapped = true;
+        parent = ancestor->parent;
+    }
+
+    if (*rank_p != 0) {
+        return UCSD_ROLE_CHILD;
+    }
+    if (!identity->in_job || !facts->has_launcher) {
+        return identity->in_job ? UCSD_ROLE_STRANGER : UCSD_ROLE_HELPER;
+    }
+    return !is_wrapped || ucsd_process_runs_mpi(identity->pid) ? UCSD_ROLE_RANK : UCSD_ROLE_HELPER;
+}
+
+static bool is_wrapper(const ucsd_process_t *process)
+{
+    static const char *const names[] = {"sh",   "bash", "dash", "zsh",     "ksh",
+                                        "csh",  "tcsh", "time", "timeout", "strace",
+                                        "perf", "tee",  "cat",  "sed",     NULL};
+
+    return ucsd_is_one_of(ucsd_basename(process->executable), names);
+}
+
+typedef struct {
+    const ucsd_process_t *process;
+    int merit;
+    int depth;
+} candidate_t;
+
+static candidate_t assess(const ucsd_process_t *process, const ucsd_table_t *by_pid)
+{
+    pid_t pid = process->identity.pid;
+    candidate_t candidate = {process,
+                             is_wrapper(process)           ? 0
+                             : ucsd_process_has_layer(pid) ? 3
+                             : ucsd_process_runs_mpi(pid)  ? 2
+                                                           : 1,
+                             0};
+
+    while (candidate.depth < ANCESTORS_MAX &&
+           (process = ucsd_table_find(by_pid, &process->parent, sizeof(pid_t))) != NULL) {
+        candidate.depth++;
+    }
+    return candidate;
+}
+
+/* What a rank forks has all of its libraries, so of equals the outermost is the rank. */
+ucsd_list_t ucsd_choose_ranks(const ucsd_list_t *processes, ucsd_arena_t *arena)
+{
+    ucsd_table_t by_pid = {0};
+    ucsd_table_t by_rank = {0};
+    ucsd_list_t best = {0};
+    ucsd_list_t chosen = {0};
+
+    UCSD_FOR_EACH (ucsd_process_t, process, processes) {
+        *ucsd_table_slot(&by_pid, arena, &process->identity.pid, sizeof(pid_t)) = process;
+    }
+    UCSD_FOR_EACH (const ucsd_process_t, process, processes) {
+        if (ucsd_process_is_infrastructure(process)) {
+            continue;
+        }
+
+        candidate_t candidate = assess(process, &by_pid);
+        candidate_t **known =
+            (candidate_t **)ucsd_table_slot(&by_rank, arena, &process->identity.rank, sizeof(int));
+        if (*known == NULL) {
+            ucsd_list_add(&best, arena, *known = UCSD_NEW(arena, candidate_t));
+        }
+        if ((*known)->process == NULL ||
+            (UCSD_COMPARE(candidate.merit, (*known)->merit)
+                 ?: UCSD_COMPARE((*known)->depth, candidate.depth)) > 0) {
+            **known = candidate;
+        }
+    }
+    UCSD_FOR_EACH (const candidate_t, candidate, &best) {
+        ucsd_list_add(&chosen, arena, candidate->process);
+    }
+    return chosen;
+}

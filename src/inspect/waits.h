@@ -1,0 +1,70 @@
+/* What a rank waits for in MPI, in terms that mean the same in every rank. */
+#ifndef UCSD_INSPECT_WAITS_H
+#define UCSD_INSPECT_WAITS_H
+
+#include "mpi/state.h"
+#include "util/memory.h"
+
+#define UCSD_WILDCARD (-1) /* any source, or any tag */
+#define UCSD_NO_PEER  (-2) /* there is none, or it is not known */
+
+/* Each of these lists is in the order of the enumeration that follows it. */
+#define UCSD_OPERATION_NAMES "unknown", "send", "receive", "meeting", "collective", "finalize"
+typedef enum {
+    UCSD_OPERATION_UNKNOWN,
+    UCSD_OPERATION_SEND,
+    UCSD_OPERATION_RECEIVE,
+    UCSD_OPERATION_MEETING,
+    UCSD_OPERATION_COLLECTIVE,
+    UCSD_OPERATION_FINALIZE
+} ucsd_operation_kind_t;
+
+#define UCSD_UNTIL_NAMES "unknown", "all", "any"
+typedef enum {
+    UCSD_UNTIL_UNKNOWN, /* something that we do not see may let the rank go on */
+    UCSD_UNTIL_ALL,
+    UCSD_UNTIL_ANY
+} ucsd_until_t;
+
+typedef struct {
+    const char *call;
+    const char *comm_name;
+    uint64_t comm;   /* its id, or 0 if it is not known */
+    uint64_t number; /* of a collective on its communicator, from 1 */
+    int peer;        /* a world rank; for a collective, the root */
+    int tag;
+    int own_rank; /* in the communicator */
+    uint8_t kind;
+    bool is_awaited; /* else it was started, and the current call is about others */
+} ucsd_operation_t;
+
+typedef struct {
+    const char *call;
+    ucsd_operation_t *operations;
+    size_t count;
+    ucsd_until_t until;
+    bool is_polling;
+    bool is_one_of_many; /* another thread of the rank is free to call MPI */
+} ucsd_wait_t;
+
+/** How far a rank has come on a communicator. */
+typedef struct {
+    uint64_t comm;
+    uint64_t collectives;
+    uint64_t latest; /* as in ucsd_mpi_comm_t */
+    int size;
+} ucsd_membership_t;
+
+typedef struct {
+    uint64_t completed;
+    uint64_t polls;
+    uint64_t sent[UCSD_MPI_SENT / 64]; /* a bit for each of ucsd_mpi_state_t's */
+} ucsd_progress_t;
+
+/** "MPI_Recv from rank 1, tag 7, on MPI_COMM_WORLD" */
+const char *ucsd_operation_describe(const ucsd_operation_t *operation, ucsd_arena_t *arena);
+
+/** The same, or "MPI_Waitall for" some of those. */
+const char *ucsd_wait_describe(const ucsd_wait_t *wait, ucsd_arena_t *arena);
+
+#endif

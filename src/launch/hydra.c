@@ -1,0 +1,193 @@
+/* MPICH's hydra. It forwards the whole environment, unless it is told not to. */
+#include "base/launch.h"
+#include "base/text.h"
+#include "launch/hosts.h"
+#include "launch/news.h"
+#include "launch/running.h"
+
+#include <stdlib.h>
+
+static const ucsd_syntax_t syntax = {
+    (const char *const[]){"n",
+                          "np",
+                          "ppn",
+                          "f",
+                          "hosts",
+                          "host",
+                          "hostfile",
+                          "machinefile",
+                          "wdir",
+                          "launcher",
+                          "launcher-exec",
+                          "bootstrap",
+                          "bootstrap-exec",
+                          "rmk",
+                          "demux",
+                          "configfile",
+                          "genvlist",
+                          "envlist",
+                          "hostlist",
+                          "iface",
+                          "localhost",
+                          "errfile-pattern",
+                          "errfile",
+                          NULL},
+    (const char *const[]){"genv", "env", NULL},
+    UCSD_NAMES("disable-x", "enable-x", "disable-hostname-propagation"),
+};
+
+static bool sets_globally(const ucsd_command_t *command, const char *name)
+{
+    for (ucsd_option_cursor_t at = {0}; ucsd_command_next_option(command, &syntax, &at);) {
+        const char *setting = ucsd_command_get(command, at.index + 1);
+
+        if (strcmp(at.name, "genv") == 0 && ucsd_starts_with(setting, name) &&
+            strcspn(setting, "=") == strlen(name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void prepare(ucsd_command_t *command)
+{
+    static const char *const restrictions[] = {"genvnone", "genvlist", "envnone", "envlist", NULL};
+    bool is_restricted = getenv("HYDRA_ENV") != NULL;
+    const char *name;
+
+    for (ucsd_option_cursor_t at = {0}; ucsd_command_next_option(command, &syntax, &at);) {
+        const char *first = ucsd_command_get(command, at.index + 1);
+        const char *second = ucsd_command_get(command, at.index + 2);
+
+        is_restricted |= ucsd_is_one_of(at.name, restrictions);
+        if (strcmp(at.name, "configfile") == 0) {
+            ucsd_command_check_file(first);
+        } else if (!ucsd_is_one_of(at.name, syntax.with_two_values)) {
+            continue;
+        } else if (strcmp(first, "LD_PRELOAD") == 0) {
+            ucsd_command_set(command, at.index + 2,
+                             ucsd_add_preload(&command->arena, second, command->library));
+        } else {
+            ucsd_command_set(command, at.index + 1, ucsd_command_merge(command, first));
+        }
+    }
+
+    for (size_t i = 0; is_restricted && (name = ucsd_command_variable(command, i)) != NULL; i++) {
+        if (!sets_globally(command, name)) {
+            ucsd_command_insert(command, 1, getenv(name));
+            ucsd_command_insert(command, 1, name);
+            ucsd_command_insert(command, 1, "-genv");
+        }
+    }
+}
+
+static bool hides_stderr(const ucsd_command_t *command)
+{
+    for (ucsd_option_cursor_t at = {0}; ucsd_command_next_option(command, &syntax, &at);) {
+        if (ucsd_option_is(&at, UCSD_NAMES("errfile-pattern", "errfile"))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void read_options(ucsd_launch_t *launch, const ucsd_command_t *command)
+{
+    for (ucsd_option_cursor_t at = {0}; ucsd_command_next_option(command, &syntax, &at);) {
+        const char *value = ucsd_option_value(command, &at);
+
+        if (ucsd_option_is(&at, UCSD_NAMES("host", "hosts", "hostlist"))) {
+            ucsd_hosts_add_list(launch, value);
+        } else if (ucsd_option_is(&at, UCSD_NAMES("f", "hostfile", "machinefile"))) {
+            ucsd_hosts_add_file(launch, value);
+        } else if (ucsd_option_is(&at, UCSD_NAMES("launcher", "launcher-exec", "bootstrap",
+                                                  "bootstrap-exec", "rmk", "demux", "iface",
+                                                  "localhost", "disable-x", "enable-x",
+                                                  "disable-hostname-propagation"))) {
+            ucsd_option_copy(command, &syntax, &at, &launch->second.arguments, launch->arena);
+        } else if (ucsd_option_is(&at, UCSD_NAMES("configfile")) &&
+                   command->arguments.items == launch->first.arguments.items) {
+            ucsd_list_t lines = ucsd_read_option_file(launch, value);
+
+            UCSD_FOR_EACH (const ucsd_command_t, line, &lines) {
+                read_options(launch, line);
+            }
+        }
+    }
+}
+
+static void examine(ucsd_launch_t *launch, const ucsd_command_t *command)
+{
+    ucsd_launch_copy_environment(launch, UCSD_NAMES("HYDRA_HOST_FILE=", "HYDRA_BINDING=",
+                                                    "MPIEXEC_TIMEOUT=", "MPIEXEC_PREFIX_"));
+    read_options(launch, command);
+    if (launch->hosts.count == 0) {
+        ucsd_hosts_add_file(launch, ucsd_launch_getenv(launch, "HYDRA_HOST_FILE"));
+    }
+    ucsd_hosts_add_allocation(launch);
+    launch->key = ucsd_endpoint_key(launch);
+}
+
+static void place(const ucsd_launch_t *launch, const ucsd_list_t *hosts, ucsd_list_t *arguments)
+{
+    ucsd_list_add_all(arguments, launch->arena, UCSD_NAMES("-ppn", "1", "-wdir", "/"));
+    if (hosts->count > 0) {
+        ucsd_list_add_all(arguments, launch->arena,
+                          UCSD_NAMES("-hosts", ucsd_list_join(hosts, launch->arena, ","), "-n",
+                                     ucsd_strf(launch->arena, "%zu", hosts->count)));
+    }
+}
+
+/* Hydra gives a job no name, but the proxy above each rank has "--control-port HOST:PORT". */
+static bool owns(const char *key, const ucsd_process_t *process, ucsd_arena_t *arena)
+{
+    while (process != NULL && strcmp(ucsd_basename(process->executable), "hydra_pmi_proxy") != 0) {
+        process = process->parent > 1 ? ucsd_process_read(arena, process->parent) : NULL;
+    }
+    for (size_t i = 0; process != NULL && i + 1 < process->arguments.count; i++) {
+        const char *endpoint = process->arguments.items[i + 1];
+        const char *colon = strrchr(endpoint, ':');
+
+        if (strcmp(process->arguments.items[i], "--control-port") == 0 && colon != NULL) {
+            return ucsd_endpoint_matches(
+                key, ucsd_strf(arena, "%.*s", (int)(colon - endpoint), endpoint), colon + 1, arena);
+        }
+    }
+    return false;
+}
+
+/*
+ * "=   PID 41 RUNNING AT n3", then "=   EXIT CODE: 9", which is a status of wait() or of exit().
+ * Only a last line, "YOUR APPLICATION TERMINATED WITH THE EXIT STRING: Killed (signal 9)", tells.
+ */
+static ucsd_news_t read_news(const char *line, ucsd_obituary_t *obituary)
+{
+    ucsd_ending_t *ending = &obituary->ending;
+
+    if (ucsd_starts_with(line, "=   ") && strstr(line, " RUNNING AT ") != NULL &&
+        obituary->lines_left == 0) {
+        *obituary = (ucsd_obituary_t){.ending.rank = -1, .lines_left = 1};
+        ucsd_number_after(line, "RANK ", &ending->rank);
+        ucsd_number_after(line, "PID ", &ending->pid);
+        ucsd_word_after(line, "RUNNING AT ", obituary->host, sizeof(obituary->host));
+    }
+    if (obituary->lines_left == 0) {
+        return UCSD_NEWS_NONE;
+    }
+    if (ucsd_starts_with(line, "=   EXIT CODE:") && ending->status == 0) {
+        ucsd_number_after(line, "CODE:", &ending->status);
+    }
+    if (ucsd_number_after(line, "=   KILLED BY SIGNAL:", &ending->signal) ||
+        (ucsd_starts_with(line, "YOUR APPLICATION TERMINATED WITH") &&
+         ucsd_number_after(line, "(signal ", &ending->signal))) {
+        obituary->lines_left = 0;
+
+        /* It kills the others itself, and the last line may be about those. */
+        return ending->status == 0 || (ending->status & 0x7f) == ending->signal ? UCSD_NEWS_ENDING
+                                                                                : UCSD_NEWS_NONE;
+    }
+    return UCSD_NEWS_NONE;
+}
+
+const ucsd_launcher_t ucsd_hydra = {
+    "hydra", UCSD_NAMES(UCSD_HYDRA_NAMES), prepare, hides_stderr, examine, place, owns, read_news};

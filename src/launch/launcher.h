@@ -1,0 +1,80 @@
+/* The launchers. Each passes variables, starts a second job and tells of deaths in its own way. */
+#ifndef UCSD_LAUNCH_LAUNCHER_H
+#define UCSD_LAUNCH_LAUNCHER_H
+
+#include "inspect/processes.h"
+#include "launch/command.h"
+#include "merge/job.h"
+#include "util/child.h"
+
+typedef struct ucsd_launcher ucsd_launcher_t;
+
+/** A job that is running, and what it takes to start another beside it. */
+typedef struct {
+    ucsd_arena_t *arena;
+    const ucsd_launcher_t *launcher; /* NULL for processes on this node that have none */
+    pid_t pid;                       /* of the launcher, or 0 */
+    uid_t user;
+    ucsd_program_t first;  /* the launcher, as it was started */
+    ucsd_program_t second; /* only what says how to reach the nodes; no executable if unknown */
+    ucsd_list_t hosts;     /* as the launcher names them; empty if only it knows them */
+    ucsd_table_t known_hosts;
+    const char *kind; /* with the key, how a collector tells the job's processes */
+    const char *key;
+} ucsd_launch_t;
+
+/** What a launcher has said so far of one death, which may take several lines. */
+typedef struct {
+    ucsd_ending_t ending;
+    char host[65];
+    int lines_left; /* that may still belong to it */
+} ucsd_obituary_t;
+
+typedef enum {
+    UCSD_NEWS_NONE,
+    UCSD_NEWS_ALARM, /* some rank has ended badly, and the others are about to be killed */
+    UCSD_NEWS_ENDING /* the obituary is complete */
+} ucsd_news_t;
+
+struct ucsd_launcher {
+    const char *kind;
+    const char *const *names; /* of its executable, with links resolved */
+
+    /** Edit @a command or the environment so that every rank gets command->variables. */
+    void (*prepare)(ucsd_command_t *command);
+
+    /** Whether @a command sends the ranks' stderr to files alone. */
+    bool (*hides_stderr)(const ucsd_command_t *command);
+
+    /** From launch->first, set the hosts, the key and the options of launch->second. */
+    void (*examine)(ucsd_launch_t *launch, const ucsd_command_t *command);
+
+    /** Add the options for one process on each of @a hosts, or on every node if there are none. */
+    void (*place)(const ucsd_launch_t *launch, const ucsd_list_t *hosts, ucsd_list_t *arguments);
+
+    /** On any node: whether a process with a rank belongs to the job with @a key. */
+    bool (*owns)(const char *key, const ucsd_process_t *process, ucsd_arena_t *arena);
+
+    /** Read a line of the launcher's output. */
+    ucsd_news_t (*read_news)(const char *line, ucsd_obituary_t *obituary);
+};
+
+extern const ucsd_launcher_t ucsd_open_mpi_4, ucsd_open_mpi_5, ucsd_hydra, ucsd_slurm;
+
+/** Ends with NULL. */
+extern const ucsd_launcher_t *const ucsd_launchers[];
+
+/** By the path of its executable, with links resolved; or NULL. */
+const ucsd_launcher_t *ucsd_launcher_of(const char *executable);
+
+/**
+ * Become @a argv, prepared if it is a launcher. Returns only the exit status for a failure.
+ *
+ * @param [in] program  What to run; it is looked up in PATH unless it has a slash.
+ */
+int ucsd_launch(const char *program, char *const *argv, const char *library);
+
+/** The value of the SIGCHLD by which that tells `run` that the ranks' stderr will not reach it. */
+#define UCSD_UNHEARD_SIGNAL_VALUE 0x75637300
+
+#endif

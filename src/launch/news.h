@@ -1,0 +1,23 @@
+/* Reading what launchers print when a rank dies. */
+#ifndef UCSD_LAUNCH_NEWS_H
+#define UCSD_LAUNCH_NEWS_H
+
+#include "launch/launcher.h"
+
+/** What all launchers have said so far, since a script may run any of them. */
+typedef struct {
+    ucsd_obituary_t obituaries[8];
+} ucsd_newsreader_t;
+
+/** Read a line, perhaps the job's own. @a obituary_p is set for UCSD_NEWS_ENDING. */
+ucsd_news_t ucsd_read_news(ucsd_newsreader_t *reader, const char *line, size_t length,
+                           const ucsd_obituary_t **obituary_p);
+
+/* For the launchers. The first two leave their result alone unless they find @a label. */
+bool ucsd_number_after(const char *line, const char *label, int *value_p);
+void ucsd_word_after(const char *line, const char *label, char *word, size_t size);
+
+/** A wrapper script exits with 137 when SIGKILL ends its program. */
+void ucsd_ending_set_status(ucsd_ending_t *ending, int status);
+
+#endif

@@ -1,0 +1,13 @@
+/* Reading one of our own reports back from its text, for when nothing better has survived. */
+#ifndef UCSD_LOGS_OWN_REPORT_H
+#define UCSD_LOGS_OWN_REPORT_H
+
+#include "report/record.h"
+
+/** Take in one line, without its prefix, and keep what it says in @a record. */
+void ucsd_read_own_line(ucsd_record_t *record, const char *line);
+
+/** "  #0 /lib/libm.so.6+0x1a2b build-id 9f2c", as the library prints when the reporter fails. */
+bool ucsd_read_raw_frame(const char *line, ucsd_arena_t *arena, ucsd_frame_t *frame);
+
+#endif

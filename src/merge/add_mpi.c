@@ -1,0 +1,95 @@
+/* Merging the ranks' MPI state. Ranks that wait alike, or have come equally far, share an entry. */
+#include "merge/add.h"
+#include "report/json_mpi.h"
+
+static uint64_t intern_and_hash(ucsd_job_t *job, ucsd_wait_t *wait)
+{
+    wait->call = ucsd_job_text(job, wait->call);
+
+    const uint64_t head[] = {(uint64_t)wait->call, wait->until, wait->is_polling,
+                             wait->is_one_of_many};
+    uint64_t hash = ucsd_hash(UCSD_HASH_SEED, head, sizeof(head));
+    for (ucsd_operation_t *at = wait->operations; at < wait->operations + wait->count; at++) {
+        at->call = ucsd_job_text(job, at->call);
+        at->comm_name = ucsd_job_text(job, at->comm_name);
+
+        const uint64_t fields[] = {(uint64_t)at->call, at->comm, at->number,
+                                   (uint64_t)(uint32_t)at->peer << 32 | (uint32_t)at->tag,
+                                   (uint64_t)at->own_rank << 16 | (uint64_t)at->kind << 8 |
+                                       at->is_awaited};
+        hash = ucsd_hash(hash, fields, sizeof(fields));
+    }
+    return hash;
+}
+
+static void add_wait(ucsd_job_t *job, const json_t *item, ucsd_arena_t *scratch)
+{
+    ucsd_rank_set_t ranks = ucsd_job_read_ranks(job, item, "ranks", scratch);
+    ucsd_wait_t wait = ucsd_wait_from_json(item, scratch);
+    uint64_t key = intern_and_hash(job, &wait);
+    void **slot = ucsd_table_slot(&job->index.waiters, &job->arena, &key, sizeof(key));
+    ucsd_waiters_t *waiters = *slot;
+
+    if (waiters == NULL) {
+        waiters = *slot = UCSD_NEW(&job->arena, ucsd_waiters_t);
+        waiters->wait = wait;
+        waiters->wait.operations = ucsd_checked(
+            ucsd_arena_copy(&job->arena, wait.operations, wait.count * sizeof(*wait.operations)));
+        ucsd_list_add(&job->waiters, &job->arena, waiters);
+    }
+    UCSD_FOR_EACH_RANK (number, &ranks) {
+        ucsd_rank_t *rank = ucsd_job_rank(job, number);
+
+        if (rank->waiters == NULL && !rank->has_progress) {
+            rank->waiters = waiters;
+            ucsd_rank_set_add(&waiters->ranks, &job->arena, number);
+        }
+    }
+}
+
+static ucsd_members_t *find_members(ucsd_job_t *job, ucsd_membership_t membership)
+{
+    const uint64_t key[] = {membership.comm, membership.collectives, membership.latest};
+    void **slot = ucsd_table_slot(&job->index.members, &job->arena, key, sizeof(key));
+
+    if (*slot == NULL) {
+        void **comm = ucsd_table_slot(&job->index.communicators, &job->arena, key, sizeof(key[0]));
+        ucsd_members_t *members = *slot = UCSD_NEW(&job->arena, ucsd_members_t);
+
+        if (*comm == NULL) {
+            ucsd_list_add(&job->memberships, &job->arena,
+                          *comm = UCSD_NEW(&job->arena, ucsd_list_t));
+        }
+        members->membership = membership;
+        ucsd_list_add(*comm, &job->arena, members);
+    }
+    return *slot;
+}
+
+void ucsd_job_add_mpi(ucsd_job_t *job, const json_t *mpi, ucsd_arena_t *scratch)
+{
+    ucsd_progress_t progress;
+
+    /* A rank that was read twice may have moved on, and only its first state counts. */
+    UCSD_JSON_FOR_EACH (item, mpi, "waits") {
+        add_wait(job, item, scratch);
+    }
+    UCSD_JSON_FOR_EACH (item, mpi, "communicators") {
+        ucsd_rank_set_t ranks = ucsd_job_read_ranks(job, item, "ranks", scratch);
+        int first = ucsd_rank_set_first(&ranks);
+
+        if (first >= 0 && !ucsd_job_rank(job, first)->has_progress) {
+            ucsd_job_rank(job, ranks.ranges[ranks.count - 1].last);
+            ucsd_rank_set_add_all(&find_members(job, ucsd_membership_from_json(item))->ranks,
+                                  &job->arena, &ranks);
+        }
+    }
+    UCSD_JSON_FOR_EACH (item, mpi, "progress") {
+        int rank = ucsd_progress_from_json(item, &progress);
+
+        if (rank >= 0 && rank < job->rank_count && !job->ranks[rank].has_progress) {
+            job->ranks[rank].progress = progress;
+            job->ranks[rank].has_progress = true;
+        }
+    }
+}

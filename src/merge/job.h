@@ -1,0 +1,188 @@
+/*
+ * The one model of a job. Records are merged into it, whether they come from files, from other
+ * nodes or from processes here, and every output renders it.
+ */
+#ifndef UCSD_MERGE_JOB_H
+#define UCSD_MERGE_JOB_H
+
+#include "report/resolver.h"
+#include "util/json.h"
+
+typedef struct {
+    const char *name;
+    ucsd_rank_set_t ranks;
+    ucsd_list_t addresses;
+    int index;
+    bool is_silent; /* it was asked for its ranks, and did not answer */
+} ucsd_host_t;
+
+typedef enum {
+    UCSD_URGENCY_NONE,
+    UCSD_URGENCY_FAILED,
+    UCSD_URGENCY_BLAMED /* by the verdict */
+} ucsd_urgency_t;
+
+/** The ranks whose faulting, else main, threads have one stack. */
+typedef struct {
+    ucsd_trace_t trace;
+    ucsd_rank_set_t ranks;
+    bool has_crashed; /* then the insides of MPI stay in its stack */
+
+    /* ucsd_job_conclude() sets these. */
+    size_t count;
+    ucsd_urgency_t urgency;
+    const char *ending;
+} ucsd_group_t;
+
+/** The ranks that wait for the same thing. */
+typedef struct {
+    ucsd_wait_t wait;
+    ucsd_rank_set_t ranks;
+} ucsd_waiters_t;
+
+typedef struct {
+    ucsd_group_t *group; /* NULL if it was not read */
+    ucsd_host_t *host;
+    ucsd_waiters_t *waiters; /* NULL outside MPI */
+    const char *ending;      /* "SIGSEGV", if it failed */
+    ucsd_progress_t progress;
+    bool has_progress; /* it has the MPI layer */
+    bool is_stopped;
+    bool is_still;  /* it has completed no call since an earlier sample */
+    bool has_moved; /* it has; without that sample or the layer, neither is known */
+} ucsd_rank_t;
+
+/** The ranks that have come equally far on a communicator. */
+typedef struct {
+    ucsd_membership_t membership;
+    ucsd_rank_set_t ranks;
+} ucsd_members_t;
+
+/** A process whose details are kept: one that failed, or one that the user named. */
+typedef struct {
+    json_t *details;    /* its entry in "processes" */
+    ucsd_list_t traces; /* ucsd_trace_t, for the "stacks" of that */
+    int rank;
+    const char *host;
+    pid_t pid;
+    double time;
+    bool is_child;
+    ucsd_verdict_kind_t kind;
+    ucsd_cause_t cause;    /* its text is the reason, whether or not it has a name */
+    uint64_t signature;    /* the same for those that failed alike */
+    ucsd_rank_set_t alike; /* its rank, and such ranks whose details were not kept */
+} ucsd_detail_entry_t;
+
+/** One build of a program or library, and who has loaded it. */
+typedef struct {
+    const char *path;
+    const char *build_id;
+    ucsd_rank_set_t ranks;
+    ucsd_rank_set_t hosts; /* by index: those whose ranks all have it */
+} ucsd_build_t;
+
+/** Connections whose packets get no answer. */
+typedef struct {
+    ucsd_rank_set_t ranks;
+    const char *peer; /* an address */
+    int unanswered;
+} ucsd_link_t;
+
+/** The end of a rank, as its launcher tells it. */
+typedef struct {
+    int rank;         /* or -1 */
+    const char *host; /* or NULL */
+    pid_t pid;        /* or 0 */
+    int signal;       /* or 0, if it exited with ... */
+    int status;
+    bool is_out_of_memory;
+    bool is_command; /* it is no rank, but what `run` started */
+} ucsd_ending_t;
+
+/** Something to say of some ranks. */
+typedef struct {
+    const char *text;
+    ucsd_rank_set_t ranks; /* empty if it is about the job */
+    bool is_derived;       /* from the rest of the record, so it is not read back */
+} ucsd_note_t;
+
+typedef struct {
+    ucsd_verdict_kind_t kind;
+    ucsd_rank_set_t ranks;
+    const char *cause;
+    const char *summary;
+    ucsd_list_t details; /* lines of evidence and advice */
+} ucsd_verdict_t;
+
+typedef struct {
+    ucsd_arena_t arena; /* holds all but the ranks and the JSON */
+    ucsd_resolver_t resolver;
+    bool folds;         /* stacks end where they enter MPI */
+    bool keeps_healthy; /* the details of processes that did not fail */
+    bool is_selection; /* processes that the user named: none is left out, and no rank is missing */
+    bool demands_id;   /* a record that names no job is not taken for this one's */
+    bool was_searched; /* the nodes were asked, so a rank that none of them has is gone */
+    ucsd_time_t still_for; /* how long ago the earlier sample was taken, or 0 */
+
+    const char *id;
+    const char *directory;
+    int size; /* 0 if it is not known */
+    ucsd_rank_t *ranks;
+    int rank_count;
+    int located_count; /* of those that have a host */
+
+    ucsd_list_t hosts, groups, waiters, processes, links, endings, notes;
+    ucsd_list_t builds;      /* each item is a ucsd_list_t: the ucsd_build_t of one file name */
+    ucsd_list_t memberships; /* each item is a ucsd_list_t: the ucsd_members_t of a communicator */
+    struct {
+        ucsd_table_t texts, modules, hosts, groups, waiters, processes, signatures, links, notes;
+        ucsd_table_t builds, communicators, members;
+    } index;
+
+    ucsd_verdict_t recorded;  /* the gravest one that the records came with */
+    bool is_recorded_for_job; /* it was made from more than its one process */
+
+    /* ucsd_job_conclude() sets these. */
+    ucsd_verdict_t verdict;
+    ucsd_rank_set_t missing;
+    ucsd_rank_set_t gone;
+    size_t silent_count;
+} ucsd_job_t;
+
+/** @a config must outlive the job. */
+void ucsd_job_init(ucsd_job_t *job, const ucsd_config_t *config);
+void ucsd_job_release(ucsd_job_t *job);
+
+/** One lasting copy for all equal texts; NULL for NULL. */
+const char *ucsd_job_text(ucsd_job_t *job, const char *text);
+
+/** These make what they do not find. A rank moves when a higher one is made. */
+ucsd_rank_t *ucsd_job_rank(ucsd_job_t *job, int rank);
+ucsd_host_t *ucsd_job_host(ucsd_job_t *job, const char *name);
+ucsd_note_t *ucsd_job_note(ucsd_job_t *job, const char *format, ...) UCSD_PRINTF(2);
+
+/** From the host of @a rank to the address @a peer. */
+ucsd_link_t *ucsd_job_link(ucsd_job_t *job, int rank, const char *peer);
+
+/** A rank keeps the first host that it is given. */
+void ucsd_job_locate(ucsd_job_t *job, int rank, ucsd_host_t *host);
+
+/** A copy of @a trace that needs nothing but the job. */
+ucsd_trace_t ucsd_job_keep_trace(ucsd_job_t *job, const ucsd_trace_t *trace);
+
+/** The host that has this address, or NULL. */
+ucsd_host_t *ucsd_job_host_at(ucsd_job_t *job, const char *address);
+
+/** "n1", "n1 and n2" or "12 hosts" for the hosts of @a ranks; NULL if none is known. */
+const char *ucsd_job_hosts_phrase(ucsd_job_t *job, ucsd_rank_set_t *ranks);
+
+/** "ranks 2-3 on n2" */
+const char *ucsd_job_who(ucsd_job_t *job, ucsd_rank_set_t *ranks);
+
+/** Where a rank's own code is, as "main (tide.c:31)"; NULL if it was not read. */
+const char *ucsd_job_place(ucsd_job_t *job, int rank);
+
+/** How many ranks have a stack. */
+size_t ucsd_job_count_read(const ucsd_job_t *job);
+
+#endif

@@ -1,0 +1,236 @@
+/* Lists are written an item at a time, so that a large job is never in memory twice. */
+#include "merge/write.h"
+
+#include "report/json_mpi.h"
+#include "report/json_trace.h"
+
+/* In a large job every rank may wait for another peer, and no reader wants a million of those. */
+#define KEPT_WAITS_MAX 4096
+
+typedef struct {
+    ucsd_job_t *job;
+    FILE *stream;
+    bool is_part;
+    const char *separator;
+} writer_t;
+
+static void put_value(writer_t *writer, json_t *value)
+{
+    char *text = json_dumps(value, JSON_ENCODE_ANY | (writer->is_part ? JSON_COMPACT : 0));
+
+    fputs(text ?: "null", writer->stream);
+    free(text);
+    json_decref(value);
+}
+
+static void put_key(writer_t *writer, const char *key)
+{
+    fprintf(writer->stream, "%s\n", writer->separator);
+    writer->separator = ",";
+    if (key != NULL) {
+        put_value(writer, key[0] != '\0' ? ucsd_json_text(key) : json_string(""));
+        fputs(": ", writer->stream);
+    }
+}
+
+/* @a key is NULL in a list. */
+static void put(writer_t *writer, const char *key, json_t *value)
+{
+    put_key(writer, key);
+    put_value(writer, value);
+}
+
+static void begin(writer_t *writer, const char *key, char bracket)
+{
+    put_key(writer, key);
+    fputc(bracket, writer->stream);
+    writer->separator = "";
+}
+
+static void end(writer_t *writer, char bracket)
+{
+    fprintf(writer->stream, "%s%c", writer->separator[0] != '\0' ? "\n" : "", bracket);
+    writer->separator = ",";
+}
+
+static void put_hosts(writer_t *writer)
+{
+    const ucsd_list_t *hosts = &writer->job->hosts;
+
+    begin(writer, "hosts", '{');
+    UCSD_FOR_EACH (ucsd_host_t, host, hosts) {
+        if (host->ranks.count > 0) {
+            put(writer, host->name, ucsd_json_ranks(&host->ranks));
+        }
+    }
+    end(writer, '}');
+
+    begin(writer, "silent_hosts", '[');
+    UCSD_FOR_EACH (ucsd_host_t, host, hosts) {
+        if (host->is_silent) {
+            put(writer, NULL, ucsd_json_text(host->name));
+        }
+    }
+    end(writer, ']');
+
+    if (writer->is_part) {
+        begin(writer, "addresses", '{');
+        UCSD_FOR_EACH (ucsd_host_t, host, hosts) {
+            put(writer, host->name, ucsd_json_texts(&host->addresses));
+        }
+        end(writer, '}');
+    }
+}
+
+static void put_stacks(writer_t *writer)
+{
+    begin(writer, "groups", '[');
+    UCSD_FOR_EACH (ucsd_group_t, group, &writer->job->groups) {
+        json_t *object = json_pack("{so}", "ranks", ucsd_json_ranks(&group->ranks));
+
+        if (group->has_crashed) {
+            json_object_set_new(object, "crashed", json_true());
+        }
+        put(writer, NULL, ucsd_trace_to_json(object, &group->trace));
+    }
+    end(writer, ']');
+
+    begin(writer, "processes", '[');
+    UCSD_FOR_EACH (ucsd_detail_entry_t, process, &writer->job->processes) {
+        UCSD_JSON_FOR_EACH (stack, process->details, "stacks") {
+            ucsd_trace_to_json(stack, process->traces.items[stack_index]);
+        }
+        if (ucsd_rank_set_size(&process->alike) > 1) {
+            json_object_set_new(process->details, "alike", ucsd_json_ranks(&process->alike));
+        }
+        put(writer, NULL, json_incref(process->details));
+    }
+    end(writer, ']');
+}
+
+/* A part names its host where it can, since a set of hosts stays small however ranks are placed. */
+static void put_builds(writer_t *writer)
+{
+    ucsd_job_t *job = writer->job;
+    ucsd_host_t *host = writer->is_part && job->hosts.count == 1 ? job->hosts.items[0] : NULL;
+
+    begin(writer, "modules", '[');
+    UCSD_FOR_EACH (const ucsd_list_t, builds, &job->builds) {
+        UCSD_FOR_EACH (ucsd_build_t, build, builds) {
+            bool is_everywhere = host != NULL && ucsd_rank_set_size(&build->ranks) ==
+                                                     ucsd_rank_set_size(&host->ranks);
+
+            if (writer->is_part || builds->count > 1) {
+                put(writer, NULL,
+                    json_pack("{sososo}", "path", ucsd_json_text(build->path), "build_id",
+                              ucsd_json_text(build->build_id), is_everywhere ? "host" : "ranks",
+                              is_everywhere ? ucsd_json_text(host->name)
+                                            : ucsd_json_ranks(&build->ranks)));
+            }
+        }
+    }
+    end(writer, ']');
+}
+
+static void put_mpi(writer_t *writer)
+{
+    ucsd_job_t *job = writer->job;
+
+    begin(writer, "mpi", '{');
+    begin(writer, "waits", '[');
+    UCSD_FOR_EACH (ucsd_waiters_t, waiters, &job->waiters) {
+        if (waiters->ranks.count > 0 && (writer->is_part || waiters_index < KEPT_WAITS_MAX)) {
+            put(writer, NULL, ucsd_wait_to_json(&waiters->wait, ucsd_json_ranks(&waiters->ranks)));
+        }
+    }
+    end(writer, ']');
+
+    if (writer->is_part) {
+        begin(writer, "communicators", '[');
+        UCSD_FOR_EACH (const ucsd_list_t, comm, &job->memberships) {
+            UCSD_FOR_EACH (ucsd_members_t, members, comm) {
+                put(writer, NULL,
+                    ucsd_membership_to_json(&members->membership,
+                                            ucsd_json_ranks(&members->ranks)));
+            }
+        }
+        end(writer, ']');
+
+        begin(writer, "progress", '[');
+        UCSD_FOR_EACH (ucsd_host_t, host, &job->hosts) {
+            UCSD_FOR_EACH_RANK (rank, &host->ranks) {
+                if (job->ranks[rank].has_progress) {
+                    put(writer, NULL, ucsd_progress_to_json(&job->ranks[rank].progress, rank));
+                }
+            }
+        }
+        end(writer, ']');
+    }
+    end(writer, '}');
+}
+
+static void put_remarks(writer_t *writer)
+{
+    ucsd_job_t *job = writer->job;
+    ucsd_rank_set_t stopped = {0};
+
+    UCSD_FOR_EACH (ucsd_host_t, host, &job->hosts) {
+        UCSD_FOR_EACH_RANK (rank, &host->ranks) {
+            if (job->ranks[rank].is_stopped) {
+                ucsd_rank_set_add(&stopped, &job->arena, rank);
+            }
+        }
+    }
+    put(writer, "stopped", ucsd_json_ranks(&stopped));
+
+    begin(writer, "links", '[');
+    UCSD_FOR_EACH (ucsd_link_t, link, &job->links) {
+        put(writer, NULL,
+            json_pack("{sososi}", "ranks", ucsd_json_ranks(&link->ranks), "peer",
+                      ucsd_json_text(link->peer), "unanswered", link->unanswered));
+    }
+    end(writer, ']');
+
+    begin(writer, "notes", '[');
+    UCSD_FOR_EACH (ucsd_note_t, note, &job->notes) {
+        put(writer, NULL,
+            json_pack("{sososb}", "ranks", ucsd_json_ranks(&note->ranks), "text",
+                      ucsd_json_text(note->text), "derived", note->is_derived));
+    }
+    end(writer, ']');
+}
+
+static void put_job(writer_t *writer)
+{
+    ucsd_job_t *job = writer->job;
+    ucsd_verdict_t *verdict = &job->verdict;
+
+    fputc('{', writer->stream);
+    put(writer, "format", json_integer(UCSD_RECORD_FORMAT));
+    put(writer, "job", ucsd_json_text(job->id));
+    put(writer, "size", ucsd_json_nonzero(job->size));
+    put(writer, "directory", ucsd_json_text(job->directory));
+    put(writer, "verdict",
+        json_pack("{sssosososo}", "kind", ucsd_verdict_names[verdict->kind], "ranks",
+                  ucsd_json_ranks(&verdict->ranks), "cause", ucsd_json_text(verdict->cause),
+                  "summary", ucsd_json_text(verdict->summary ?: "part of a job"), "details",
+                  ucsd_json_texts(&verdict->details)));
+    put(writer, "missing", ucsd_json_ranks(&job->missing));
+    put_hosts(writer);
+    put_stacks(writer);
+    put_builds(writer);
+    put_mpi(writer);
+    put_remarks(writer);
+    end(writer, '}');
+    fputc('\n', writer->stream);
+}
+
+void ucsd_job_write(ucsd_job_t *job, FILE *stream)
+{
+    put_job(&(writer_t){job, stream, false, ""});
+}
+
+void ucsd_job_write_part(ucsd_job_t *job, FILE *stream)
+{
+    put_job(&(writer_t){job, stream, true, ""});
+}

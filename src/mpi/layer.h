@@ -1,0 +1,30 @@
+/* Between the preloaded library, which knows no MPI, and a layer that was built for one. */
+#ifndef UCSD_MPI_LAYER_H
+#define UCSD_MPI_LAYER_H
+
+#include "mpi/state.h"
+
+typedef struct {
+    /** A symbol of the MPI, as the program has bound it; or NULL. */
+    void *(*find)(const char *name);
+
+    /** MPI_Init is about to be called. */
+    void (*on_start)(const ucsd_mpi_state_t *state);
+
+    /** The job is about to end. @a cause is as in verdict.cause. */
+    void (*on_error)(const char *cause, const char *message);
+} ucsd_mpi_host_t;
+
+typedef struct {
+    size_t state_size; /* tells a layer of another build */
+
+    /** False if it cannot work; then nothing else may be called. */
+    bool (*attach)(const ucsd_mpi_host_t *host);
+
+    /** What to call in place of @a next, the function of this name; perhaps @a next itself. */
+    void *(*wrap)(const char *name, void *next);
+} ucsd_mpi_layer_t;
+
+#define UCSD_MPI_LAYER_SYMBOL "ucsd_mpi_layer"
+
+#endif

@@ -1,0 +1,14 @@
+/* A thread that notices when its rank is stuck in MPI, and tells `run` or acts alone. */
+#ifndef UCSD_MPI_WATCHDOG_H
+#define UCSD_MPI_WATCHDOG_H
+
+#include "base/launch.h"
+#include "mpi/state.h"
+
+/** Does nothing without UCS_HANG_TIMEOUT. The thread ends after MPI_Finalize. */
+void ucsd_watchdog_start(const ucsd_mpi_state_t *state);
+
+/** For a signal handler: `run` has answered. */
+void ucsd_watchdog_answer(ucsd_ask_t answer);
+
+#endif

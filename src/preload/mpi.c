@@ -1,0 +1,161 @@
+/* Binding the stubs of the MPI calls: to the layer for the MPI that is really here, or past it. */
+#include "debug/incident.h"
+#include "debug/state.h"
+#include "mpi/layer.h"
+#include "mpi/watchdog.h"
+#include "preload/startup.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#define EXIT_UNDEFINED_SYMBOL 127 /* as the loader has it */
+
+typedef struct {
+    void *target;
+    const char *name;
+} ucsd_mpi_stub_t;
+
+void *ucsd_mpi_bind(ucsd_mpi_stub_t *stub, const void *caller);
+
+/* Each family has a symbol that no other has, and keeps its ABI for one number in its soname. */
+static const struct {
+    const char *name;
+    const char *symbol;
+} families[] = {{"openmpi", "ompi_mpi_comm_world"}, {"mpich", "MPIR_Dup_fn"}};
+
+static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static void *library; /* the first MPI that was called */
+static const ucsd_mpi_layer_t *layer;
+
+static void *open_module_at(const void *address)
+{
+    Dl_info module;
+
+    return address != NULL && dladdr(address, &module) != 0
+               ? dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
+               : NULL;
+}
+
+static void *find_from(const void *address, const char *name)
+{
+    void *handle = open_module_at(address);
+    void *found = handle != NULL ? dlsym(handle, name) : NULL;
+
+    if (handle != NULL) {
+        dlclose(handle);
+    }
+    return found;
+}
+
+/* Python loads its MPI where only the extension that needs it can see it. */
+static void *find_next(const char *name, const void *caller)
+{
+    void *next = dlsym(RTLD_NEXT, name) ?: find_from(caller, name);
+
+    for (const struct link_map *map = _r_debug.r_map; next == NULL && map != NULL;
+         map = map->l_next) {
+        next = map->l_name[0] != '\0' ? find_from(map->l_ld, name) : NULL; /* after a tail call */
+    }
+    return next;
+}
+
+static void *find_in_mpi(const char *name)
+{
+    /* The program may have its own copy of a variable, and a tool its own version of a function. */
+    return (ucsd_starts_with(name, "PMPI_") ? NULL : dlsym(RTLD_DEFAULT, name))
+               ?: dlsym(library, name);
+}
+
+static UCSD_NOINLINE void report_error(const char *cause, const char *message)
+{
+    ucontext_t here = {0};
+
+    getcontext(&here);
+    ucsd_incident_mpi_error(cause, message, &here);
+}
+
+static const char *soname_of(void *handle)
+{
+    const struct link_map *map;
+    ElfW(Addr) strings = 0;
+    ElfW(Xword) soname = 0;
+
+    if (dlinfo(handle, RTLD_DI_LINKMAP, &map) != 0) {
+        return "";
+    }
+    for (const ElfW(Dyn) *entry = map->l_ld; entry->d_tag != DT_NULL; entry++) {
+        strings = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : strings;
+        soname = entry->d_tag == DT_SONAME ? entry->d_un.d_val : soname;
+    }
+    return soname != 0 ? (const char *)strings + soname : ucsd_basename(map->l_name);
+}
+
+static const ucsd_mpi_layer_t *load_layer(void)
+{
+    static const ucsd_mpi_host_t host = {find_in_mpi, ucsd_watchdog_start, report_error};
+    const char *abi = strstr(soname_of(library), ".so.");
+    char name[128];
+
+    for (size_t i = 0; i < UCSD_COUNT(families) && abi != NULL; i++) {
+        if (dlsym(library, families[i].symbol) != NULL) {
+            ucsd_format(name, sizeof(name), UCSD_MPI_LAYER_PREFIX "%s-%s.so", families[i].name,
+                        abi + strlen(".so."));
+
+            const ucsd_mpi_layer_t *found = ucsd_startup_load(name, UCSD_MPI_LAYER_SYMBOL);
+            return found != NULL && found->state_size == sizeof(ucsd_mpi_state_t) &&
+                           found->attach(&host)
+                       ? found
+                       : NULL;
+        }
+    }
+    return NULL;
+}
+
+/* A stand-in that runs on one process has no profiling names, and nothing to watch. */
+static void choose_layer(void *mpi)
+{
+    const ucsd_config_t *config = &ucsd_state.config;
+    bool is_watched = config->hang_timeout != UCSD_NEVER;
+
+    library = mpi;
+    if (!config->has_mpi_layer || (config->handle_errors == 0 && !is_watched)) {
+        return;
+    }
+    layer = load_layer();
+    if (layer == NULL && ucsd_state.identity.rank == 0 &&
+        (is_watched || ucsd_state.token[0] != '\0')) {
+        ucsd_warn("there is no MPI layer for %s, so hangs and MPI errors will not be explained; "
+                  "build ucs-debug with this MPI's mpicc in PATH",
+                  soname_of(mpi));
+    }
+}
+
+void *ucsd_mpi_bind(ucsd_mpi_stub_t *stub, const void *caller)
+{
+    UCSD_KEEP_ERRNO();
+    void *next = find_next(stub->name, caller);
+
+    if (next == NULL) {
+        ucsd_warn("the program calls %s, which no library defines", stub->name);
+        _exit(EXIT_UNDEFINED_SYMBOL);
+    }
+
+    /* This handle is never closed: the stub now points into that library. */
+    void *mpi =
+        open_module_at(find_from(next, "PMPI_Comm_rank") ?: dlsym(RTLD_NEXT, "PMPI_Comm_rank"));
+    pthread_mutex_lock(&lock);
+    if (library == NULL && mpi != NULL) {
+        choose_layer(mpi);
+    }
+    pthread_mutex_unlock(&lock);
+    if (mpi == NULL) {
+        open_module_at(next);
+    }
+
+    next = layer != NULL && mpi == library ? layer->wrap(stub->name, next) : next;
+    UCSD_STORE(stub->target, next);
+    dlerror(); /* the program must not find a failure of ours there */
+    return next;
+}

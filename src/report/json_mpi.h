@@ -1,0 +1,27 @@
+/* The MPI state, to JSON and back. Text that is read still belongs to the JSON. */
+#ifndef UCSD_REPORT_JSON_MPI_H
+#define UCSD_REPORT_JSON_MPI_H
+
+#include "inspect/mpi_state.h"
+#include "util/json.h"
+
+/** These two take over @a ranks. */
+json_t *ucsd_wait_to_json(const ucsd_wait_t *wait, json_t *ranks);
+json_t *ucsd_membership_to_json(const ucsd_membership_t *membership, json_t *ranks);
+
+/** As one string of hex numbers, since a large job has a million. */
+json_t *ucsd_progress_to_json(const ucsd_progress_t *progress, int rank);
+
+ucsd_wait_t ucsd_wait_from_json(const json_t *object, ucsd_arena_t *arena);
+ucsd_membership_t ucsd_membership_from_json(const json_t *object);
+
+/** Returns the rank, or -1. */
+int ucsd_progress_from_json(const json_t *text, ucsd_progress_t *progress);
+
+/** The "mpi" of a record of one rank. @a wait may be NULL. */
+json_t *ucsd_mpi_to_json(const ucsd_mpi_view_t *view, const ucsd_wait_t *wait, int rank);
+
+/** The "mpi_threads" of a process. @a view may be NULL. */
+json_t *ucsd_mpi_threads_to_json(const ucsd_mpi_view_t *view);
+
+#endif

@@ -1,0 +1,108 @@
+#include "report/json_trace.h"
+
+#include "report/trace.h"
+
+/* Deeper recursion stays folded. */
+#define UNFOLDED_MAX 1024
+
+static json_t *frame_json(const ucsd_frame_t *frame)
+{
+    const ucsd_module_record_t *module = frame->module;
+    json_t *object = json_object();
+
+    json_object_set_new(object, "function", ucsd_json_text(frame->function));
+    json_object_set_new(object, "file", ucsd_json_text(frame->file));
+    json_object_set_new(object, "line", ucsd_json_nonzero(frame->line));
+    json_object_set_new(object, "module", ucsd_json_text(module != NULL ? module->path : NULL));
+    json_object_set_new(object, "offset",
+                        module != NULL ? ucsd_json_hex(frame->offset) : json_null());
+    json_object_set_new(object, "build_id",
+                        ucsd_json_text(module != NULL ? module->build_id : NULL));
+    json_object_set_new(object, "method", json_string(ucsd_method_name(frame->method)));
+    json_object_set_new(object, "address", ucsd_json_hex(frame->ip));
+    json_object_set_new(object, "inlined", json_boolean(frame->is_inlined));
+    if (frame->is_signal_return) {
+        json_object_set_new(object, "signal_frame", json_true());
+    }
+    if (frame->is_folded) {
+        json_object_set_new(object, "folded", json_true());
+    }
+    if (frame->cycle != 0) {
+        json_object_set_new(object, "recursion",
+                            json_pack("{sIsI}", "frames", (json_int_t)frame->cycle, "repeats",
+                                      (json_int_t)frame->repeats));
+    }
+    if (frame->omitted != 0) {
+        json_object_set_new(object, "omitted", json_integer((json_int_t)frame->omitted));
+    }
+    return object;
+}
+
+json_t *ucsd_trace_to_json(json_t *object, const ucsd_trace_t *folded)
+{
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+    ucsd_trace_t trace = ucsd_trace_unfold(folded, UNFOLDED_MAX, &arena);
+    json_t *frames = json_array();
+
+    for (size_t i = 0; i < trace.count; i++) {
+        json_array_append_new(frames, frame_json(&trace.frames[i]));
+    }
+    json_object_set_new(object, "frames", frames);
+    json_object_set_new(object, "complete", json_boolean(trace.end == UCSD_STEP_END));
+    return object;
+}
+
+static ucsd_method_t method_from(const char *name)
+{
+    ucsd_method_t method = UCSD_METHOD_SCAN;
+
+    while (method > UCSD_METHOD_CONTEXT && strcmp(ucsd_method_name(method), name) != 0) {
+        method--;
+    }
+    return method;
+}
+
+static ucsd_frame_t frame_from(const json_t *object, ucsd_arena_t *arena)
+{
+    const json_t *recursion = json_object_get(object, "recursion");
+    const char *path = ucsd_json_get_text(object, "module");
+    ucsd_module_record_t *module = path != NULL ? UCSD_NEW(arena, ucsd_module_record_t) : NULL;
+
+    if (module != NULL) {
+        module->path = path;
+        module->build_id = ucsd_json_get_text(object, "build_id");
+    }
+    return (ucsd_frame_t){.function = ucsd_json_get_text(object, "function"),
+                          .file = ucsd_json_get_text(object, "file"),
+                          .line = (unsigned)ucsd_json_get_int(object, "line", 0),
+                          .module = module,
+                          .ip = ucsd_json_get_hex(object, "address"),
+                          .offset = ucsd_json_get_hex(object, "offset"),
+                          .method = method_from(ucsd_json_get_text(object, "method") ?: "cfi"),
+                          .is_inlined = ucsd_json_get_flag(object, "inlined"),
+                          .is_signal_return = ucsd_json_get_flag(object, "signal_frame"),
+                          .is_folded = ucsd_json_get_flag(object, "folded"),
+                          .cycle = (size_t)ucsd_json_get_int(recursion, "frames", 0),
+                          .repeats = (uint64_t)ucsd_json_get_int(recursion, "repeats", 0),
+                          .omitted = ucsd_json_get_count(object, "omitted")};
+}
+
+ucsd_trace_t ucsd_trace_from_json(const json_t *object, ucsd_arena_t *arena)
+{
+    size_t count = json_array_size(json_object_get(object, "frames"));
+    ucsd_trace_t trace = {UCSD_NEW_ARRAY(arena, ucsd_frame_t, count), count,
+                          json_is_false(json_object_get(object, "complete"))
+                              ? UCSD_STEP_DOUBTFUL_END
+                              : UCSD_STEP_END};
+
+    UCSD_JSON_FOR_EACH (item, object, "frames") {
+        ucsd_frame_t *frame = &trace.frames[item_index];
+
+        *frame = frame_from(item, arena);
+        if (frame->cycle > item_index + 1) {
+            frame->cycle = frame->repeats = 0;
+        }
+        frame->is_inlined &= item_index + 1 < count;
+    }
+    return trace;
+}

@@ -1,0 +1,14 @@
+/* A stack, to JSON and back. */
+#ifndef UCSD_REPORT_JSON_TRACE_H
+#define UCSD_REPORT_JSON_TRACE_H
+
+#include "report/record.h"
+#include "util/json.h"
+
+/** Set the frames in @a object, and return that. */
+json_t *ucsd_trace_to_json(json_t *object, const ucsd_trace_t *folded);
+
+/** The text in the result still belongs to @a object. */
+ucsd_trace_t ucsd_trace_from_json(const json_t *object, ucsd_arena_t *arena);
+
+#endif

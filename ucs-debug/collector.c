@@ -1,0 +1,114 @@
+/* The collector: what a second job runs on each node. */
+#include "cli.h"
+#include "collect/node.h"
+#include "collect/pieces.h"
+#include "collect/survey.h"
+#include "inspect/sockets.h"
+#include "merge/write.h"
+
+enum {
+    KIND,
+    KEY,
+    USER,
+    BUDGET,
+    QUESTION,
+    FIRST_ARGUMENT
+};
+
+static void read_ranks(ucsd_node_t *node, const ucsd_config_t *config, char **arguments,
+                       FILE *answer)
+{
+    UCSD_AUTO(ucsd_job_release) ucsd_job_t job;
+
+    ucsd_job_init(&job, config);
+    job.resolver.is_raw = true;
+    job.folds = strcmp(arguments[0], "folded") == 0;
+    ucsd_node_read(node, &job);
+    ucsd_job_write_part(&job, answer);
+}
+
+static void release(ucsd_node_t *node, const ucsd_config_t *config, char **arguments, FILE *answer)
+{
+    ucsd_identity_t here;
+
+    (void)config;
+    ucsd_identity_read_host(&here);
+    if (strcmp(arguments[0], "any") == 0 || strcmp(arguments[0], here.host) == 0) {
+        ucsd_node_release(node, (pid_t)strtol(arguments[1], NULL, 10));
+    }
+    fputs("done", answer);
+}
+
+static void probe(ucsd_node_t *node, const ucsd_config_t *config, char **arguments, FILE *answer)
+{
+    (void)config;
+    fprintf(answer, "%ld", ucsd_node_probe(node, (ucsd_ask_t)strtol(arguments[0], NULL, 10)));
+}
+
+static void name(ucsd_node_t *node, const ucsd_config_t *config, char **arguments, FILE *answer)
+{
+    ucsd_module_record_t module = {
+        .path = arguments[0], .build_id = strcmp(arguments[1], "none") != 0 ? arguments[1] : NULL};
+    json_t *sites = ucsd_node_name(node, config, &module, arguments[2]);
+
+    json_dumpf(sites, answer, JSON_COMPACT);
+    json_decref(sites);
+}
+
+static const struct {
+    const char *name;
+    int argument_count;
+    void (*answer)(ucsd_node_t *node, const ucsd_config_t *config, char **arguments, FILE *answer);
+} questions[] = {{UCSD_QUESTION_READ, 1, read_ranks},
+                 {UCSD_QUESTION_RELEASE, 2, release},
+                 {UCSD_QUESTION_PROBE, 1, probe},
+                 {UCSD_QUESTION_NAME, 3, name}};
+
+/* On stderr, since Open MPI gives a rank's stdout a terminal, which cuts at any byte. */
+static bool send_answer(size_t question, char **operands)
+{
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+    ucsd_time_t budget = strtol(operands[BUDGET], NULL, 10);
+    ucsd_node_t node = {&arena,        operands[KIND],
+                        operands[KEY], (uid_t)strtoul(operands[USER], NULL, 10),
+                        budget / 2,    {0}};
+    ucsd_list_t addresses = ucsd_own_addresses(&arena);
+    ucsd_config_t config;
+    ucsd_identity_t here;
+    char *text = NULL;
+    size_t size = 0;
+    FILE *answer = ucsd_checked(open_memstream(&text, &size));
+
+    /* Its launcher may be cut off from this node, and never end it. */
+    alarm((unsigned)UCSD_MIN(budget / UCSD_SECOND, INT_MAX) + 2);
+    ucsd_config_load(&config, &(ucsd_config_sources_t){0});
+    ucsd_identity_read_host(&here);
+    fprintf(answer, "%s %s\n", here.host, ucsd_list_join(&addresses, &arena, " "));
+    fflush(answer);
+    ucsd_pieces_write(STDERR_FILENO, text, size);
+
+    questions[question].answer(&node, &config, operands + FIRST_ARGUMENT, answer);
+    bool succeeded = fclose(answer) == 0 && ucsd_pieces_write(STDERR_FILENO, text, size);
+    free(text);
+    return succeeded;
+}
+
+static int collect(const ucsd_arguments_t *arguments)
+{
+    for (size_t i = 0; i < UCSD_COUNT(questions); i++) {
+        if (arguments->operand_count == FIRST_ARGUMENT + questions[i].argument_count &&
+            strcmp(arguments->operands[QUESTION], questions[i].name) == 0) {
+            return send_answer(i, arguments->operands) ? EXIT_SUCCESS : EXIT_FAILURE;
+        }
+    }
+    return ucsd_usage_error(
+        &ucsd_collector_command,
+        "only ucs-debug itself, of this version, calls " UCSD_COLLECTOR_COMMAND);
+}
+
+const ucsd_subcommand_t ucsd_collector_command = {
+    .name = UCSD_COLLECTOR_COMMAND,
+    .usage = "KIND KEY UID BUDGET QUESTION ARGUMENT...",
+    .wraps_command = true,
+    .run = collect,
+};
