@@ -1,10 +1,15 @@
 # Included by the top-level Makefile.am. `make bench` builds and runs the benchmarks.
-EXTRA_PROGRAMS = bin/bench-walk
+EXTRA_PROGRAMS = bin/bench-walk bin/bench-merge
 bin_bench_walk_SOURCES = bench/walk.c
 bin_bench_walk_LDFLAGS = -no-install
 bin_bench_walk_LDADD = libucs-debug-unwind.la
+bin_bench_merge_SOURCES = bench/merge.c
+bin_bench_merge_LDADD = $(TOOLS_LIBS)
 CLEANFILES += $(EXTRA_PROGRAMS)
+EXTRA_DIST += bench/pingpong.c bench/pingpong.sh
 
 .PHONY: bench
-bench: $(EXTRA_PROGRAMS)
+bench: all $(EXTRA_PROGRAMS)
 	bin/bench-walk
+	bin/bench-merge
+	$(srcdir)/bench/pingpong.sh bin/ucs-debug

@@ -1,7 +1,7 @@
 # Included by the top-level Makefile.am.
 STAGE = $(abs_builddir)/stage
 
-EXTRA_DIST += test/cluster.sh test/check-signal-safety.sh test/samples test/victims
+EXTRA_DIST += test/cluster.sh test/slurm.sh test/check-signal-safety.sh test/samples test/victims
 
 if HAVE_GTEST
 check_PROGRAMS = bin/tests
@@ -10,12 +10,16 @@ bin_tests_SOURCES = \
 	test/gtest-like/cursor.cc \
 	test/gtest-like/debugging.cc \
 	test/gtest-like/faults.cc \
+	test/gtest-like/hangs.cc \
+	test/gtest-like/job_report.cc \
 	test/gtest-like/mpi_jobs.cc \
 	test/gtest-like/oracle.cc \
 	test/gtest-like/package.cc \
+	test/gtest-like/properties.cc \
 	test/gtest-like/report.cc \
 	test/gtest-like/run.cc \
 	test/gtest-like/sampling.cc \
+	test/gtest-like/saved.cc \
 	test/gtest-like/signals.cc \
 	test/gtest-like/stacks.cc \
 	test/gtest-like/symbols.cc \
@@ -29,12 +33,12 @@ bin_tests_SOURCES = \
 	test/gtest-like/support/process.h \
 	test/gtest-like/support/text.cc \
 	test/gtest-like/support/text.h
-bin_tests_CPPFLAGS = -DUCSD_NO_UCX_HEADERS -I$(srcdir)/src/api $(GTEST_CFLAGS) $(LIBDW_CFLAGS) \
+bin_tests_CPPFLAGS = -DUCSD_NO_UCX_HEADERS -I$(srcdir)/src -I$(srcdir)/src/api $(GTEST_CFLAGS) $(LIBDW_CFLAGS) \
 	-DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"' -DSTAGE_DIR='"$(STAGE)"' \
 	-DBIN_DIR='"$(bindir)"' -DLIB_DIR='"$(libdir)"'
 bin_tests_CXXFLAGS = -std=c++17 $(WARNINGS)
 bin_tests_LDFLAGS = -no-install
-bin_tests_LDADD = libucs-debug-unwind.la $(GTEST_LIBS) $(LIBDW_LIBS)
+bin_tests_LDADD = libucs-debug-unwind.la libtools.la libbase.la $(GTEST_LIBS) $(LIBDW_LIBS) $(ZLIB_LIBS)
 
 # For example: make check TEST_FLAGS=--gtest_filter='fault*'
 check-local: stage bin/tests

@@ -81,7 +81,7 @@ static bool send_answer(size_t question, char **operands)
 
     /* Its launcher may be cut off from this node, and never end it. */
     alarm((unsigned)UCSD_MIN(budget / UCSD_SECOND, INT_MAX) + 2);
-    ucsd_config_load(&config, &(ucsd_config_sources_t){0});
+    ucsd_load_config(&config);
     ucsd_identity_read_host(&here);
     fprintf(answer, "%s %s\n", here.host, ucsd_list_join(&addresses, &arena, " "));
     fflush(answer);

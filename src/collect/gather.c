@@ -32,6 +32,7 @@ typedef struct {
     ucsd_list_t addresses;
     int tries_alone;
     bool has_greeted; /* its collector runs, so its answer is worth waiting for */
+    bool was_reached;
     bool is_done;
 } target_t;
 
@@ -110,7 +111,7 @@ static void take_message(const char *message, size_t size, void *arg)
 
     attempt->heard = ucsd_now();
     if (target != NULL) {
-        target->has_greeted = true;
+        target->has_greeted = target->was_reached = true;
         target->is_done |= heading < size;
     }
 
@@ -343,7 +344,8 @@ void ucsd_gather(ucsd_gathering_t *gathering)
 
     UCSD_FOR_EACH (const target_t, target, &run->targets) {
         if (!target->is_done && !run->is_enough) {
-            ucsd_list_add(&gathering->silent, run->arena, target->name);
+            ucsd_list_add(target->was_reached ? &gathering->unfinished : &gathering->silent,
+                          run->arena, target->name);
         }
     }
     UCSD_FOR_EACH (attempt_t, attempt, &run->attempts) {
@@ -353,7 +355,8 @@ void ucsd_gather(ucsd_gathering_t *gathering)
         ucsd_assembler_release(&attempt->assembler);
     }
     gathering->is_complete |=
-        run->is_enough || (run->targets.count > 0 && gathering->silent.count == 0);
+        run->is_enough ||
+        (run->targets.count > 0 && gathering->silent.count + gathering->unfinished.count == 0);
 }
 
 void ucsd_gather_finish(ucsd_gathering_t *gathering)

@@ -16,9 +16,10 @@ typedef struct {
     void *arg;
 
     /* Results. */
-    ucsd_list_t silent; /* the hosts that did not answer, as the launcher names them */
-    const char *remark; /* the launcher's complaint, or NULL */
-    bool is_complete;   /* every node has answered, or enough have */
+    ucsd_list_t silent;     /* the hosts that did not answer, as the launcher names them */
+    ucsd_list_t unfinished; /* those whose collector started, but gave no whole answer */
+    const char *remark;     /* the launcher's complaint, or NULL */
+    bool is_complete;       /* every node has answered, or enough have */
     ucsd_list_t children;
 } ucsd_gathering_t;
 

@@ -84,7 +84,12 @@ void ucsd_survey_read(ucsd_survey_t *survey, ucsd_job_t *job)
         return;
     }
 
-    job->was_searched = gathering->is_complete || survey->silent.count > 0;
+    if (gathering->unfinished.count > 0) {
+        ucsd_job_note(job, "no whole answer came from %s",
+                      ucsd_list_join(&gathering->unfinished, &job->arena, ", "));
+    }
+    job->was_searched =
+        gathering->is_complete || (survey->silent.count > 0 && gathering->unfinished.count == 0);
     UCSD_FOR_EACH (const char, name, &survey->silent) {
         ucsd_host_t *host = ucsd_job_host(job, ucsd_short_host(name, &job->arena));
 

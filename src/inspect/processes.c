@@ -71,6 +71,18 @@ uid_t ucsd_process_owner(pid_t pid)
     return stat(path, &status) == 0 ? status.st_uid : geteuid();
 }
 
+static bool shares_namespace(ucsd_arena_t *arena, pid_t pid, const char *name)
+{
+    return strcmp(ucsd_proc_link(arena, pid, name) ?: "",
+                  ucsd_proc_link(arena, getpid(), name) ?: "") == 0;
+}
+
+/* A container with a name and a network of its own is a node of its own, though we see into it. */
+static bool is_on_this_node(ucsd_arena_t *arena, pid_t pid)
+{
+    return shares_namespace(arena, pid, "ns/uts") || shares_namespace(arena, pid, "ns/net");
+}
+
 ucsd_list_t ucsd_process_list(ucsd_arena_t *arena, uid_t user)
 {
     ucsd_list_t processes = {0};
@@ -79,7 +91,9 @@ ucsd_list_t ucsd_process_list(ucsd_arena_t *arena, uid_t user)
     for (const struct dirent *entry; folder != NULL && (entry = readdir(folder)) != NULL;) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
         const ucsd_process_t *process =
-            pid > 0 && ucsd_process_owner(pid) == user ? ucsd_process_read(arena, pid) : NULL;
+            pid > 0 && ucsd_process_owner(pid) == user && is_on_this_node(arena, pid)
+                ? ucsd_process_read(arena, pid)
+                : NULL;
 
         if (process != NULL) {
             ucsd_list_add(&processes, arena, process);

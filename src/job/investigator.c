@@ -2,6 +2,7 @@
 #include "job/inquiry.h"
 #include "merge/conclude.h"
 #include "merge/load.h"
+#include "merge/verdict.h"
 
 #include <sys/wait.h>
 
@@ -95,6 +96,13 @@ static bool has_signal_ending(const ucsd_case_t *each)
     return false;
 }
 
+static bool was_killed(ucsd_job_t *job)
+{
+    const ucsd_ending_t *ending = ucsd_first_ending(job);
+
+    return ending != NULL && ending->signal != 0;
+}
+
 /* Whether a rank has failed since it was read, so that its stack is no longer the last word. */
 static bool is_outdated(const ucsd_case_t *each, ucsd_job_t *job)
 {
@@ -158,10 +166,10 @@ static void examine(ucsd_inquiry_t *inquiry, ucsd_case_t *each)
 
     each->is_suspect = false;
     each->handled = each->reports.count;
-    if (has_rank_report(each, 0, false) || (is_rank_absent && has_signal_ending(each))) {
+    ucsd_inquiry_add_heard(inquiry, each, &job);
+    if (has_rank_report(each, 0, false) || (is_rank_absent && was_killed(&job))) {
         /* After the launcher's own killing, a rank that is gone proves nothing. */
         job.was_searched &= ucsd_case_is_alive(inquiry, each) || survey.silent.count > 0;
-        ucsd_inquiry_add_heard(inquiry, each, &job);
         ucsd_job_conclude(&job);
         ucsd_inquiry_publish(inquiry, &job);
         each->reported = job.verdict.kind;
@@ -255,9 +263,7 @@ static void close_case(ucsd_inquiry_t *inquiry, ucsd_case_t *each, ucsd_job_t *j
     UCSD_FOR_EACH (const ucsd_detail_entry_t, process, &job->processes) {
         has_failed |= !process->is_child;
     }
-    UCSD_FOR_EACH (const ucsd_ending_t, ending, &job->endings) {
-        has_failed |= ending->signal != 0 && !exit->was_interrupted;
-    }
+    has_failed |= was_killed(job) && !exit->was_interrupted;
 
     const char *loss = has_role(each, UCSD_ROLE_STRANGER)
                            ? "this launcher is not one that ucs-debug knows (Open MPI, hydra, "

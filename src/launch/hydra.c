@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "launch/hosts.h"
 #include "launch/news.h"
+#include "launch/path.h"
 #include "launch/running.h"
 
 #include <stdlib.h>
@@ -116,11 +117,49 @@ static void read_options(ucsd_launch_t *launch, const ucsd_command_t *command)
     }
 }
 
+static bool ends_list(const ucsd_launch_t *launch, const char *argument)
+{
+    char path[PATH_MAX];
+
+    return strchr("-:", argument[0]) != NULL || strchr(argument, '/') != NULL ||
+           ucsd_find_program(argument, path, sizeof(path)) ||
+           access(ucsd_strf(launch->arena, "%s/%s", launch->first.directory ?: ".", argument),
+                  X_OK) == 0;
+}
+
+/* Hydra splits lists in place, so /proc shows "n1:2,n2:2" as the arguments n1, 2, n2 and 2. */
+static void rejoin_lists(ucsd_launch_t *launch, const ucsd_command_t *split)
+{
+    ucsd_list_t *arguments = &launch->first.arguments;
+
+    *arguments = (ucsd_list_t){0};
+    for (size_t i = 0; i < split->arguments.count; i++) {
+        const char *name = ucsd_command_get(split, i);
+        ucsd_list_t items = {0};
+
+        ucsd_list_add(arguments, launch->arena, name);
+        if (name[0] != '-' ||
+            !ucsd_is_one_of(name + strspn(name, "-"),
+                            UCSD_NAMES("hosts", "host", "hostlist", "genvlist", "envlist"))) {
+            continue;
+        }
+        do {
+            const char *item = ucsd_command_get(split, ++i);
+
+            if (item[strspn(item, "0123456789")] != '\0') {
+                ucsd_list_add(&items, launch->arena, item);
+            }
+        } while (!ends_list(launch, ucsd_command_get(split, i + 1)));
+        ucsd_list_add(arguments, launch->arena, ucsd_list_join(&items, launch->arena, ","));
+    }
+}
+
 static void examine(ucsd_launch_t *launch, const ucsd_command_t *command)
 {
     ucsd_launch_copy_environment(launch, UCSD_NAMES("HYDRA_HOST_FILE=", "HYDRA_BINDING=",
                                                     "MPIEXEC_TIMEOUT=", "MPIEXEC_PREFIX_"));
-    read_options(launch, command);
+    rejoin_lists(launch, command);
+    read_options(launch, &(ucsd_command_t){.arguments = launch->first.arguments});
     if (launch->hosts.count == 0) {
         ucsd_hosts_add_file(launch, ucsd_launch_getenv(launch, "HYDRA_HOST_FILE"));
     }

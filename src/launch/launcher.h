@@ -27,7 +27,8 @@ typedef struct {
 typedef struct {
     ucsd_ending_t ending;
     char host[65];
-    int lines_left; /* that may still belong to it */
+    ucsd_time_t ending_job_until; /* it has said that it is killing the other ranks */
+    int lines_left;               /* that may still belong to it */
 } ucsd_obituary_t;
 
 typedef enum {

@@ -13,6 +13,9 @@
 
 #define STEP_NAME "ucs-debug"
 
+/* How long Slurm waits for a step that it has aborted. */
+#define ENDING_TIME (32 * UCSD_SECOND)
+
 static const ucsd_syntax_t syntax = {
     (const char *const[]){"export", "n",        "N",      "c",      "w",           "x",
                           "p",      "J",        "A",      "o",      "e",           "i",
@@ -223,7 +226,18 @@ static ucsd_news_t read_news(const char *line, ucsd_obituary_t *obituary)
     const char *how = strrchr(line, ':');
     int status;
 
-    *obituary = (ucsd_obituary_t){0};
+    bool is_ending_job = ucsd_now() < obituary->ending_job_until;
+
+    *obituary = (ucsd_obituary_t){.ending.may_be_launchers = is_ending_job,
+                                  .ending_job_until = obituary->ending_job_until};
+    if (ucsd_starts_with(line, "srun: ") &&
+        (strstr(line, "Job step aborted") != NULL || strstr(line, "Terminating StepId") != NULL)) {
+        obituary->ending_job_until = ucsd_deadline(ENDING_TIME);
+    }
+    if (ucsd_starts_with(line, "srun: error: task ") && strstr(line, "launch failed") != NULL) {
+        *ending = (ucsd_ending_t){.rank = -1, .status = EXIT_FAILURE};
+        return UCSD_NEWS_ENDING;
+    }
     if (!ucsd_starts_with(line, "srun: error: ") ||
         !(ucsd_number_after(line, ": task ", &ending->rank) ||
           ucsd_number_after(line, ": tasks ", &ending->rank))) {

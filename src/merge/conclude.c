@@ -149,7 +149,7 @@ static void find_missing(ucsd_job_t *job)
         }
         job->silent_count += candidate->is_silent;
     }
-    if (job->silent_count == 1 && host != NULL) {
+    if (job->silent_count == 1 && host != NULL && job->was_searched) {
         ucsd_rank_set_add_all(&host->ranks, &job->arena, &nowhere);
         UCSD_FOR_EACH_RANK (rank, &nowhere) {
             job->ranks[rank].host = host;

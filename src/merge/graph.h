@@ -41,7 +41,7 @@ void ucsd_graph_seal(ucsd_graph_t *graph);
 
 static inline uint8_t *ucsd_graph_flags(const ucsd_graph_t *graph, ucsd_vertex_t node)
 {
-    return ucsd_vector_at(&graph->flags, node);
+    return (uint8_t *)ucsd_vector_at(&graph->flags, node);
 }
 
 static inline uint32_t ucsd_graph_degree(const ucsd_adjacency_t *adjacency, ucsd_vertex_t node)

@@ -96,7 +96,8 @@ typedef struct {
     int signal;       /* or 0, if it exited with ... */
     int status;
     bool is_out_of_memory;
-    bool is_command; /* it is no rank, but what `run` started */
+    bool may_be_launchers; /* it was ending the job by then */
+    bool is_command;       /* it is no rank, but what `run` started */
 } ucsd_ending_t;
 
 /** Something to say of some ranks. */

@@ -127,22 +127,32 @@ static void blame(ucsd_job_t *job, const ucsd_detail_entry_t *first)
     }
 }
 
-/* A launcher also lists those that it ended itself, and those that failed as victims. */
-static const ucsd_ending_t *find_ending(ucsd_job_t *job, bool must_be_by_signal)
+static bool has_reported(ucsd_job_t *job, const ucsd_ending_t *ending)
 {
-    UCSD_FOR_EACH (const ucsd_ending_t, ending, &job->endings) {
-        bool has_reported = false;
-
-        UCSD_FOR_EACH (ucsd_detail_entry_t, process, &job->processes) {
-            has_reported |= !process->is_child &&
-                            (ending->rank >= 0 ? ucsd_rank_set_has(&process->alike, ending->rank)
-                                               : process->pid == ending->pid);
-        }
-        if (!has_reported && (ending->signal != 0 || !must_be_by_signal)) {
-            return ending;
+    UCSD_FOR_EACH (ucsd_detail_entry_t, process, &job->processes) {
+        if (!process->is_child &&
+            (ending->rank >= 0 ? ucsd_rank_set_has(&process->alike, ending->rank)
+                               : process->pid == ending->pid)) {
+            return true;
         }
     }
-    return NULL;
+    return false;
+}
+
+/* A launcher also lists the victims, and those that it has ended itself. */
+const ucsd_ending_t *ucsd_first_ending(ucsd_job_t *job)
+{
+    const ucsd_ending_t *first = NULL;
+
+    UCSD_FOR_EACH (const ucsd_ending_t, ending, &job->endings) {
+        bool is_sure = !ending->may_be_launchers || ending->signal == 0 || ending->is_out_of_memory;
+
+        if (!has_reported(job, ending) && is_sure) {
+            return ending;
+        }
+        first = first ?: is_sure ? NULL : ending;
+    }
+    return first;
 }
 
 static void blame_ending(ucsd_job_t *job, const ucsd_ending_t *ending)
@@ -153,9 +163,10 @@ static void blame_ending(ucsd_job_t *job, const ucsd_ending_t *ending)
                                       : ucsd_strf(&job->arena, "signal %d", ending->signal);
     bool is_fault = ending->signal == SIGABRT ||
                     (name != NULL && (UCSD_FAULT_SIGNALS & UCSD_SIGNAL_BIT(ending->signal)) != 0);
-    int rank = ending->rank < 0 && ucsd_rank_set_size(&job->gone) == 1
+    int rank = (ending->rank < 0 || ending->may_be_launchers) && ucsd_rank_set_size(&job->gone) == 1
                    ? ucsd_rank_set_first(&job->gone)
                    : ending->rank;
+    const char *host = ending->rank < 0 || ending->rank == rank ? ending->host : NULL;
     const char *who = ending->is_command ? "the command"
                       : rank >= 0        ? ucsd_strf(&job->arena, "rank %d", rank)
                       : ending->pid != 0
@@ -166,10 +177,10 @@ static void blame_ending(ucsd_job_t *job, const ucsd_ending_t *ending)
     if (rank >= 0 || ending->is_command) {
         ucsd_rank_set_add(&verdict->ranks, &job->arena, UCSD_MAX(rank, 0));
     }
-    if (rank >= 0 && ending->host != NULL && ucsd_job_rank(job, rank)->host == NULL) {
-        ucsd_job_locate(job, rank, ucsd_job_host(job, ending->host));
+    if (rank >= 0 && host != NULL && ucsd_job_rank(job, rank)->host == NULL) {
+        ucsd_job_locate(job, rank, ucsd_job_host(job, host));
     }
-    who = ending->host != NULL ? ucsd_strf(&job->arena, "%s on %s", who, ending->host) : who;
+    who = host != NULL ? ucsd_strf(&job->arena, "%s on %s", who, host) : who;
     if (ending->signal == 0) {
         verdict->summary = ucsd_strf(&job->arena, "%s exited with status %d while the job went on",
                                      who, ending->status);
@@ -205,15 +216,18 @@ static bool someone_waits(const ucsd_job_t *job)
 /* A dead peer is the cause, and the errors of its neighbours are the effect. */
 static bool judge_death(ucsd_job_t *job, bool has_victims)
 {
-    const ucsd_ending_t *ending = find_ending(job, true)
-                                      ?: has_victims ? find_ending(job, false)
-                                                     : NULL;
+    const ucsd_ending_t *ending = ucsd_first_ending(job);
     bool are_gone_innocent = false;
 
     UCSD_FOR_EACH_RANK (rank, &job->gone) {
         are_gone_innocent |= job->ranks[rank].ending != NULL;
     }
-    if (ending != NULL) {
+    if (ending != NULL && ending->may_be_launchers && ending->signal != 0 &&
+        !ending->is_out_of_memory && ucsd_rank_set_size(&job->gone) != 1) {
+        job->verdict = (ucsd_verdict_t){
+            .kind = UCSD_VERDICT_KILLED,
+            .summary = "the ranks were killed, and the launcher does not say which went first"};
+    } else if (ending != NULL && (ending->signal != 0 || has_victims)) {
         blame_ending(job, ending);
     } else if (job->gone.count > 0 && !are_gone_innocent && (has_victims || someone_waits(job))) {
         job->verdict = (ucsd_verdict_t){.kind = UCSD_VERDICT_KILLED, .ranks = job->gone};

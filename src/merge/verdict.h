@@ -7,6 +7,9 @@
 /** Set job->verdict. */
 void ucsd_job_judge(ucsd_job_t *job);
 
+/** Of the endings that the launcher told, the one that may have caused the others; or NULL. */
+const ucsd_ending_t *ucsd_first_ending(ucsd_job_t *job);
+
 /* Its parts. Each of these sets the verdict, and returns true, if it has the evidence. */
 bool ucsd_judge_network(ucsd_job_t *job);
 bool ucsd_judge_waits(ucsd_job_t *job);

@@ -270,7 +270,7 @@ void ucsd_describe_others(ucsd_job_t *job)
 
         if (rank->group != NULL && !ucsd_rank_set_has(&job->verdict.ranks, number)) {
             all++;
-            if (rank->ending == NULL) {
+            if (rank->ending == NULL && job->recorded.kind != UCSD_VERDICT_HANG) {
                 ucsd_rank_set_add(call_of(rank) == NULL ? &outside
                                   : is_behind           ? &behind
                                                         : &inside,

@@ -7,13 +7,8 @@ namespace
 class mpi_job : public cluster
 {
 protected:
-    static strings under_run(const strings &argv)
-    {
-        return strings{command, "run"} + argv;
-    }
-
-    void expect_crash_of_rank_4(const std::string &victim, const std::string &function,
-                                const std::string &caller)
+    void expect_report_of_rank_4(const std::string &victim, const std::string &function,
+                                 const std::string &caller)
     {
         build_mpi(victim);
         const outcome result =
@@ -55,18 +50,18 @@ protected:
 
 TEST_P(mpi_job, crash_in_c)
 {
-    expect_crash_of_rank_4("mpi/crash.c", "store_halo", "main");
+    expect_report_of_rank_4("mpi/crash.c", "store_halo", "main");
 }
 
 TEST_P(mpi_job, crash_in_cxx)
 {
-    expect_crash_of_rank_4("mpi/crash.cc", "void tide::store_halo<double>(double*)", "main");
+    expect_report_of_rank_4("mpi/crash.cc", "void tide::store_halo<double>(double*)", "main");
 }
 
 TEST_P(mpi_job, crash_in_fortran)
 {
     REQUIRE("gfortran");
-    expect_crash_of_rank_4("mpi/crash.f90", "halo::store_halo", "tide");
+    expect_report_of_rank_4("mpi/crash.f90", "halo::store_halo", "tide");
 }
 
 TEST_P(mpi_job, crash_behind_scripts_on_both_sides_of_the_launcher)
@@ -75,8 +70,8 @@ TEST_P(mpi_job, crash_behind_scripts_on_both_sides_of_the_launcher)
     write("rank.sh", "#!/bin/sh\ncd /\n\"$OLDPWD/case\" 1 || kill $$\n",
           true); // hydra waits on after a mere exit
     write("job.sh", "#!/bin/sh\necho starting\nenv \"$@\"\n", true);
-    const outcome result = run_on_head(under_run(strings{"--report-dir", "out", "./job.sh"} +
-                                                 mpirun(2, "n1,n2") + strings{"./rank.sh"}));
+    const outcome result =
+        run_on_head(under_run(strings{"./job.sh"} + mpirun(2, "n1,n2") + strings{"./rank.sh"}));
 
     EXPECT_EQ(1U, find_all(result.err, "^\\[n2:[0-9]+ rank 1\\] Caught signal 11").size())
         << result;
@@ -216,20 +211,48 @@ FOR_EACH_MPI(network_fault);
 // Debian builds these against its Open MPI.
 class real_application : public cluster
 {
+protected:
+    static strings watched(const strings &argv)
+    {
+        return under_run(strings{"--hang-timeout", "5s", "--on-hang", "abort"} + argv);
+    }
 };
 
-TEST_P(real_application, hpcc_gives_valid_results)
+TEST_P(real_application, hpcc_gives_valid_results_under_the_watchdog_and_through_snapshots)
 {
     REQUIRE("hpcc");
     write("hpccinf.txt",
-          "\n\nHPL.out\n8\n1\n200\n1\n40\n0\n1\n1\n2\n16."
+          "\n\nHPL.out\n8\n1\n600\n1\n40\n0\n1\n1\n2\n16."
           "0\n1\n2\n1\n4\n1\n2\n1\n1\n1\n1\n1\n1\n2\n64\n0\n0\n1\n8\n\n0\n0\n0\n0\n");
+    write("job.sh",
+          "#!/bin/sh\n\"$@\" &\nwhile [ -e /proc/$!/exe ]; do " + std::string(command) +
+              " stacks --job $! >>snapshots 2>&1; done\nwait $!\n",
+          true);
     const outcome result =
-        run_on_head(strings{command, "run"} + mpirun(2, "n1,n2") + strings{"hpcc"});
+        run_on_head(strings{"./job.sh"} + watched(mpirun(2, "n1,n2") + strings{"hpcc"}));
 
     EXPECT_EQ(0, result.exit_code);
     EXPECT_EQ("", result.out + result.err);
-    EXPECT_THAT(read_file(path("hpccoutf.txt")), AllOf(Has("^Success=1$"), Has("^HPL_N=200$")));
+    EXPECT_THAT(read_file(path("snapshots")),
+                AllOf(Has("snapshot of 2 ranks"), Not(HasSubstr("deadlock"))));
+    EXPECT_THAT(read_file(path("hpccoutf.txt")), AllOf(Has("^Success=1$"), Has("^HPL_N=600$")));
+}
+
+TEST_P(real_application, lammps_gives_the_same_results_under_the_watchdog)
+{
+    REQUIRE("lmp");
+    write("in.melt", "units lj\nlattice fcc 0.8\nregion box block 0 8 0 8 0 8\ncreate_box 1 "
+                     "box\ncreate_atoms 1 box\n"
+                     "mass 1 1.0\nvelocity all create 2.0 1234 loop geom\npair_style lj/cut 2.5\n"
+                     "pair_coeff 1 1 1.0 1.0\nfix 1 all nve\nthermo 100\nrun 300\n");
+    const strings job = mpirun(3, "n1,n2,n3") + strings{"lmp", "-in", "in.melt"};
+    const strings bare = find_all(run_on_head(job).out, "^ +[0-9]+ +[-0-9. ]+$");
+    const outcome result = run_on_head(watched(job));
+
+    EXPECT_EQ(4U, bare.size());
+    EXPECT_EQ(bare, find_all(result.out, "^ +[0-9]+ +[-0-9. ]+$"));
+    EXPECT_EQ("", result.err);
+    EXPECT_EQ(0, result.exit_code);
 }
 
 TEST_P(real_application, mpi4py_is_unchanged)

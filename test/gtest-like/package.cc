@@ -33,13 +33,15 @@ TEST_F(package, the_preloaded_library_needs_only_libc)
 TEST_F(package, the_libraries_export_only_their_interface)
 {
     const auto exports = [&](const std::string &file) {
-        return find_all(shell("nm -D --defined-only " + file), " [B-Z] (.*)");
+        return find_all(shell("nm -D --defined-only " + file), " [B-Z] ([^@]*)$");
     };
 
     EXPECT_THAT(exports(library),
                 AllOf(testing::SizeIs(22),
                       testing::Each(Has("^(ucs_.*|sigaction|signal|pthread_create|thrd_create|"
                                         "dlopen|__asan_default_options)$"))));
+    EXPECT_THAT(find_all(shell(std::string("nm -D --defined-only ") + library), " [B-Z] (.*@.*)"),
+                AllOf(Not(IsEmpty()), testing::Each(Has("^P?MPI_[A-Za-z_]+@UCSD_MPI$"))));
     EXPECT_THAT(exports(STAGE_DIR LIB_DIR "/libucs-debug-unwind.so"),
                 AllOf(Not(IsEmpty()), testing::Each(Has("^ucsd_"))));
 }
@@ -136,9 +138,10 @@ TEST_F(package, the_abort_after_ucs_handle_error_is_not_reported_but_another_cra
 TEST_F(package, every_exported_name_is_in_a_manual_page)
 {
     const std::string pages = shell("cat $(find " STAGE_DIR " -name '*.3')");
-    const strings names =
-        find_all(shell("nm -D --defined-only " STAGE_DIR LIB_DIR "/*.so | grep -v PRIVATE"),
-                 " (ucsd?_[a-z_]+)");
+    const strings names = find_all(shell("nm -D --defined-only " STAGE_DIR LIB_DIR
+                                         "/libucs-debug.so " STAGE_DIR LIB_DIR
+                                         "/libucs-debug-unwind.so | grep -v PRIVATE"),
+                                   " (ucsd?_[a-z_]+)");
 
     EXPECT_GT(names.size(), 40U);
     for (const auto &name : names) {

@@ -100,8 +100,7 @@ TEST_F(wrapper, reports_a_crash_without_a_trace_of_its_own_marks)
 
     EXPECT_EQ(128 + SIGSEGV, result.exit_code);
     EXPECT_EQ(2U, find_all(result.err, "Caught signal 11 .*0x0\\)$").size()) << result;
-    EXPECT_THAT(result.err,
-                Has("^ucs-debug: 2 processes failed; the first to report was \\[.* rank 0\\]$"));
+    EXPECT_THAT(result.err, Has("^ucs-debug: rank 0 on .* crashed in "));
     EXPECT_THAT(read_file(path("log")), Has("Caught signal 11 .*0x0\\)$"));
 }
 

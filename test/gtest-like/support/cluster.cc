@@ -66,6 +66,48 @@ strings cluster::mpirun(int ranks, const std::string &hosts)
            strings{GetParam().hosts_flag, hosts, "-n", std::to_string(ranks)};
 }
 
+strings cluster::six_ranks()
+{
+    return mpirun(6, "n1:2,n2:2,n3:2");
+}
+
+strings cluster::under_run(const strings &argv)
+{
+    return strings{command, "run", "--report-dir", "out"} + argv;
+}
+
+void cluster::await_ranks(process &job, const std::string &word, int count)
+{
+    for (int rank = 0; rank < count; rank++) {
+        job.await(word + " " + std::to_string(rank));
+    }
+}
+
+std::string cluster::verdict_in(const std::string &file) const
+{
+    return query(file, "*(job['verdict'][key] for key in ('kind', 'ranks', 'cause'))");
+}
+
+std::string cluster::groups_in(const std::string &file) const
+{
+    return query(file, "'\\n'.join(' '.join([g['ranks'], *['%s %s:%d' % (f['function'], "
+                       "f['file'].split('/')[-1], f['line'])"
+                       " for f in g['frames'] if 'victims' in (f['file'] or '')][:1], "
+                       "str(g['frames'][0]['function'])]) for g in job['groups'])");
+}
+
+void cluster::expect_crash_of_rank_4(const outcome &result) const
+{
+    SCOPED_TRACE(result);
+    EXPECT_NE(0, result.exit_code);
+    EXPECT_THAT(result.err, Has("^ucs-debug: rank 4 on n3 crashed in store_halo .*null pointer"));
+    EXPECT_THAT(result.err, Not(HasSubstr("UCS_HOLD_TIMEOUT")));
+    EXPECT_EQ("crash 4 null-pointer", verdict_in("out/job.json"));
+    EXPECT_EQ("4 " + marked("mpi/crash.c", "store_halo") + " store_halo\n0-3,5 " +
+                  marked("mpi/crash.c", "reduce", "main") + " MPI_Allreduce",
+              groups_in("out/job.json"));
+}
+
 launch cluster::on_head(const strings &argv, const strings &environment) const
 {
     return in_directory(strings{script, "run", "env"} + environment + argv,

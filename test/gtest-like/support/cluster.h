@@ -29,6 +29,23 @@ protected:
     // The launcher, set to spread @a ranks over @a hosts, a list such as "n1:2,n2:2".
     static strings mpirun(int ranks, const std::string &hosts);
 
+    static strings six_ranks();
+
+    // With its reports in ./out.
+    static strings under_run(const strings &argv);
+
+    // Until each of them has printed "WORD RANK".
+    static void await_ranks(process &job, const std::string &word, int count);
+
+    // "kind ranks cause"
+    std::string verdict_in(const std::string &file) const;
+
+    // A line for each: its ranks, its innermost "function file:line" in a victim, and its top.
+    std::string groups_in(const std::string &file) const;
+
+    // Of mpi/crash.c on six ranks, with the line of each of the others.
+    void expect_crash_of_rank_4(const outcome &result) const;
+
     launch on_head(const strings &argv, const strings &environment = {}) const;
     outcome run_on_head(const strings &argv, const strings &environment = {}) const;
     outcome run_on_node(const std::string &node, const std::string &script) const;

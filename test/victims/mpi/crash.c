@@ -1,8 +1,12 @@
-/* The rank named by the argument faults while the others wait for it. -1 is a healthy job. */
+/*
+ * The rank named by the argument faults while the others wait for it. -1 is a healthy job, and "all"
+ * is every rank. With a second argument they first wait until that file exists.
+ */
 #include <fcntl.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static void store_halo(double *cell)
@@ -37,8 +41,16 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Barrier(MPI_COMM_WORLD);
-    store_halo(rank == strtol(argv[1], NULL, 10) ? NULL : &cell); /* @frame main */
-    MPI_Allreduce(&cell, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    int faults = strcmp(argv[1], "all") == 0 || rank == strtol(argv[1], NULL, 10);
+    if (argc > 2) {
+        printf("started %d\n", rank);
+        fflush(stdout);
+    }
+    while (argc > 2 && faults && access(argv[2], F_OK) != 0) {
+        usleep(10000);
+    }
+    store_halo(faults ? NULL : &cell);                                  /* @frame main */
+    MPI_Allreduce(&cell, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD); /* @frame reduce */
     if (rank == 0) {
         printf("sum %.1f\n", sum);
     }
