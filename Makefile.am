@@ -9,7 +9,7 @@ AM_CPPFLAGS = -include config.h -D_GNU_SOURCE -DUCSD_NO_UCX_HEADERS \
 	-DUCSD_LIBDIR_TO_BINDIR='"$(call relative,$(libdir),$(bindir))"' \
 	-DUCSD_BINDIR_TO_LIBDIR='"$(call relative,$(bindir),$(libdir))"' \
 	-DUCSD_UNWIND_SONAME='"libucs-debug-unwind.so.0"' \
-	$(LIBUNWIND_CFLAGS) $(LIBDW_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS)
+	$(LIBUNWIND_CFLAGS) $(LIBDW_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS) $(HWLOC_CFLAGS)
 AM_CFLAGS = -std=gnu11 -fvisibility=hidden -fasynchronous-unwind-tables $(WARNINGS)
 
 # A signal handler must not bind symbols lazily, nor outlive its library.
@@ -240,6 +240,9 @@ libtools_la_SOURCES = \
 	src/inspect/core.c \
 	src/inspect/core.h \
 	src/inspect/core_space.c \
+	src/inspect/elf_names.c \
+	src/inspect/elf_names.h \
+	src/inspect/instruction_set.h \
 	src/inspect/mpi_state.c \
 	src/inspect/mpi_state.h \
 	src/inspect/proc.c \
@@ -250,8 +253,11 @@ libtools_la_SOURCES = \
 	src/inspect/role.h \
 	src/inspect/sockets.c \
 	src/inspect/sockets.h \
+	src/inspect/topology.c \
+	src/inspect/topology.h \
 	src/inspect/waits.c \
 	src/inspect/waits.h \
+	src/inspect/arch/x86_64/instruction_set.c \
 	src/symbols/backend.h \
 	src/symbols/binary.c \
 	src/symbols/binary.h \
@@ -267,8 +273,6 @@ libtools_la_SOURCES = \
 	src/symbols/symtab.h \
 	src/report/capture.c \
 	src/report/capture.h \
-	src/report/causes.c \
-	src/report/causes.h \
 	src/report/core_record.c \
 	src/report/core_record.h \
 	src/report/excerpt.c \
@@ -293,10 +297,24 @@ libtools_la_SOURCES = \
 	src/report/text_trace.h \
 	src/report/trace.c \
 	src/report/trace.h \
+	src/causes/causes.c \
+	src/causes/causes.h \
+	src/causes/exception.c \
+	src/causes/faults.c \
+	src/causes/files.c \
+	src/causes/glibc.c \
+	src/causes/mpi.c \
+	src/causes/rules.h \
+	src/logs/binaries.c \
+	src/logs/binaries.h \
+	src/logs/frames.c \
+	src/logs/frames.h \
 	src/logs/own_report.c \
 	src/logs/own_report.h \
 	src/logs/prefix.c \
 	src/logs/prefix.h \
+	src/logs/symbolizer.c \
+	src/logs/symbolizer.h \
 	src/merge/add.c \
 	src/merge/add.h \
 	src/merge/add_details.c \
@@ -305,6 +323,8 @@ libtools_la_SOURCES = \
 	src/merge/conclude.h \
 	src/merge/fold.c \
 	src/merge/fold.h \
+	src/merge/from_log.c \
+	src/merge/from_log.h \
 	src/merge/graph.c \
 	src/merge/graph.h \
 	src/merge/job.c \
@@ -364,7 +384,11 @@ libtools_la_SOURCES = \
 	src/job/supervisor.c \
 	src/job/supervisor.h \
 	src/job/watcher.c \
-	src/job/watcher.h
+	src/job/watcher.h \
+	src/doctor/checks.h \
+	src/doctor/product.c \
+	src/doctor/software.c \
+	src/doctor/system.c
 if HAVE_BFD
 libtools_la_SOURCES += src/symbols/bfd.c
 endif
@@ -372,13 +396,14 @@ endif
 src/render/page.lo: src/render/page.css src/render/page.js
 
 TOOLS_LIBS = libtools.la libcommon.la libunwinder.la libbase.la \
-	$(BFD_LIBS) $(IBERTY_LIBS) $(LIBDW_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS)
+	$(BFD_LIBS) $(IBERTY_LIBS) $(LIBDW_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) $(HWLOC_LIBS)
 
 bin_ucs_debug_SOURCES = \
 	ucs-debug/cli.c \
 	ucs-debug/cli.h \
 	ucs-debug/collector.c \
 	ucs-debug/config.c \
+	ucs-debug/doctor.c \
 	ucs-debug/lookup.c \
 	ucs-debug/main.c \
 	ucs-debug/report.c \
@@ -390,7 +415,8 @@ bin_ucs_debug_SOURCES = \
 	ucs-debug/run.c \
 	ucs-debug/stacks.c \
 	ucs-debug/stacks.h \
-	ucs-debug/stacks_job.c
+	ucs-debug/stacks_job.c \
+	ucs-debug/symbolize.c
 bin_ucs_debug_LDADD = $(TOOLS_LIBS)
 
 EXTRA_DIST = $(EXTRA_libucs_debug_la_DEPENDENCIES) $(EXTRA_libucs_debug_unwind_la_DEPENDENCIES) \

@@ -31,6 +31,7 @@ PKG_CHECK_MODULES([LIBDW], [libdw >= 0.171 libelf], [],
 PKG_CHECK_MODULES([ZLIB], [zlib], [], [UCSD_MISSING([zlib], [zlib1g-dev], [zlib-devel])])
 PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11], [],
                   [UCSD_MISSING([jansson], [libjansson-dev], [jansson-devel])])
+PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1], [], [UCSD_MISSING([hwloc], [libhwloc-dev], [hwloc-devel])])
 PKG_CHECK_MODULES([LIBUNWIND], [libunwind-generic], [],
                   [UCSD_MISSING([libunwind], [libunwind-dev], [libunwind-devel])])
 PKG_CHECK_VAR([LIBUNWIND_DIR], [libunwind-generic], [libdir])

@@ -6,12 +6,14 @@ EXTRA_DIST += test/cluster.sh test/slurm.sh test/check-signal-safety.sh test/sam
 if HAVE_GTEST
 check_PROGRAMS = bin/tests
 bin_tests_SOURCES = \
+	test/gtest-like/causes.cc \
 	test/gtest-like/config.cc \
 	test/gtest-like/cursor.cc \
 	test/gtest-like/debugging.cc \
 	test/gtest-like/faults.cc \
 	test/gtest-like/hangs.cc \
 	test/gtest-like/job_report.cc \
+	test/gtest-like/logs.cc \
 	test/gtest-like/mpi_jobs.cc \
 	test/gtest-like/oracle.cc \
 	test/gtest-like/package.cc \

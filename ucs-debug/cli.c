@@ -48,7 +48,8 @@ static int print_help(const ucsd_subcommand_t *subcommand)
         if (own->letter != 0) {
             printf("-%c, ", own->letter);
         }
-        printf("--%s %s\n        %s\n", own->name, own->value, own->doc);
+        printf("--%s%s%s\n        %s\n", own->name, own->value != NULL ? " " : "", own->value ?: "",
+               own->doc);
     }
     for (const ucsd_option_t *option = ucsd_options; option->name != NULL; option++) {
         ucsd_text_t text = ucsd_text_init(syntax, sizeof(syntax));
@@ -98,7 +99,9 @@ static void build_grammar(const ucsd_subcommand_t *subcommand, grammar_t *gramma
     *next++ = (struct option){"help", no_argument, NULL, 'h'};
     for (int i = 0; i < UCSD_FLAGS_MAX && subcommand->flags[i].name != NULL; i++) {
         *next++ =
-            (struct option){subcommand->flags[i].name, required_argument, NULL, FIRST_FLAG + i};
+            (struct option){subcommand->flags[i].name,
+                            subcommand->flags[i].value != NULL ? required_argument : no_argument,
+                            NULL, FIRST_FLAG + i};
         if (subcommand->flags[i].letter != 0) {
             ucsd_text_add(&letters, "%c:", subcommand->flags[i].letter);
         }
@@ -135,7 +138,7 @@ int ucsd_subcommand_main(const ucsd_subcommand_t *subcommand, int argc, char **a
         }
         for (int i = 0; i < UCSD_FLAGS_MAX; i++) {
             if (key == FIRST_FLAG + i || key == subcommand->flags[i].letter) {
-                arguments.values[i] = optarg;
+                arguments.values[i] = optarg ?: "";
             }
         }
     }

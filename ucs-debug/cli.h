@@ -13,7 +13,7 @@
 typedef struct {
     const char *name;
     char letter;       /* or 0 */
-    const char *value; /* what the help calls its value */
+    const char *value; /* what the help calls its value; NULL if it takes none, and then gets "" */
     const char *doc;
 } ucsd_flag_t;
 
@@ -37,8 +37,8 @@ typedef struct {
 } ucsd_subcommand_t;
 
 extern const ucsd_subcommand_t ucsd_run_command, ucsd_stacks_command, ucsd_report_command,
-    ucsd_lookup_command, ucsd_collector_command, ucsd_config_command, ucsd_reporter_command,
-    ucsd_launch_command;
+    ucsd_lookup_command, ucsd_collector_command, ucsd_symbolize_command, ucsd_doctor_command,
+    ucsd_victim_command, ucsd_config_command, ucsd_reporter_command, ucsd_launch_command;
 
 /** Parse the flags and run it. A flag from the option table sets its UCS_ variable. */
 int ucsd_subcommand_main(const ucsd_subcommand_t *subcommand, int argc, char **argv);

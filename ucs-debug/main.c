@@ -3,8 +3,9 @@
 #include <stdio.h>
 
 static const ucsd_subcommand_t *const subcommands[] = {
-    &ucsd_run_command,    &ucsd_stacks_command,   &ucsd_report_command, &ucsd_lookup_command,
-    &ucsd_config_command, &ucsd_reporter_command, &ucsd_launch_command, &ucsd_collector_command,
+    &ucsd_run_command,       &ucsd_stacks_command, &ucsd_report_command,    &ucsd_lookup_command,
+    &ucsd_symbolize_command, &ucsd_config_command, &ucsd_doctor_command,    &ucsd_victim_command,
+    &ucsd_reporter_command,  &ucsd_launch_command, &ucsd_collector_command,
 };
 
 static void print_overview(FILE *stream)
@@ -14,7 +15,7 @@ static void print_overview(FILE *stream)
           stream);
     for (size_t i = 0; i < UCSD_COUNT(subcommands); i++) {
         if (subcommands[i]->summary != NULL) {
-            fprintf(stream, "  %-8s %s\n", subcommands[i]->name, subcommands[i]->summary);
+            fprintf(stream, "  %-10s %s\n", subcommands[i]->name, subcommands[i]->summary);
         }
     }
     fputs("\nEach has its own --help. For example: ucs-debug run mpirun -n 4 ./app\n", stream);

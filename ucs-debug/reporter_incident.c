@@ -1,10 +1,10 @@
 /* From a request to a record, and from there to stderr, a file and mail. */
 #include "base/tasks.h"
+#include "causes/causes.h"
 #include "inspect/role.h"
 #include "merge/fold.h"
 #include "remote/remote.h"
 #include "report/capture.h"
-#include "report/causes.h"
 #include "report/mail.h"
 #include "report/save.h"
 #include "report/text.h"
@@ -143,7 +143,8 @@ static ucsd_role_t find_role(ucsd_record_t *record)
     return role;
 }
 
-static void describe_incident(ucsd_record_t *record, const ucsd_request_t *request)
+static void describe_incident(ucsd_record_t *record, const ucsd_request_t *request,
+                              ucsd_space_t *space)
 {
     static const ucsd_verdict_kind_t kinds[] = {[UCSD_INCIDENT_SIGNAL] = UCSD_VERDICT_CRASH,
                                                 [UCSD_INCIDENT_ERROR] = UCSD_VERDICT_CRASH,
@@ -173,11 +174,8 @@ static void describe_incident(ucsd_record_t *record, const ucsd_request_t *reque
         drop_ucx_plumbing(ucsd_record_trace(record));
     }
     ucsd_capture_describe(record);
-    if (request->cause[0] != '\0') {
-        record->cause.name = request->cause;
-    } else {
-        ucsd_find_cause(record);
-    }
+    record->cause.name = request->cause[0] != '\0' ? request->cause : NULL;
+    ucsd_find_cause(&(ucsd_evidence_t){record, record->mappings != NULL ? space : NULL, true});
     if (request->kind == UCSD_INCIDENT_MPI_ERROR || request->kind == UCSD_INCIDENT_HANG) {
         fold_mpi(record, request);
     }
@@ -227,6 +225,12 @@ static void publish(ucsd_record_t *record, const ucsd_request_t *request)
 
     /* What follows may stall, and raw frames after a good report would only be noise. */
     respond(record, request);
+    if (record->identity.size != 1 || !ucsd_is_unbound(record->identity.pid)) {
+        record->binding = ucsd_binding_of(record->identity.pid, &record->arena);
+    }
+    if (request->prints && config->report_detail != UCSD_DETAIL_BRIEF) {
+        ucsd_print_binding(&output, record);
+    }
     if (record->kind != UCSD_VERDICT_NONE && config->report_dir[0] != '\0') {
         ucsd_save_record(record, config->report_dir, &output);
     }
@@ -259,7 +263,7 @@ int ucsd_report_incident(const ucsd_request_t *request)
         status = capture_threads(&record, request, &process, &resolver);
     }
     if (status == UCSD_REPORTER_DONE) {
-        describe_incident(&record, request);
+        describe_incident(&record, request, &process.space);
         publish(&record, request);
     }
     return status;

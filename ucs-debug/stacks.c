@@ -1,6 +1,7 @@
 /* ucs-debug stacks */
 #include "stacks.h"
 
+#include "causes/causes.h"
 #include "inspect/proc.h"
 #include "inspect/processes.h"
 #include "merge/add.h"
@@ -37,6 +38,7 @@ static void add_record(session_t *session, ucsd_record_t *record, const char *he
             ucsd_output_line(&session->output, "%s", record->headline);
         }
         ucsd_print_record(&session->output, record, session->job.resolver.config->report_detail);
+        ucsd_print_binding(&session->output, record);
     }
     ucsd_print_notes(&remarks, record);
     ucsd_job_add_process(&session->job, record);
@@ -89,6 +91,7 @@ static bool read_core(session_t *session, const char *path, const char *executab
     UCSD_AUTO(ucsd_record_release) ucsd_record_t record;
     ucsd_record_init(&record);
     ucsd_record_core(&record, &core, path, &session->job.resolver);
+    ucsd_find_cause(&(ucsd_evidence_t){&record, &core.space, false});
     add_record(session, &record,
                ucsd_record_text(&record, "Core of process %d: %s", core.pid,
                                 record.executable ?: "unknown"));

@@ -29,8 +29,9 @@ typedef enum {
     UCSD_MARK_OTHER = 'O',
 
     /* On a line that is for `run` alone. Their facts start with the launcher and the job's size. */
-    UCSD_MARK_END = 'E',  /* of a report; then its kind, role, hold, signature, cause */
-    UCSD_MARK_STUCK = 'S' /* then UCS_HANG_TIMEOUT and UCS_ON_HANG */
+    UCSD_MARK_END = 'E',     /* of a report; then its kind, role, hold, signature, cause */
+    UCSD_MARK_LEAVING = 'L', /* the rank exits without MPI_Finalize, which hydra calls a SIGKILL */
+    UCSD_MARK_STUCK = 'S'    /* then UCS_HANG_TIMEOUT and UCS_ON_HANG */
 } ucsd_mark_t;
 
 /** What a process is to its job. */

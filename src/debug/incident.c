@@ -296,7 +296,7 @@ void ucsd_incident_hang(pid_t waiter, ucsd_time_t idle)
     }
 }
 
-bool ucsd_incident_tell_stuck(void)
+static bool tell_run(const char *text, ucsd_mark_t mark)
 {
     ucsd_identity_t identity = ucsd_state.identity;
 
@@ -306,9 +306,21 @@ bool ucsd_incident_tell_stuck(void)
 
     ucsd_identity_read_host(&identity);
     ucsd_output_t own_output = ucsd_identity_output(&identity);
-    ucsd_output_line(&own_output, "Still waiting in MPI" UCSD_MARK_START "%s:%c %s %d %ld %d}",
-                     ucsd_state.token, UCSD_MARK_STUCK,
+    ucsd_output_line(&own_output, "%s" UCSD_MARK_START "%s:%c %s %d %ld %d}", text,
+                     ucsd_state.token, mark,
                      ucsd_state.launcher[0] != '\0' ? ucsd_state.launcher : "0", identity.size,
                      ucsd_state.config.hang_timeout, ucsd_state.config.on_hang);
     return !own_output.is_stuck;
+}
+
+bool ucsd_incident_tell_stuck(void)
+{
+    return tell_run("Still waiting in MPI", UCSD_MARK_STUCK);
+}
+
+void ucsd_incident_tell_leaving(void)
+{
+    if (ucsd_state.identity.size > 1 && ucsd_getpid() == ucsd_state.identity.pid) {
+        tell_run("Exiting without MPI_Finalize", UCSD_MARK_LEAVING);
+    }
 }

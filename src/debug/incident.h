@@ -18,6 +18,8 @@ void ucsd_incident_mpi_error(const char *cause, const char *message, const ucont
 /** Let a collector have a record of this process. Returns once it has taken it. */
 void ucsd_incident_snapshot(const ucontext_t *context);
 
+void ucsd_incident_tell_leaving(void);
+
 /* For the watchdog: tell `run` that the rank is stuck, if it can hear; or report that here. */
 bool ucsd_incident_tell_stuck(void);
 void ucsd_incident_hang(pid_t waiter, ucsd_time_t idle);

@@ -205,7 +205,9 @@ static ucsd_mpi_view_t *translate(const reader_t *reader)
 {
     const ucsd_mpi_state_t *state = reader->state;
     ucsd_mpi_view_t *view = UCSD_NEW(reader->arena, ucsd_mpi_view_t);
+    const ucsd_mpi_comm_t *world = find_comm(reader, state->world, UINT64_MAX);
 
+    view->world_size = world != NULL ? world->size : 0;
     view->has_concurrent_threads = state->has_concurrent_threads;
     for (size_t i = 0; i < state->thread_count; i++) {
         view->progress.completed += state->threads[i].completed + state->threads[i].nested;

@@ -15,6 +15,7 @@ typedef struct {
     ucsd_list_t threads;     /* ucsd_mpi_thread_view_t: those that have called MPI */
     ucsd_list_t memberships; /* ucsd_membership_t */
     ucsd_progress_t progress;
+    int world_size; /* 0 before MPI_Init has returned */
     bool has_concurrent_threads;
 } ucsd_mpi_view_t;
 

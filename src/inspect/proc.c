@@ -3,6 +3,7 @@
 #include "base/tasks.h"
 #include "base/text.h"
 #include "remote/os.h"
+#include "util/files.h"
 
 #include <stdlib.h>
 
@@ -23,6 +24,20 @@ const char *ucsd_proc_thread_name(ucsd_arena_t *arena, pid_t tid)
 
     ucsd_linux_status(tid, "Name:", name, sizeof(name));
     return name[0] != '\0' ? ucsd_arena_strdup(arena, name) : NULL;
+}
+
+uint64_t ucsd_proc_limit(pid_t pid, const char *name)
+{
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+    const char *at =
+        strstr(ucsd_file_text(&arena, ucsd_strf(&arena, "/proc/%d/limits", pid)) ?: "", name);
+    uint64_t limit;
+
+    if (at == NULL) {
+        return UINT64_MAX;
+    }
+    at += strlen(name) + strspn(at + strlen(name), " ");
+    return ucsd_parse_number(&at, 10, &limit) ? limit : UINT64_MAX;
 }
 
 static long status_number(pid_t pid, const char *field)

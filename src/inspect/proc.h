@@ -10,6 +10,9 @@
 const char *ucsd_proc_link(ucsd_arena_t *arena, pid_t pid, const char *name);
 const char *ucsd_proc_thread_name(ucsd_arena_t *arena, pid_t tid);
 
+/** The soft limit with this name in /proc/PID/limits; UINT64_MAX if there is none. */
+uint64_t ucsd_proc_limit(pid_t pid, const char *name);
+
 typedef struct {
     const char *cause;
     const char *remedy;

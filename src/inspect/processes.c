@@ -3,13 +3,13 @@
 #include "base/launch.h"
 #include "base/tasks.h"
 #include "base/text.h"
+#include "inspect/elf_names.h"
 #include "inspect/proc.h"
 #include "remote/os.h"
 #include "unwind/maps.h"
 #include "util/files.h"
 
 #include <dirent.h>
-#include <gelf.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -148,26 +148,10 @@ bool ucsd_process_has_loaded(pid_t pid, const char *const *names)
 static bool executable_defines(pid_t pid, const char *name)
 {
     char path[32];
-    GElf_Shdr table;
-    GElf_Sym symbol;
-    bool found = false;
 
     ucsd_format(path, sizeof(path), "/proc/%d/exe", pid);
     UCSD_AUTO(ucsd_fd_cleanup) int fd = ucsd_open(path);
-    elf_version(EV_CURRENT);
-    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) != NULL;) {
-        Elf_Data *data = gelf_getshdr(section, &table) != NULL && table.sh_type == SHT_SYMTAB
-                             ? elf_getdata(section, NULL)
-                             : NULL;
-
-        for (int i = 0; !found && gelf_getsym(data, i, &symbol) != NULL; i++) {
-            found = symbol.st_shndx != SHN_UNDEF &&
-                    strcmp(elf_strptr(elf, table.sh_link, symbol.st_name) ?: "", name) == 0;
-        }
-    }
-    elf_end(elf);
-    return found;
+    return ucsd_elf_find_name(fd, name, &(ucsd_elf_name_t){0});
 }
 
 bool ucsd_process_runs_mpi(pid_t pid)

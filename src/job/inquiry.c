@@ -91,7 +91,8 @@ static void take_event(ucsd_inquiry_t *inquiry, ucsd_event_t *event)
         break;
     case UCSD_EVENT_ALARM:
     case UCSD_EVENT_ENDING:
-        each = find_speaker(inquiry);
+        each = event->launcher != 0 ? ucsd_inquiry_case(inquiry, event->launcher)
+                                    : find_speaker(inquiry);
         each->is_suspect |= each->launcher != 0 &&
                             (event->type == UCSD_EVENT_ALARM || event->obituary.ending.signal != 0);
         if (event->type == UCSD_EVENT_ENDING && !ucsd_is_interrupted) {

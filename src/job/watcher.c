@@ -68,27 +68,30 @@ static bool is_mere_effect(const ucsd_watcher_t *watcher, const report_t *report
     return report->mark == UCSD_MARK_EFFECT && watcher->has_fatal;
 }
 
-static void close_report(ucsd_watcher_t *watcher, report_t *report, bool is_news)
+static void settle(ucsd_watcher_t *watcher, report_t *report, bool is_news)
 {
     if (is_news) {
         show(watcher, report);
     }
     watcher->effect_count += report->is_kept_back && is_mere_effect(watcher, report);
+    discard(&report->kept_back);
+    report->is_kept_back = false;
+}
 
-    /* The investigator has the text of the first with this signature. */
+static void close_report(ucsd_watcher_t *watcher, report_t *report)
+{
+    /* For crashes that are alike, the text of the first is enough. */
     void **seen = ucsd_table_slot(&watcher->journalled, &watcher->arena, &report->event.signature,
                                   sizeof(uint64_t));
-    report->event.text = report->text.data;
-    report->event.text_size =
-        *seen == NULL || report->event.role == 0 || report->event.kind != UCSD_VERDICT_CRASH
-            ? report->text.size
-            : 0;
-    *seen = watcher;
-    ucsd_journal_add(watcher->journal, &report->event);
+    bool needs_text =
+        *seen == NULL || report->event.role == 0 || report->event.kind != UCSD_VERDICT_CRASH;
 
+    *seen = watcher;
+    report->event.text = report->text.data;
+    report->event.text_size = needs_text ? report->text.size : 0;
+    ucsd_journal_add(watcher->journal, &report->event);
     discard(&report->text);
-    discard(&report->kept_back);
-    report->is_open = report->is_kept_back = false;
+    report->is_open = false;
     watcher->open_count--;
 }
 
@@ -112,9 +115,11 @@ static report_t *open_report(ucsd_watcher_t *watcher, const ucsd_own_prefix_t *p
     if (*slot == NULL) {
         ucsd_list_add(&watcher->reports, &watcher->arena,
                       *slot = UCSD_NEW(&watcher->arena, report_t));
-    } else if ((*slot)->is_open) {
-        close_report(watcher, *slot, true);
     }
+    if ((*slot)->is_open) {
+        close_report(watcher, *slot);
+    }
+    settle(watcher, *slot, !is_mere_effect(watcher, *slot));
     if (mark == UCSD_MARK_OTHER) {
         return *slot;
     }
@@ -124,6 +129,7 @@ static report_t *open_report(ucsd_watcher_t *watcher, const ucsd_own_prefix_t *p
         watcher->signatures = (ucsd_table_t){0};
         watcher->first_headline = headline;
         watcher->shown_count = 1;
+        watcher->leader = *slot;
         watcher->has_fatal = false;
     }
     watcher->burst_until = ucsd_deadline(AFTERMATH);
@@ -175,18 +181,34 @@ static void read_facts(ucsd_event_t *event, ucsd_mark_t mark, const char *facts)
     ucsd_format(event->cause, sizeof(event->cause), "%s", facts);
 }
 
-static void end_report(ucsd_watcher_t *watcher, report_t *report)
+static void judge(ucsd_watcher_t *watcher, report_t *report)
 {
     const ucsd_event_t *event = &report->event;
     bool is_rank = event->role == UCSD_ROLE_RANK || event->role == UCSD_ROLE_STRANGER;
     const uint64_t key[] = {event->signature, (uint64_t)event->launcher};
     void **seen = ucsd_table_slot(&watcher->signatures, &watcher->arena, key, sizeof(key));
-    bool is_news = !is_rank || (*seen == NULL && watcher->shown_count < SHOWN_MAX &&
-                                !is_mere_effect(watcher, report));
 
+    settle(watcher, report,
+           !is_rank || (*seen == NULL && watcher->shown_count < SHOWN_MAX &&
+                        !is_mere_effect(watcher, report)));
     *seen = watcher;
     watcher->has_fatal |= report->mark == UCSD_MARK_FATAL && is_rank;
-    close_report(watcher, report, is_news);
+}
+
+/* Those that end before the one that is being shown cannot be compared with it until it has. */
+static void end_report(ucsd_watcher_t *watcher, report_t *report)
+{
+    const report_t *leader = watcher->leader;
+
+    close_report(watcher, report);
+    if (!leader->is_open) {
+        judge(watcher, report);
+    }
+    UCSD_FOR_EACH (report_t, waiting, report == leader ? &watcher->reports : &(ucsd_list_t){0}) {
+        if (!waiting->is_open && waiting->is_kept_back) {
+            judge(watcher, waiting);
+        }
+    }
 }
 
 /* A line that is for us alone. If the report's start was lost, its end still tells of the rank. */
@@ -197,7 +219,13 @@ static void take_notice(ucsd_watcher_t *watcher, const ucsd_own_prefix_t *prefix
                           .time = ucsd_wall_time(),
                           .identity = prefix->identity};
 
-    if (mark == UCSD_MARK_END && report != NULL && report->is_open) {
+    if (mark == UCSD_MARK_LEAVING) {
+        read_facts(&alone, mark, facts);
+        alone.type = UCSD_EVENT_ENDING;
+        alone.obituary.ending = (ucsd_ending_t){.rank = alone.identity.rank, .has_left = true};
+        memcpy(alone.obituary.host, alone.identity.host, sizeof(alone.obituary.host));
+        ucsd_journal_add(watcher->journal, &alone);
+    } else if (mark == UCSD_MARK_END && report != NULL && report->is_open) {
         read_facts(&report->event, mark, facts);
         end_report(watcher, report);
     } else if (mark == UCSD_MARK_STUCK || report == NULL) {
@@ -256,7 +284,7 @@ size_t ucsd_watcher_filter(ucsd_watcher_t *watcher, char *line, size_t length)
     const char *text = prefix.start + prefix.length;
     size_t text_length = length - (size_t)(text - line);
     report_t *report = ucsd_table_find(&watcher->by_prefix, prefix.start, prefix.length);
-    if (facts[0] == UCSD_MARK_END || facts[0] == UCSD_MARK_STUCK) {
+    if (facts[0] == UCSD_MARK_END || facts[0] == UCSD_MARK_STUCK || facts[0] == UCSD_MARK_LEAVING) {
         take_notice(watcher, &prefix, report, (ucsd_mark_t)facts[0], facts + 1);
         return head;
     }
@@ -291,9 +319,13 @@ void ucsd_watcher_check(ucsd_watcher_t *watcher, bool has_job_ended)
     watcher->next_check = UCSD_NEVER;
     UCSD_FOR_EACH (report_t, report, &watcher->reports) {
         if (report->is_open && has_job_ended) {
-            close_report(watcher, report,
-                         report->headline != watcher->first_headline &&
-                             watcher->shown_count < SHOWN_MAX && !is_mere_effect(watcher, report));
+            close_report(watcher, report);
+            settle(watcher, report,
+                   report->headline != watcher->first_headline &&
+                       watcher->shown_count < SHOWN_MAX && !is_mere_effect(watcher, report));
+        } else if (report->is_kept_back && !report->is_open &&
+                   (has_job_ended || ucsd_now() >= report->stalls_at)) {
+            judge(watcher, report);
         } else if (report->is_kept_back && ucsd_now() >= report->stalls_at) {
             show(watcher, report);
         } else if (report->is_kept_back) {

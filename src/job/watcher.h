@@ -23,6 +23,7 @@ typedef struct {
 
     /* Of the latest burst of failures. */
     ucsd_time_t burst_until;
+    const void *leader; /* its first report, which passes as it comes */
     ucsd_table_t signatures;
     uint64_t first_headline;
     size_t shown_count;

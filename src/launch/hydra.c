@@ -196,36 +196,29 @@ static bool owns(const char *key, const ucsd_process_t *process, ucsd_arena_t *a
 }
 
 /*
- * "=   PID 41 RUNNING AT n3", then "=   EXIT CODE: 9", which is a status of wait() or of exit().
- * Only a last line, "YOUR APPLICATION TERMINATED WITH THE EXIT STRING: Killed (signal 9)", tells.
+ * "=   PID 41 RUNNING AT n3", then "=   EXIT CODE: 9", a status of wait(). It has killed that
+ * node's other ranks by then and names the first of them all, so only the host can be believed.
  */
 static ucsd_news_t read_news(const char *line, ucsd_obituary_t *obituary)
 {
+    const ucsd_sigset_t usual = UCSD_FAULT_SIGNALS | UCSD_SIGNAL_BIT(SIGABRT) |
+                                UCSD_SIGNAL_BIT(SIGKILL) | UCSD_SIGNAL_BIT(SIGTERM);
     ucsd_ending_t *ending = &obituary->ending;
 
-    if (ucsd_starts_with(line, "=   ") && strstr(line, " RUNNING AT ") != NULL &&
-        obituary->lines_left == 0) {
-        *obituary = (ucsd_obituary_t){.ending.rank = -1, .lines_left = 1};
-        ucsd_number_after(line, "RANK ", &ending->rank);
-        ucsd_number_after(line, "PID ", &ending->pid);
+    if (ucsd_starts_with(line, "=   ") && strstr(line, " RUNNING AT ") != NULL) {
+        *obituary = (ucsd_obituary_t){.ending.rank = -1};
         ucsd_word_after(line, "RUNNING AT ", obituary->host, sizeof(obituary->host));
     }
-    if (obituary->lines_left == 0) {
+    if (obituary->host[0] == '\0' ||
+        !(ucsd_number_after(line, "=   EXIT CODE:", &ending->status) ||
+          ucsd_number_after(line, "=   KILLED BY SIGNAL:", &ending->status))) {
         return UCSD_NEWS_NONE;
     }
-    if (ucsd_starts_with(line, "=   EXIT CODE:") && ending->status == 0) {
-        ucsd_number_after(line, "CODE:", &ending->status);
-    }
-    if (ucsd_number_after(line, "=   KILLED BY SIGNAL:", &ending->signal) ||
-        (ucsd_starts_with(line, "YOUR APPLICATION TERMINATED WITH") &&
-         ucsd_number_after(line, "(signal ", &ending->signal))) {
-        obituary->lines_left = 0;
 
-        /* It kills the others itself, and the last line may be about those. */
-        return ending->status == 0 || (ending->status & 0x7f) == ending->signal ? UCSD_NEWS_ENDING
-                                                                                : UCSD_NEWS_NONE;
-    }
-    return UCSD_NEWS_NONE;
+    int signo = ending->status & 0x7f;
+    ending->signal =
+        signo > 0 && signo <= UCSD_SIGNAL_MAX && (usual & UCSD_SIGNAL_BIT(signo)) != 0 ? signo : 0;
+    return UCSD_NEWS_ENDING;
 }
 
 const ucsd_launcher_t ucsd_hydra = {

@@ -37,7 +37,7 @@ static bool read_module(char *text, ucsd_arena_t *arena, ucsd_frame_t *frame)
     return module != NULL;
 }
 
-bool ucsd_read_raw_frame(const char *line, ucsd_arena_t *arena, ucsd_frame_t *frame)
+static bool read_raw_frame(const char *line, ucsd_arena_t *arena, ucsd_frame_t *frame)
 {
     const char *rest = after_number(line);
 
@@ -88,6 +88,16 @@ static ucsd_frame_t read_named_frame(char *text, ucsd_arena_t *arena)
     }
     frame.function = strcmp(text, "??") != 0 && !ucsd_starts_with(text, "0x") ? text : NULL;
     return frame;
+}
+
+bool ucsd_read_own_frame(const char *line, ucsd_arena_t *arena, ucsd_frame_t *frame)
+{
+    const char *rest = after_number(line);
+
+    if (rest != NULL && !read_raw_frame(line, arena, frame)) {
+        *frame = read_named_frame(ucsd_keep(arena, rest), arena);
+    }
+    return rest != NULL;
 }
 
 static void read_headline(ucsd_record_t *record, const char *line)
@@ -153,9 +163,7 @@ void ucsd_read_own_line(ucsd_record_t *record, const char *line)
     } else if (rest != NULL && trace->count > 0 && strtoul(strchr(line, '#') + 1, NULL, 10) == 0) {
         record->has_more_threads = true;
     } else if (rest != NULL && !record->has_more_threads && trace->count < UCSD_STACK_FRAMES_MAX) {
-        if (!ucsd_read_raw_frame(line, &record->arena, &frame)) {
-            frame = read_named_frame(ucsd_keep(&record->arena, rest), &record->arena);
-        }
+        ucsd_read_own_frame(line, &record->arena, &frame);
         trace->frames = ucsd_grow(&record->arena, trace->frames, trace->count, sizeof(frame));
         trace->frames[trace->count++] = frame;
     }

@@ -7,7 +7,7 @@
 /** Take in one line, without its prefix, and keep what it says in @a record. */
 void ucsd_read_own_line(ucsd_record_t *record, const char *line);
 
-/** "  #0 /lib/libm.so.6+0x1a2b build-id 9f2c", as the library prints when the reporter fails. */
-bool ucsd_read_raw_frame(const char *line, ucsd_arena_t *arena, ucsd_frame_t *frame);
+/** "  #0 solve  cg.c:39"; or "  #0 /lib/libm.so.6+0x1a2b build-id 9f2c", if the reporter failed. */
+bool ucsd_read_own_frame(const char *line, ucsd_arena_t *arena, ucsd_frame_t *frame);
 
 #endif

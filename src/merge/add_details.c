@@ -76,6 +76,33 @@ static void keep(ucsd_job_t *job, json_t *item, ucsd_detail_entry_t process, ucs
     ucsd_rank_set_add_all(&kept->alike, &job->arena, &alike);
 }
 
+/* One note for all nodes, since a job that is bound wrongly is so on each of them. */
+static void check_binding(ucsd_job_t *job, const json_t *binding,
+                          const ucsd_detail_entry_t *process, ucsd_arena_t *scratch)
+{
+    const char *text = ucsd_json_get_text(binding, "cores");
+    ucsd_rank_set_t cores = {0};
+
+    if (!ucsd_json_get_flag(binding, "bound") || process->is_child ||
+        !ucsd_rank_set_parse(&cores, scratch, text, UCSD_RANKS_MAX)) {
+        return;
+    }
+
+    const char *key[] = {process->host, ucsd_job_text(job, text)};
+    ucsd_rank_set_t **slot =
+        (ucsd_rank_set_t **)ucsd_table_slot(&job->index.bindings, &job->arena, key, sizeof(key));
+    ucsd_rank_set_t *sharers = *slot = *slot ?: UCSD_NEW(&job->arena, ucsd_rank_set_t);
+    ucsd_rank_set_add(sharers, &job->arena, process->rank);
+    if (ucsd_rank_set_size(sharers) > ucsd_rank_set_size(&cores)) {
+        ucsd_rank_set_add_all(
+            &ucsd_job_note(
+                 job,
+                 "bound so that several ranks share a core; check the launcher's binding options")
+                 ->ranks,
+            &job->arena, sharers);
+    }
+}
+
 void ucsd_job_add_details(ucsd_job_t *job, json_t *record, ucsd_arena_t *scratch)
 {
     UCSD_JSON_FOR_EACH (item, record, "processes") {
@@ -88,8 +115,11 @@ void ucsd_job_add_details(ucsd_job_t *job, json_t *record, ucsd_arena_t *scratch
                                                 ?: ucsd_json_get_int(item, "forked_from", 0)) != 0};
 
         read_failure(job, record, item, &process, scratch);
-        if (process.rank >= (job->size > 0 && !job->is_selection ? job->size : UCSD_RANKS_MAX) ||
-            (process.kind == UCSD_VERDICT_NONE && !job->keeps_healthy)) {
+        if (process.rank >= (job->size > 0 && !job->is_selection ? job->size : UCSD_RANKS_MAX)) {
+            continue;
+        }
+        check_binding(job, json_object_get(item, "binding"), &process, scratch);
+        if (process.kind == UCSD_VERDICT_NONE && !job->keeps_healthy) {
             continue;
         }
 

@@ -135,7 +135,7 @@ static void find_missing(ucsd_job_t *job)
     if (job->size > 0) {
         ucsd_job_rank(job, job->size - 1);
     }
-    for (int rank = 0; rank < job->rank_count && !job->is_selection; rank++) {
+    for (int rank = 0; rank < job->rank_count && !job->is_selection && !job->is_from_log; rank++) {
         if (job->ranks[rank].group == NULL) {
             ucsd_rank_set_add(&job->missing, &job->arena, rank);
         }
@@ -207,7 +207,8 @@ static void note_oddities(ucsd_job_t *job)
 
     ucsd_table_t seen = {0};
     UCSD_FOR_EACH (const ucsd_group_t, group, &job->groups) {
-        for (size_t i = 0; i < ucsd_trace_count_without_startup(&group->trace); i++) {
+        for (size_t i = 0; !job->is_from_log && i < ucsd_trace_count_without_startup(&group->trace);
+             i++) {
             const ucsd_frame_t *frame = &group->trace.frames[i];
 
             if (frame->file == NULL && ucsd_module_is_users(frame->module) &&

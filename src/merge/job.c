@@ -126,18 +126,23 @@ static const ucsd_module_record_t *keep_module(ucsd_job_t *job, const ucsd_modul
     return *slot;
 }
 
+ucsd_frame_t ucsd_job_keep_frame(ucsd_job_t *job, const ucsd_frame_t *frame)
+{
+    ucsd_frame_t kept = *frame;
+
+    kept.function = ucsd_job_text(job, frame->function);
+    kept.file = ucsd_job_text(job, frame->file);
+    kept.module = keep_module(job, frame->module);
+    return kept;
+}
+
 ucsd_trace_t ucsd_job_keep_trace(ucsd_job_t *job, const ucsd_trace_t *trace)
 {
     ucsd_trace_t kept = {UCSD_NEW_ARRAY(&job->arena, ucsd_frame_t, trace->count), trace->count,
                          trace->end};
 
     for (size_t i = 0; i < trace->count; i++) {
-        ucsd_frame_t *frame = &kept.frames[i];
-
-        *frame = trace->frames[i];
-        frame->function = ucsd_job_text(job, frame->function);
-        frame->file = ucsd_job_text(job, frame->file);
-        frame->module = keep_module(job, frame->module);
+        kept.frames[i] = ucsd_job_keep_frame(job, &trace->frames[i]);
     }
     return kept;
 }

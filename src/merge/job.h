@@ -95,6 +95,7 @@ typedef struct {
     pid_t pid;        /* or 0 */
     int signal;       /* or 0, if it exited with ... */
     int status;
+    bool has_left; /* it said itself that it exits without MPI_Finalize */
     bool is_out_of_memory;
     bool may_be_launchers; /* it was ending the job by then */
     bool is_command;       /* it is no rank, but what `run` started */
@@ -121,6 +122,7 @@ typedef struct {
     bool folds;         /* stacks end where they enter MPI */
     bool keeps_healthy; /* the details of processes that did not fail */
     bool is_selection; /* processes that the user named: none is left out, and no rank is missing */
+    bool is_from_log;  /* its frames are named already, and only failing ranks are to be expected */
     bool demands_id;   /* a record that names no job is not taken for this one's */
     bool was_searched; /* the nodes were asked, so a rank that none of them has is gone */
     ucsd_time_t still_for; /* how long ago the earlier sample was taken, or 0 */
@@ -137,7 +139,7 @@ typedef struct {
     ucsd_list_t memberships; /* each item is a ucsd_list_t: the ucsd_members_t of a communicator */
     struct {
         ucsd_table_t texts, modules, hosts, groups, waiters, processes, signatures, links, notes;
-        ucsd_table_t builds, communicators, members;
+        ucsd_table_t bindings, builds, communicators, members;
     } index;
 
     ucsd_verdict_t recorded;  /* the gravest one that the records came with */
@@ -168,7 +170,8 @@ ucsd_link_t *ucsd_job_link(ucsd_job_t *job, int rank, const char *peer);
 /** A rank keeps the first host that it is given. */
 void ucsd_job_locate(ucsd_job_t *job, int rank, ucsd_host_t *host);
 
-/** A copy of @a trace that needs nothing but the job. */
+/** Copies that need nothing but the job. */
+ucsd_frame_t ucsd_job_keep_frame(ucsd_job_t *job, const ucsd_frame_t *frame);
 ucsd_trace_t ucsd_job_keep_trace(ucsd_job_t *job, const ucsd_trace_t *trace);
 
 /** The host that has this address, or NULL. */

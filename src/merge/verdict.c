@@ -116,6 +116,31 @@ static void describe_later_failures(ucsd_job_t *job, const ucsd_detail_entry_t *
     }
 }
 
+/* One failure says nothing of its node, but several there and none elsewhere do. */
+static void suspect_host(ucsd_job_t *job)
+{
+    ucsd_rank_set_t failed = {0};
+    const ucsd_host_t *host = NULL;
+
+    UCSD_FOR_EACH (const ucsd_detail_entry_t, process, &job->processes) {
+        if (process->kind == UCSD_VERDICT_CRASH && standing_of(process) == CAUSE_OF_ITS_OWN) {
+            ucsd_rank_set_add_all(&failed, &job->arena, &process->alike);
+        }
+    }
+    UCSD_FOR_EACH_RANK (rank, &failed) {
+        if (host != NULL && job->ranks[rank].host != host) {
+            return;
+        }
+        host = job->ranks[rank].host;
+    }
+    if (host != NULL && ucsd_rank_set_size(&failed) > 1 && job->hosts.count > 1) {
+        ucsd_verdict_add(job,
+                         "All %zu failures are on %s, so that node may be at fault: its hardware, "
+                         "its files or its limits.",
+                         ucsd_rank_set_size(&failed), host->name);
+    }
+}
+
 static void blame(ucsd_job_t *job, const ucsd_detail_entry_t *first)
 {
     ucsd_verdict_t *verdict = &job->verdict;
@@ -130,9 +155,7 @@ static void blame(ucsd_job_t *job, const ucsd_detail_entry_t *first)
 static bool has_reported(ucsd_job_t *job, const ucsd_ending_t *ending)
 {
     UCSD_FOR_EACH (ucsd_detail_entry_t, process, &job->processes) {
-        if (!process->is_child &&
-            (ending->rank >= 0 ? ucsd_rank_set_has(&process->alike, ending->rank)
-                               : process->pid == ending->pid)) {
+        if (!process->is_child && ucsd_rank_set_has(&process->alike, ending->rank)) {
             return true;
         }
     }
@@ -142,17 +165,19 @@ static bool has_reported(ucsd_job_t *job, const ucsd_ending_t *ending)
 /* A launcher also lists the victims, and those that it has ended itself. */
 const ucsd_ending_t *ucsd_first_ending(ucsd_job_t *job)
 {
-    const ucsd_ending_t *first = NULL;
+    const ucsd_ending_t *sure = NULL;
+    const ucsd_ending_t *doubtful = NULL;
 
     UCSD_FOR_EACH (const ucsd_ending_t, ending, &job->endings) {
         bool is_sure = !ending->may_be_launchers || ending->signal == 0 || ending->is_out_of_memory;
 
-        if (!has_reported(job, ending) && is_sure) {
+        if (ending->has_left && !has_reported(job, ending)) {
             return ending;
         }
-        first = first ?: is_sure ? NULL : ending;
+        sure = sure == NULL && is_sure && !has_reported(job, ending) ? ending : sure;
+        doubtful = doubtful == NULL && !is_sure ? ending : doubtful;
     }
-    return first;
+    return sure ?: doubtful;
 }
 
 static void blame_ending(ucsd_job_t *job, const ucsd_ending_t *ending)
@@ -169,9 +194,7 @@ static void blame_ending(ucsd_job_t *job, const ucsd_ending_t *ending)
     const char *host = ending->rank < 0 || ending->rank == rank ? ending->host : NULL;
     const char *who = ending->is_command ? "the command"
                       : rank >= 0        ? ucsd_strf(&job->arena, "rank %d", rank)
-                      : ending->pid != 0
-                          ? ucsd_strf(&job->arena, "the rank with pid %d", ending->pid)
-                          : "a rank";
+                                         : "a rank";
 
     *verdict = (ucsd_verdict_t){.kind = is_fault ? UCSD_VERDICT_CRASH : UCSD_VERDICT_KILLED};
     if (rank >= 0 || ending->is_command) {
@@ -181,7 +204,10 @@ static void blame_ending(ucsd_job_t *job, const ucsd_ending_t *ending)
         ucsd_job_locate(job, rank, ucsd_job_host(job, host));
     }
     who = host != NULL ? ucsd_strf(&job->arena, "%s on %s", who, host) : who;
-    if (ending->signal == 0) {
+    if (ending->has_left) {
+        verdict->summary =
+            ucsd_strf(&job->arena, "%s exited without MPI_Finalize while the job went on", who);
+    } else if (ending->signal == 0) {
         verdict->summary = ucsd_strf(&job->arena, "%s exited with status %d while the job went on",
                                      who, ending->status);
     } else if (is_fault) {
@@ -285,6 +311,7 @@ static bool judge_from_evidence(ucsd_job_t *job)
         return false;
     }
     describe_later_failures(job, first);
+    suspect_host(job);
     return true;
 }
 

@@ -154,5 +154,5 @@ void ucsd_mpi_start(void)
     }
     REAL(Query_thread)(&level);
     ucsd_mpi_state->has_concurrent_threads = level >= MPI_THREAD_SERIALIZED;
-    ucsd_mpi_watch_errors();
+    ucsd_mpi_watch_errors(level);
 }

@@ -1,9 +1,11 @@
 /*
  * Fatal MPI errors. Our handler stands in for MPI_ERRORS_ARE_FATAL alone: it reports, and then
- * lets the real one end the job. The program is never shown that it is there.
+ * ends the job as that would. The program is never shown that it is there.
  */
 #include "base/text.h"
 #include "mpi/track.h"
+
+#include <stdio.h>
 
 #define MESSAGE_SIZE 512
 
@@ -12,6 +14,15 @@ static MPI_Errhandler for_comms;
 static MPI_Errhandler for_windows;
 static bool is_watching;
 
+/*
+ * Under MPI_THREAD_MULTIPLE, MPICH holds its lock while it calls a handler, and MPI_Abort needs it.
+ * So a wrapper aborts once its call has returned. Outside one, MPICH's own error path is told that
+ * the error is fatal, which adds 128 to the exit status.
+ */
+#define MPICH_FATAL_BIT 0x80
+static int (*fail_under_lock)(void *comm, const char *function, int code);
+static UCSD_THREAD_LOCAL const char *fatal_function;
+
 static void report(const char *function, int code)
 {
     char text[MPI_MAX_ERROR_STRING] = "";
@@ -19,7 +30,7 @@ static void report(const char *function, int code)
     int length;
     int class = code;
 
-    /* The code's own text may be a stack of MPICH's internal calls; the MPI prints that itself. */
+    /* The code's own text may be a stack of MPICH's internal calls, which is printed later. */
     REAL(Error_class)(code, &class);
     REAL(Error_string)(class, text, &length);
     ucsd_format(message, sizeof(message), "%s: %s", function, text);
@@ -30,25 +41,49 @@ static void report(const char *function, int code)
 #ifdef OPEN_MPI
 #define FAILED_CALL(args) va_arg(args, const char *)
 #else
-#define FAILED_CALL(args) NULL
+#define FAILED_CALL(args) ((const char *)NULL)
 #endif
 
-static bool fail(void *object, int *code, va_list args, const char *native_name)
+/* MPI_Comm_call_errhandler would not do: in MPICH 4.0 it ends this rank, and leaves the job hung.
+ */
+static void end_job(const char *function, int code)
+{
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int length;
+
+    REAL(Error_string)(code, text, &length);
+    fprintf(stderr, "Fatal error in %s: %s\n", function, text);
+    REAL(Abort)(MPI_COMM_WORLD, code);
+}
+
+void ucsd_mpi_end_if_fatal(int code)
+{
+    if (fatal_function != NULL) {
+        end_job(fatal_function, code);
+    }
+}
+
+static void fail(void *object, int *code, va_list args, const char *native_name)
 {
     void (*native)(void *, int *, ...) = ucsd_mpi_host->find(native_name);
-    const char *function = FAILED_CALL(args);
     const ucsd_mpi_thread_t *thread = ucsd_mpi_thread;
-    bool is_in_call = thread->frame != 0 && thread->tid != 0;
+    bool is_in_wrapper = thread->frame != 0 && thread->tid != 0 && thread->nested % 2 == 0;
+    const char *function = FAILED_CALL(args)
+                               ?: is_in_wrapper
+                                  ? ucsd_mpi_call_name(current_entry(ucsd_mpi_thread)->call)
+                                  : "an MPI call";
 
     (void)args;
-    report(function
-               ?: is_in_call ? ucsd_mpi_call_name(current_entry(ucsd_mpi_thread)->call)
-                             : "an MPI call",
-           *code);
+    report(function, *code);
     if (native != NULL) {
         native(object, code, function, NULL);
+    } else if (fail_under_lock == NULL) {
+        end_job(function, *code);
+    } else if (is_in_wrapper) {
+        fatal_function = function;
+    } else {
+        fail_under_lock(NULL, function, *code | MPICH_FATAL_BIT);
     }
-    return native != NULL;
 }
 
 static void on_comm_error(MPI_Comm *comm, int *code, ...)
@@ -56,10 +91,7 @@ static void on_comm_error(MPI_Comm *comm, int *code, ...)
     va_list args;
 
     va_start(args, code);
-    if (!fail(comm, code, args, "ompi_mpi_errors_are_fatal_comm_handler")) {
-        REAL(Comm_set_errhandler)(*comm, fatal);
-        REAL(Comm_call_errhandler)(*comm, *code);
-    }
+    fail(comm, code, args, "ompi_mpi_errors_are_fatal_comm_handler");
     va_end(args);
 }
 
@@ -68,10 +100,7 @@ static void on_window_error(MPI_Win *window, int *code, ...)
     va_list args;
 
     va_start(args, code);
-    if (!fail(window, code, args, "ompi_mpi_errors_are_fatal_win_handler")) {
-        REAL(Win_set_errhandler)(*window, fatal);
-        REAL(Win_call_errhandler)(*window, *code);
-    }
+    fail(window, code, args, "ompi_mpi_errors_are_fatal_win_handler");
     va_end(args);
 }
 
@@ -86,11 +115,18 @@ void ucsd_mpi_report_abort(int code)
     }
 }
 
-void ucsd_mpi_watch_errors(void)
+void ucsd_mpi_watch_errors(int thread_level)
 {
     const MPI_Comm predefined[] = {MPI_COMM_WORLD, MPI_COMM_SELF};
     MPI_Errhandler current;
 
+#ifndef OPEN_MPI
+    if (thread_level == MPI_THREAD_MULTIPLE &&
+        (fail_under_lock = ucsd_mpi_host->find("MPIR_Err_return_comm")) == NULL) {
+        return;
+    }
+#endif
+    (void)thread_level;
     fatal = MPI_ERRORS_ARE_FATAL;
     is_watching = REAL(Comm_create_errhandler)(on_comm_error, &for_comms) == MPI_SUCCESS &&
                   REAL(Win_create_errhandler)(on_window_error, &for_windows) == MPI_SUCCESS;

@@ -40,7 +40,8 @@ void ucsd_mpi_name_comm(MPI_Comm comm, const char *name);
 void ucsd_mpi_drop_comm(MPI_Comm comm);
 
 /* In errors.c. */
-void ucsd_mpi_watch_errors(void);
+void ucsd_mpi_watch_errors(int thread_level);
+void ucsd_mpi_end_if_fatal(int code);
 void ucsd_mpi_unwatch_errors(void);
 void ucsd_mpi_watch_window(MPI_Win window);
 void ucsd_mpi_report_abort(int code);

@@ -64,6 +64,8 @@ HOT void finish(ucsd_mpi_thread_t *thread, bool is_done)
         int result = next_##symbol(ARGUMENTS(__VA_ARGS__));                                        \
         if (result == MPI_SUCCESS) {                                                               \
             AFTER_##shape;                                                                         \
+        } else {                                                                                   \
+            ucsd_mpi_end_if_fatal(result);                                                         \
         }                                                                                          \
         finish(thread, is_done);                                                                   \
         return result;                                                                             \

@@ -28,6 +28,7 @@ static const struct {
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static void *library; /* the first MPI that was called */
 static const ucsd_mpi_layer_t *layer;
+static const ucsd_mpi_state_t *state; /* once MPI_Init is called */
 
 static void *open_module_at(const void *address)
 {
@@ -53,10 +54,14 @@ static void *find_from(const void *address, const char *name)
 static void *find_next(const char *name, const void *caller)
 {
     void *next = dlsym(RTLD_NEXT, name) ?: find_from(caller, name);
+    const struct link_map *map = NULL;
 
-    for (const struct link_map *map = _r_debug.r_map; next == NULL && map != NULL;
-         map = map->l_next) {
-        next = map->l_name[0] != '\0' ? find_from(map->l_ld, name) : NULL; /* after a tail call */
+    /* After a tail call, the caller is not the one that needs it. */
+    if (next == NULL) {
+        dlinfo(dlopen(NULL, RTLD_LAZY), RTLD_DI_LINKMAP, &map);
+    }
+    for (; next == NULL && map != NULL; map = map->l_next) {
+        next = map->l_name[0] != '\0' ? find_from(map->l_ld, name) : NULL;
     }
     return next;
 }
@@ -74,6 +79,20 @@ static UCSD_NOINLINE void report_error(const char *cause, const char *message)
 
     getcontext(&here);
     ucsd_incident_mpi_error(cause, message, &here);
+}
+
+static void start(const ucsd_mpi_state_t *started)
+{
+    state = started;
+    ucsd_watchdog_start(state);
+}
+
+/* After the program's own handlers for exit, one of which may be what finalizes. */
+__attribute__((destructor)) static void notice_early_exit(void)
+{
+    if (state != NULL && !state->is_finalized) {
+        ucsd_incident_tell_leaving();
+    }
 }
 
 static const char *soname_of(void *handle)
@@ -94,7 +113,7 @@ static const char *soname_of(void *handle)
 
 static const ucsd_mpi_layer_t *load_layer(void)
 {
-    static const ucsd_mpi_host_t host = {find_in_mpi, ucsd_watchdog_start, report_error};
+    static const ucsd_mpi_host_t host = {find_in_mpi, start, report_error};
     const char *abi = strstr(soname_of(library), ".so.");
     char name[128];
 

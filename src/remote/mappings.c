@@ -4,8 +4,14 @@
 
 bool ucsd_mappings_add(ucsd_vector_t *mappings, ucsd_arena_t *arena, const ucsd_mapping_t *mapping)
 {
-    ucsd_kept_mapping_t kept = {mapping->range, mapping->image_start, mapping->is_executable,
-                                mapping->is_deleted, ucsd_arena_strdup(arena, mapping->path)};
+    ucsd_kept_mapping_t kept = {mapping->range,
+                                mapping->image_start,
+                                mapping->is_executable,
+                                mapping->is_deleted,
+                                ucsd_arena_strdup(arena, mapping->path),
+                                mapping->file_offset,
+                                mapping->inode,
+                                mapping->is_inaccessible};
 
     return kept.path != NULL && ucsd_vector_push(mappings, &kept) != NULL;
 }

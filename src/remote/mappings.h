@@ -11,6 +11,9 @@ typedef struct {
     bool is_executable;
     bool is_deleted;
     const char *path;
+    uint64_t file_offset;
+    uint64_t inode;
+    bool is_inaccessible;
 } ucsd_kept_mapping_t;
 
 /** Append to a vector of ucsd_kept_mapping_t, in the order of their addresses. */

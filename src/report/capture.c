@@ -163,5 +163,6 @@ ucs_status_t ucsd_capture_process(ucsd_record_t *record, pid_t pid, ucsd_resolve
     ucsd_capture_modules(&capture, record->mappings);
     ucsd_capture_finish(&capture, resolver);
     ucsd_capture_describe(record);
+    record->binding = ucsd_is_unbound(pid) ? NULL : ucsd_binding_of(pid, &record->arena);
     return UCS_OK;
 }

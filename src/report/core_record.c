@@ -1,7 +1,6 @@
 #include "report/core_record.h"
 
 #include "report/capture.h"
-#include "report/causes.h"
 #include "unwind/module.h"
 
 static void describe_signal(ucsd_record_t *record, const siginfo_t *info)
@@ -17,7 +16,6 @@ static void describe_signal(ucsd_record_t *record, const siginfo_t *info)
     record->signal = ucsd_arena_copy(&record->arena, info, sizeof(*info));
     ucsd_signal_describe(&text, info, record->identity.pid);
     record->headline = ucsd_record_text(record, "Caught %s", buffer);
-    ucsd_find_cause(record);
 }
 
 static void check_executable(ucsd_record_t *record, ucsd_core_t *core)

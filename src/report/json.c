@@ -65,6 +65,17 @@ static json_t *endpoint_json(const ucsd_endpoint_t *endpoint)
                      "peer", ucsd_json_text(endpoint->peer));
 }
 
+static json_t *binding_json(ucsd_binding_t *binding)
+{
+    if (binding == NULL) {
+        return json_null();
+    }
+    return json_pack(
+        "{sbsosososo}", "bound", binding->is_bound, "cores", ucsd_json_ranks(&binding->cores),
+        "packages", ucsd_json_ranks(&binding->packages), "numa_nodes",
+        ucsd_json_ranks(&binding->numa_nodes), "network_device", ucsd_json_text(binding->device));
+}
+
 json_t *ucsd_failure_to_json(ucsd_verdict_kind_t kind, const ucsd_cause_t *cause)
 {
     if (kind == UCSD_VERDICT_NONE) {
@@ -107,6 +118,7 @@ static json_t *process_json(ucsd_record_t *record)
     json_object_set_new(object, "ucx_messages", messages);
     json_object_set_new(object, "registers", registers_json(&ucsd_record_thread(record, 0)->regs));
     json_object_set_new(object, "stacks", stacks_json(record));
+    json_object_set_new(object, "binding", binding_json(record->binding));
     json_object_set_new(object, "mpi_threads", ucsd_mpi_threads_to_json(record->mpi));
     json_object_set_new(object, "notes", notes);
     return object;

@@ -4,6 +4,7 @@
 
 #include "debug/request.h"
 #include "inspect/mpi_state.h"
+#include "inspect/topology.h"
 
 #define UCSD_RECORD_FORMAT 1
 
@@ -93,6 +94,7 @@ typedef struct {
 
     const ucsd_mpi_view_t *mpi; /* NULL without the MPI layer */
     ucsd_wait_t *wait;          /* NULL outside MPI */
+    ucsd_binding_t *binding;    /* or NULL */
     ucsd_list_t modules;        /* ucsd_module_record_t: all that are loaded, if they were listed */
 
     ucsd_vector_t threads; /* ucsd_thread_record_t; the faulting, else the main one, first */

@@ -16,8 +16,9 @@ static void print_cause(ucsd_output_t *output, const ucsd_record_t *record, ucsd
         ucsd_output_line(output, "This is a child process of the rank, which is pid %d",
                          record->child_of);
     }
-    if (record->cause.text != NULL && record->kind != UCSD_VERDICT_MPI_ERROR) {
-        ucsd_output_line(output, "%s cause: %s", record->signal != NULL ? "Probable" : "Usual",
+    if (record->cause.text != NULL) {
+        ucsd_output_line(output, "%s cause: %s",
+                         strcmp(record->cause.name ?: "", "ucx-error") != 0 ? "Probable" : "Usual",
                          record->cause.text);
     }
     if (record->cause.remedy != NULL && detail != UCSD_DETAIL_BRIEF) {
@@ -79,7 +80,8 @@ static void print_ucx_messages(ucsd_output_t *output, const ucsd_record_t *recor
         }
         ucsd_output_line(output, "  %s: %.*s", ucsd_ucx_level_names[message->level],
                          (int)strcspn(message->text, "\n"), message->text);
-        if (known != NULL && known->cause != explained && known->cause != record->cause.text &&
+        if (known != NULL && known->cause != explained &&
+            !ucsd_starts_with(record->cause.text ?: "", known->cause) &&
             known->role != UCSD_MESSAGE_FAILS) {
             ucsd_output_line(output, "    usual cause: %s; try: %s", known->cause, known->remedy);
             explained = known->cause;
@@ -207,6 +209,13 @@ void ucsd_note_missing_lines(ucsd_record_t *record)
                 }
             }
         }
+    }
+}
+
+void ucsd_print_binding(ucsd_output_t *output, ucsd_record_t *record)
+{
+    if (record->binding != NULL) {
+        ucsd_output_line(output, "%s", ucsd_binding_describe(record->binding, &record->arena));
     }
 }
 

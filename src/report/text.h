@@ -13,6 +13,9 @@ const char *ucsd_explain_missing_lines(const ucsd_module_record_t *module, ucsd_
 /** Add a note for each module whose lines are missing, with the reason. */
 void ucsd_note_missing_lines(ucsd_record_t *record);
 
+/** Where it ran, if that is known. */
+void ucsd_print_binding(ucsd_output_t *output, ucsd_record_t *record);
+
 void ucsd_print_notes(ucsd_output_t *output, const ucsd_record_t *record);
 
 #endif

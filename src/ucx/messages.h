@@ -6,6 +6,7 @@
 
 typedef enum {
     UCSD_MESSAGE_INFORMS,
+    UCSD_MESSAGE_REGISTERS,    /* memory could not be pinned, so the limits on that matter */
     UCSD_MESSAGE_NAMES_SOCKET, /* a TCP call failed; UCX may yet hand that to the program */
     UCSD_MESSAGE_FAILS_JOB,    /* fatal under MPI, though other programs may try again */
     UCSD_MESSAGE_FAILS         /* a connection is lost, and nobody will be told */

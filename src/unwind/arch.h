@@ -70,6 +70,9 @@ ucsd_call_t ucsd_arch_call_before(ucsd_space_t *space, uint64_t address, uint64_
 /** Whether @a ip is in the code that returns from a signal; the context is then at the SP. */
 bool ucsd_arch_is_signal_return(ucsd_space_t *space, uint64_t ip);
 
+/** Whether the instruction at @a ip is the one that follows a call that must not return. */
+bool ucsd_arch_is_halt(ucsd_space_t *space, uint64_t ip);
+
 /** If @a address is a linker's stub, get where it leads now. */
 bool ucsd_arch_follow_stub(ucsd_space_t *space, uint64_t address, uint64_t *target_p);
 

@@ -36,7 +36,7 @@ static uint64_t take_field(const char **text_p, unsigned base)
 
     ucsd_parse_number(text_p, base, &value);
     *text_p += strcspn(*text_p, "- ");
-    *text_p += strspn(*text_p, "- ");
+    *text_p += **text_p == '-' ? 1 : strspn(*text_p, " "); /* permissions may start with dashes */
     return value;
 }
 
@@ -55,11 +55,14 @@ bool ucsd_maps_next(ucsd_maps_reader_t *reader, ucsd_mapping_t *mapping)
         return false;
     }
     mapping->is_executable = text[2] == 'x';
+    mapping->is_inaccessible = ucsd_starts_with(text, "---");
     text += sizeof("rwxp");
 
     uint64_t offset = take_field(&text, 16);
     take_field(&text, 16);
     uint64_t inode = take_field(&text, 10);
+    mapping->file_offset = offset;
+    mapping->inode = inode;
 
     /* Unnamed memory right after an image may be its .bss, or its code moved to huge pages. */
     if (*text == '\0' && mapping->range.start == previous_end) {

@@ -10,6 +10,9 @@
 typedef struct {
     ucsd_range_t range;
     uint64_t image_start; /* where the first byte of its file is mapped, or 0 */
+    uint64_t file_offset; /* these three are known only for a live process */
+    uint64_t inode;
+    bool is_inaccessible;
     bool is_executable;
     bool is_deleted;
     char path[PATH_MAX];

@@ -2,6 +2,7 @@
 
 #include "base/output.h"
 
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -117,10 +118,11 @@ void ucsd_children_stop(const ucsd_list_t *children, ucsd_time_t grace)
     }
 }
 
-char *ucsd_program_output(const ucsd_program_t *program, ucsd_arena_t *arena)
+char *ucsd_program_run(const ucsd_program_t *program, ucsd_time_t patience, int *status_p,
+                       ucsd_arena_t *arena)
 {
     ucsd_child_t child = ucsd_child_start(program);
-    ucsd_time_t deadline = ucsd_deadline(QUERY_PATIENCE);
+    ucsd_time_t deadline = ucsd_deadline(UCSD_MIN(patience, (ucsd_time_t)INT_MAX - 1));
     ucsd_list_t chunks = {0};
     char chunk[4096];
 
@@ -132,5 +134,14 @@ char *ucsd_program_output(const ucsd_program_t *program, ucsd_arena_t *arena)
         }
     }
     ucsd_children_stop(&(ucsd_list_t){(void *[]){&child}, 1}, UCSD_SECOND);
-    return child.status == 0 ? ucsd_list_join(&chunks, arena, "") : NULL;
+    *status_p = child.status;
+    return ucsd_list_join(&chunks, arena, "");
+}
+
+char *ucsd_program_output(const ucsd_program_t *program, ucsd_arena_t *arena)
+{
+    int status;
+    char *output = ucsd_program_run(program, QUERY_PATIENCE, &status, arena);
+
+    return status == 0 ? output : NULL;
 }

@@ -27,6 +27,10 @@ bool ucsd_child_has_ended(ucsd_child_t *child);
 /** Let each ucsd_child_t end by itself for @a grace, then end it and all that it has started. */
 void ucsd_children_stop(const ucsd_list_t *children, ucsd_time_t grace);
 
+/** What a program prints until it ends, or is ended after @a patience. */
+char *ucsd_program_run(const ucsd_program_t *program, ucsd_time_t patience, int *status_p,
+                       ucsd_arena_t *arena);
+
 /** What a program prints, if it succeeds within some seconds; else NULL. */
 char *ucsd_program_output(const ucsd_program_t *program, ucsd_arena_t *arena);
 

@@ -34,6 +34,22 @@ char *ucsd_strf(ucsd_arena_t *arena, const char *format, ...)
     return text;
 }
 
+char *ucsd_size_text(uint64_t bytes, ucsd_arena_t *arena)
+{
+    static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB"};
+    double amount = (double)bytes;
+    size_t unit = 0;
+
+    for (; amount >= 1024 && unit + 1 < UCSD_COUNT(units); unit++) {
+        amount /= 1024;
+    }
+    return ucsd_strf(arena, "%.*g %s",
+                     amount < 10     ? 2
+                     : amount < 1000 ? 3
+                                     : 4,
+                     amount, units[unit]);
+}
+
 char *ucsd_keep(ucsd_arena_t *arena, const char *text)
 {
     return text != NULL ? ucsd_checked(ucsd_arena_strdup(arena, text)) : NULL;

@@ -14,6 +14,9 @@ void *ucsd_checked(void *memory) __attribute__((returns_nonnull));
 /** As asprintf, of any length. */
 char *ucsd_strf(ucsd_arena_t *arena, const char *format, ...) UCSD_PRINTF(2);
 
+/** "64 KiB", "1.5 GiB" */
+char *ucsd_size_text(uint64_t bytes, ucsd_arena_t *arena);
+
 /** A copy of @a text, or NULL for NULL. */
 char *ucsd_keep(ucsd_arena_t *arena, const char *text);
 

@@ -125,9 +125,12 @@ TEST_P(stuck_job, a_cycle_in_fortran_through_mpi_f08)
 TEST_P(stuck_job, a_fatal_error_and_an_abort_keep_their_exit_codes)
 {
     build_mpi("mpi/waits.c");
-    for (const auto &[way, cause, label] :
-         {std::tuple{"truncated", "mpi-fatal", "receive"}, {"aborted", "mpi-abort", "aborted"}}) {
-        const outcome result = run_on_head(under_run(six_ranks() + strings{"./case", way}));
+    for (const auto &[way, cause, label, threads] :
+         {std::tuple{"truncated", "mpi-fatal", "receive", strings{}},
+          {"truncated", "mpi-fatal", "receive", {"with threads"}},
+          {"aborted", "mpi-abort", "aborted", {}}}) {
+        const outcome result =
+            run_on_head(under_run(six_ranks() + strings{"./case", way} + threads));
 
         SCOPED_TRACE(result);
         EXPECT_EQ(std::string("mpi-error 3 ") + cause, verdict_in("out/job.json"));
@@ -233,6 +236,14 @@ TEST_P(stuck_graph, a_cycle_of_polls_is_not_certain)
 TEST_P(stuck_graph, a_cycle_that_another_thread_may_break_is_not_certain)
 {
     expect_verdict("threaded_cycle", "hang 1-2,4 None");
+}
+
+TEST_P(stuck_graph, an_error_in_a_call_that_we_do_not_wrap_ends_a_threaded_job_too)
+{
+    build_mpi("mpi/waits.c");
+    EXPECT_NE(0, run_on_head(under_run(six_ranks() + strings{"./case", "bad_type", "with threads"}))
+                     .exit_code);
+    EXPECT_EQ("mpi-error 3 mpi-fatal", verdict_in("out/job.json"));
 }
 
 TEST_P(stuck_graph, a_stopped_rank)

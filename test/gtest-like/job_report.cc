@@ -111,10 +111,9 @@ TEST_P(whole_job, a_binary_that_only_the_nodes_have_is_resolved_there)
 
 TEST_P(whole_job, different_builds_of_a_library_are_pointed_out)
 {
-    build_mpi("mpi/crash.c", "-Wl,--no-as-needed -L. -lodd -Wl,-rpath,/run" +
-                                 std::string(" $("
-                                             "echo 'int odd;' | gcc -shared -x c - -o libodd.so)"));
-    shell("echo 'int odd = 2;' | gcc -shared -x c - -o other.so");
+    shell("echo 'int odd = 1;' | gcc -shared -x c - -o libodd.so; echo 'int odd = 2;' | gcc "
+          "-shared -x c - -o other.so");
+    build_mpi("mpi/crash.c", "-Wl,--no-as-needed -L. -lodd -Wl,-rpath,/run");
     for (const std::string node : {"n1", "n2", "n3"}) {
         run_on_node(node,
                     "cp " + path(node == "n2" ? "other.so" : "libodd.so") + " /run/libodd.so");
@@ -204,6 +203,15 @@ TEST_P(whole_job, a_rank_that_merely_exits_with_an_error_gets_no_report)
     EXPECT_EQ(3, result.exit_code);
     EXPECT_THAT(result.err, Not(HasSubstr("ucs-debug")));
     EXPECT_THAT(shell("ls"), Not(Has("^out$")));
+}
+
+TEST_P(whole_job, a_rank_that_exits_early_is_not_said_to_be_killed_from_outside)
+{
+    build_mpi("mpi/waits.c");
+    const outcome result = run_on_head(under_run(mpirun(6, "n1:6") + strings{"./case", "exited"}));
+
+    EXPECT_NE(0, result.exit_code);
+    EXPECT_THAT(result.err, Not(Has("from outside|Exiting without|cannot reach")));
 }
 
 TEST_P(whole_job, a_ranks_children_crash_and_the_job_goes_on)

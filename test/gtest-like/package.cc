@@ -33,7 +33,7 @@ TEST_F(package, the_preloaded_library_needs_only_libc)
 TEST_F(package, the_libraries_export_only_their_interface)
 {
     const auto exports = [&](const std::string &file) {
-        return find_all(shell("nm -D --defined-only " + file), " [B-Z] ([^@]*)$");
+        return find_all(shell("nm -D --defined-only " + file), " [B-Z] ([^@]*)(@@.*)?$");
     };
 
     EXPECT_THAT(exports(library),

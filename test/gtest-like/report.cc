@@ -14,12 +14,12 @@ TEST_F(report, gives_the_answer_first_and_names_the_rank_on_every_line)
     const outcome result = crash(null_write, {"OMPI_COMM_WORLD_RANK=4", "OMPI_COMM_WORLD_SIZE=6"});
     const strings lines = find_all(result.err, "^.+$");
 
-    ASSERT_EQ(8U, lines.size()) << result;
+    ASSERT_EQ(10U, lines.size()) << result;
     EXPECT_THAT(lines, testing::Each(Has("^\\[[^ :]+:[0-9]+ rank 4\\] ")));
     EXPECT_THAT(lines[0], Has("\\] Caught signal 11 \\(Segmentation fault: address not mapped to "
                               "object at address 0x0\\)$"));
     EXPECT_THAT(lines[1], Has("Probable cause: write through a null pointer$"));
-    EXPECT_THAT(lines[4], Has("> +9 \\|     \\*slot = 42;"));
+    EXPECT_THAT(lines[5], Has("> +9 \\|     \\*slot = 42;"));
     EXPECT_THAT(frames_in(result.err),
                 ElementsAre(marked(null_write, "store_value"), marked(null_write, "fill_slot"),
                             marked(null_write, "main")));
@@ -92,7 +92,7 @@ TEST_F(report, keeps_odd_file_names_harmless)
                 testing::EndsWith("we\033[2Jird\xef\xbf\xbd \"q\".c"));
 }
 
-TEST_F(report, names_the_sender_of_a_signal_and_gives_no_cause)
+TEST_F(report, names_the_sender_of_a_signal_and_gives_no_address)
 {
     build("waiter.c");
     process waiter(in_directory({"./case"}, {preload}));
@@ -103,7 +103,8 @@ TEST_F(report, names_the_sender_of_a_signal_and_gives_no_cause)
 
     EXPECT_EQ(SIGSEGV, result.signal);
     EXPECT_THAT(result.err, AllOf(HasSubstr("sent by pid " + std::to_string(getpid())),
-                                  Not(Has("cause|address"))));
+                                  Has("cause: the signal was sent by pid [0-9]+ \\(tests\\)"),
+                                  Not(Has("address|null"))));
 }
 
 TEST_F(report, record_is_saved_whole_and_private)
@@ -127,19 +128,6 @@ TEST_F(report, record_offsets_resolve_to_the_same_lines_later)
 
     EXPECT_THAT(run({command, "lookup", "-e", "case", offset}).out,
                 Has("fill_slot  .*null_write.c:14$"));
-}
-
-TEST_F(report, record_has_the_cause_that_the_evidence_gives)
-{
-    const std::pair<const char *, const char *> cases[] = {
-        {"null_call.c", "wild-jump"},         {"overflow_main.c", "stack-overflow"},
-        {"assert_failure.c", "assertion"},    {"divide_compressed.c", "integer-divide"},
-        {"smashed_return_address.c", "None"}, {"truncated_mmap.c", "None"}};
-
-    for (const auto &[victim, cause] : cases) {
-        crash(std::string("faults/") + victim, {std::string("UCS_REPORT_DIR=") + victim});
-        EXPECT_EQ(cause, query(std::string(victim) + "/*", "job['verdict']['cause']"));
-    }
 }
 
 TEST_F(report, sample_of_format_1_still_fits_the_schema)

@@ -206,6 +206,13 @@ static void killed(void)
     }
 }
 
+static void exited(void)
+{
+    if (rank == 3) {
+        exit(3);
+    }
+}
+
 static void truncated(void)
 {
     int words[4] = {0};
@@ -214,6 +221,13 @@ static void truncated(void)
         MPI_Send(words, 4, MPI_INT, 3, 7, WORLD);
     } else if (rank == 3) {
         receive(0, 7, WORLD);
+    }
+}
+
+static void bad_type(void)
+{
+    if (rank == 3) {
+        MPI_Type_commit(&(MPI_Datatype){MPI_DATATYPE_NULL});
     }
 }
 
@@ -233,11 +247,29 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } ways[] = {WAY(receive_cycle), WAY(request_cycle), WAY(persistent_cycle), WAY(split_cycle), WAY(head_to_head),
-                WAY(mismatch), WAY(early_finalize), WAY(straggler), WAY(wildcard_with_straggler),
-                WAY(wildcard_for_nobody), WAY(wait_any), WAY(wait_all), WAY(halo_with_straggler),
-                WAY(polling_cycle), WAY(threaded_cycle), WAY(stopped), WAY(killed), WAY(truncated), WAY(aborted)};
-    int level = strcmp(argv[1], "threaded_cycle") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE;
+    } ways[] = {WAY(receive_cycle),
+                WAY(request_cycle),
+                WAY(persistent_cycle),
+                WAY(split_cycle),
+                WAY(head_to_head),
+                WAY(mismatch),
+                WAY(early_finalize),
+                WAY(straggler),
+                WAY(wildcard_with_straggler),
+                WAY(wildcard_for_nobody),
+                WAY(wait_any),
+                WAY(wait_all),
+                WAY(halo_with_straggler),
+                WAY(polling_cycle),
+                WAY(threaded_cycle),
+                WAY(stopped),
+                WAY(killed),
+                WAY(exited),
+                WAY(truncated),
+                WAY(bad_type),
+                WAY(aborted)};
+    int level = strcmp(argv[1], "threaded_cycle") == 0 || argc > 2 ? MPI_THREAD_MULTIPLE
+                                                                   : MPI_THREAD_SINGLE;
 
     MPI_Init_thread(&argc, &argv, level, &level);
     MPI_Comm_rank(WORLD, &rank);

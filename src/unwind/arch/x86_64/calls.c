@@ -79,6 +79,14 @@ bool ucsd_arch_is_signal_return(ucsd_space_t *space, uint64_t ip)
     return false;
 }
 
+bool ucsd_arch_is_halt(ucsd_space_t *space, uint64_t ip)
+{
+    const uint8_t hlt = 0xf4;
+    uint8_t byte;
+
+    return ucsd_space_get(space, ip, &byte, 1) && byte == hlt;
+}
+
 bool ucsd_arch_follow_stub(ucsd_space_t *space, uint64_t address, uint64_t *target_p)
 {
     static const uint8_t endbr64[] = {0xf3, 0x0f, 0x1e, 0xfa};

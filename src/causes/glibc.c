@@ -1,0 +1,104 @@
+/* What glibc found wrong. It keeps the message of its last abort in __abort_msg, for debuggers. */
+#include "causes/rules.h"
+#include "inspect/elf_names.h"
+#include "unwind/module.h"
+
+#define FIND_THE_WRITE                                                                             \
+    "the damage was done earlier; find it with valgrind, or build with -fsanitize=address"
+
+static const char *abort_message(const ucsd_evidence_t *evidence)
+{
+    const ucsd_kept_mapping_t *mapping =
+        ucsd_next_library(evidence, NULL, (const char *const[]){"libc.so", "libc-2.", NULL});
+    const ucsd_module_t *libc =
+        mapping != NULL ? ucsd_module_at(evidence->space, mapping->range.start) : NULL;
+    UCSD_AUTO(ucsd_fd_cleanup)
+    int fd = libc != NULL ? evidence->space->ops->open_file(evidence->space, libc) : -1;
+    ucsd_elf_name_t variable;
+    uint64_t message = 0;
+
+    /* It points to the message's size, an int, and the text after that. */
+    return libc != NULL && ucsd_elf_find_name(fd, "__abort_msg", &variable) &&
+                   ucsd_space_get(evidence->space, libc->bias + variable.value, &message,
+                                  sizeof(message)) &&
+                   message != 0
+               ? ucsd_read_text(evidence, message + sizeof(unsigned))
+               : NULL;
+}
+
+static bool is_about_heap(const char *message)
+{
+    static const char *const starts[] = {"free()",
+                                         "malloc",
+                                         "realloc()",
+                                         "double free",
+                                         "corrupted",
+                                         "munmap_chunk",
+                                         "mremap_chunk",
+                                         "invalid fastbin",
+                                         "unsorted double",
+                                         "int_mallinfo",
+                                         "break adjusted",
+                                         "Fatal glibc error: malloc",
+                                         NULL};
+
+    return ucsd_starts_with_one_of(message, starts) || strstr(message, "malloc.c:") != NULL;
+}
+
+ucsd_cause_t ucsd_rule_glibc_abort(const ucsd_evidence_t *evidence)
+{
+    if (!ucsd_has_aborted(evidence)) {
+        return UCSD_NO_CAUSE;
+    }
+
+    const char *message = abort_message(evidence);
+    if (message != NULL && is_about_heap(message)) {
+        return (ucsd_cause_t){"heap-corruption",
+                              UCSD_SAY(evidence, "the heap is corrupt; glibc says \"%s\"", message),
+                              FIND_THE_WRITE};
+    }
+    if (message != NULL && ucsd_starts_with(message, "*** ")) {
+        return (ucsd_cause_t){
+            "buffer-overflow",
+            UCSD_SAY(evidence, "a buffer was overrun; glibc says \"%s\"", message),
+            "check the sizes of the arrays in the innermost function of yours"};
+    }
+    if (ucsd_trace_has_function(ucsd_record_trace(evidence->record), "__assert_")) {
+        const char *condition = message != NULL ? strstr(message, "Assertion ") ?: message : NULL;
+
+        return (ucsd_cause_t){
+            "assertion",
+            condition != NULL
+                ? UCSD_SAY(evidence, "an assertion failed; glibc says \"%s\"", condition)
+                : "an assertion failed",
+            "find out why that condition does not hold"};
+    }
+    return UCSD_NO_CAUSE;
+}
+
+/* The allocator touches only its own lists, and the header of what it is given. */
+ucsd_cause_t ucsd_rule_fault_in_malloc(const ucsd_evidence_t *evidence)
+{
+    static const char *const entries[] = {"malloc",         "calloc",        "realloc",
+                                          "free",           "cfree",         "memalign",
+                                          "posix_memalign", "aligned_alloc", NULL};
+    const ucsd_trace_t *trace = ucsd_record_trace(evidence->record);
+    bool is_fault = (ucsd_is_signal(evidence, SIGSEGV) || ucsd_is_signal(evidence, SIGBUS)) &&
+                    evidence->record->signal->si_code > 0;
+
+    for (size_t i = 0; is_fault && i < trace->count && ucsd_module_is_libc(trace->frames[i].module);
+         i++) {
+        const char *name = trace->frames[i].function ?: "";
+
+        name = strstr(name, "__libc_") != NULL ? strstr(name, "__libc_") + strlen("__libc_") : name;
+        if (ucsd_is_one_of(name, entries)) {
+            return (ucsd_cause_t){
+                "heap-corruption",
+                UCSD_SAY(evidence,
+                         "%s() faulted, so the heap is corrupt or it was given a bad pointer",
+                         name),
+                FIND_THE_WRITE};
+        }
+    }
+    return UCSD_NO_CAUSE;
+}

@@ -1,0 +1,176 @@
+/* Causes in how MPI and UCX were built, started or called. */
+#include "causes/rules.h"
+#include "inspect/elf_names.h"
+#include "inspect/proc.h"
+#include "ucx/messages.h"
+#include "util/files.h"
+
+#include <stdlib.h>
+
+static const char *const mpi_libraries[] = {"libmpi.so",  "libmpich.so",  "libmpi_cray.so",
+                                            "libmpi_gnu", "libmpi_intel", NULL};
+
+/* Whether the program has called MPI or UCX, and that has not called the program back. */
+static bool is_below_mpi(const ucsd_evidence_t *evidence)
+{
+    const ucsd_trace_t *trace = ucsd_record_trace(evidence->record);
+
+    for (size_t i = 0; i < trace->count; i++) {
+        if (ucsd_module_is_mpi(trace->frames[i].module) ||
+            ucsd_starts_with(trace->frames[i].function ?: "", "PMPI_")) {
+            return true;
+        }
+        if (!ucsd_module_is_runtime(trace->frames[i].module)) {
+            break;
+        }
+    }
+    return false;
+}
+
+/* A GPU runtime reserves the addresses of device memory as a mapping that the host cannot touch. */
+ucsd_cause_t ucsd_rule_device_pointer(const ucsd_evidence_t *evidence)
+{
+    static const char *const runtimes[] = {"libcuda.so",     "libcudart",    "libamdhip64",
+                                           "libhsa-runtime", "libze_loader", NULL};
+    const ucsd_kept_mapping_t *runtime = ucsd_next_library(evidence, NULL, runtimes);
+    const ucsd_kept_mapping_t *mapping;
+    uint64_t address;
+
+    if (runtime == NULL || !ucsd_fault_address(evidence, SIGSEGV, &address) ||
+        (mapping = ucsd_mapping_at(evidence, address)) == NULL || !mapping->is_inaccessible ||
+        !is_below_mpi(evidence)) {
+        return UCSD_NO_CAUSE;
+    }
+    return (ucsd_cause_t){"device-pointer",
+                          UCSD_SAY(evidence,
+                                   "a GPU pointer was given to a host-only MPI or UCX: it touched "
+                                   "0x%lx, which the host cannot access, and %s is loaded",
+                                   address, ucsd_basename(runtime->path)),
+                          "use an MPI and a UCX that are built for this GPU (see `ucx_info -d`), "
+                          "or copy the buffer to the host first"};
+}
+
+/* Open MPI's sonames are 20, 40 and so on; MPICH and all that share its ABI have 12. */
+static const char *family_of(const char *library)
+{
+    return strstr(library, ".so.12") != NULL ? "MPICH"
+           : strstr(library, "libmpi.so.40") != NULL || strstr(library, "libmpi.so.20") != NULL
+               ? "Open MPI"
+               : NULL;
+}
+
+static const char *find_other_need(const ucsd_evidence_t *evidence, const char *family)
+{
+    ucsd_record_t *record = evidence->record;
+    UCSD_AUTO(ucsd_fd_cleanup) int fd = ucsd_open(evidence->is_live ? UCSD_SAY(evidence, "/proc/%d/exe", record->identity.pid) : record->executable ?: "");
+    ucsd_list_t needs = ucsd_elf_needed(fd, &record->arena);
+
+    UCSD_FOR_EACH (const char, need, &needs) {
+        if (ucsd_starts_with_one_of(need, mpi_libraries) && family_of(need) != NULL &&
+            strcmp(family_of(need), family) != 0) {
+            return need;
+        }
+    }
+    return NULL;
+}
+
+/* MPICH's predefined handles are integers such as 0x44000000, which Open MPI takes for pointers. */
+static bool is_mpich_handle(uint64_t address)
+{
+    uint64_t kind = address >> 24;
+
+    return (kind == 0x44 || kind == 0x4c || kind == 0x58) && (address & 0xffffff) < 0x10000;
+}
+
+static const char *describe_mix(const ucsd_evidence_t *evidence)
+{
+    const ucsd_record_t *record = evidence->record;
+    const ucsd_kept_mapping_t *first = ucsd_next_library(evidence, NULL, mpi_libraries);
+    const ucsd_kept_mapping_t *second =
+        first != NULL ? ucsd_next_library(evidence, first, mpi_libraries) : NULL;
+    const char *family = first != NULL ? family_of(ucsd_basename(first->path)) : NULL;
+    const char *need = family != NULL ? find_other_need(evidence, family) : NULL;
+    uint64_t address;
+
+    if (second != NULL) {
+        return UCSD_SAY(evidence, "two MPIs are loaded in this process: %s and %s", first->path,
+                        second->path);
+    }
+    if (need != NULL) {
+        return UCSD_SAY(evidence, "the program was built for %s (%s), but runs with %s (%s)",
+                        family_of(need), need, family, first->path);
+    }
+    if (family != NULL && strcmp(family, "Open MPI") == 0 &&
+        ucsd_fault_address(evidence, SIGSEGV, &address) && is_mpich_handle(address) &&
+        is_below_mpi(evidence)) {
+        return UCSD_SAY(evidence,
+                        "code that was built with MPICH's mpi.h runs with Open MPI: 0x%lx is one "
+                        "of MPICH's handles",
+                        address);
+    }
+    if (first != NULL && record->mpi != NULL && record->mpi->world_size == 1 &&
+        record->identity.size > 1 && record->forked_from == 0) {
+        return UCSD_SAY(evidence,
+                        "the launcher started %d ranks, but %s sees only this one: they belong to "
+                        "different MPIs",
+                        record->identity.size, first->path);
+    }
+    return NULL;
+}
+
+ucsd_cause_t ucsd_rule_wrong_mpi(const ucsd_evidence_t *evidence)
+{
+    return (ucsd_cause_t){"wrong-mpi", describe_mix(evidence),
+                          "build the program and its libraries with one MPI, and start it with "
+                          "that MPI's launcher; compare `ldd` and `which mpirun`"};
+}
+
+ucsd_cause_t ucsd_rule_wrong_mpi_inside(const ucsd_evidence_t *evidence)
+{
+    return is_below_mpi(evidence) ? ucsd_rule_wrong_mpi(evidence) : UCSD_NO_CAUSE;
+}
+
+static const char *describe_limits(const ucsd_evidence_t *evidence)
+{
+    ucsd_record_t *record = evidence->record;
+    uint64_t locked = ucsd_proc_limit(record->identity.pid, "Max locked memory");
+    long maps_max =
+        strtol(ucsd_file_text(&record->arena, "/proc/sys/vm/max_map_count") ?: "", NULL, 10);
+
+    return UCSD_SAY(evidence,
+                    "this rank's `ulimit -l` is %s, and it has %zu of at most %ld mappings",
+                    locked == UINT64_MAX ? "unlimited" : ucsd_size_text(locked, &record->arena),
+                    record->mappings->count, maps_max);
+}
+
+/* The message that ended the process; or the one before that which says most. */
+ucsd_cause_t ucsd_rule_ucx_message(const ucsd_evidence_t *evidence)
+{
+    ucsd_record_t *record = evidence->record;
+    const ucsd_known_message_t *best = NULL;
+    bool has_given_up = record->kind == UCSD_VERDICT_MPI_ERROR || ucsd_has_aborted(evidence);
+
+    for (size_t age = 1; age <= UCSD_MIN(record->ucx_message_count, 2U); age++) {
+        const ucsd_known_message_t *known =
+            ucsd_known_message(record->ucx_messages[record->ucx_message_count - age].text);
+
+        if (known != NULL && (record->kind == UCSD_VERDICT_NETWORK ||
+                              (has_given_up && known->role == UCSD_MESSAGE_REGISTERS))) {
+            best = best == NULL || known < best ? known : best;
+        }
+    }
+    if (best == NULL && record->message != NULL) {
+        best = ucsd_known_message(record->message);
+    }
+    if (best == NULL) {
+        return UCSD_NO_CAUSE;
+    }
+
+    bool has_limits =
+        best->role == UCSD_MESSAGE_REGISTERS && evidence->is_live && record->mappings != NULL;
+    return (ucsd_cause_t){"ucx-error",
+                          has_limits
+                              ? UCSD_SAY(evidence, "%s; %s", best->cause, describe_limits(evidence))
+                              : best->cause,
+                          best->remedy};
+}

@@ -1,0 +1,141 @@
+#include "inspect/topology.h"
+
+#include "base/tasks.h"
+#include "base/text.h"
+#include "remote/os.h"
+
+#include <hwloc.h>
+#include <limits.h>
+#include <stdlib.h>
+
+/* Only what is printed is discovered: caches, the PCI bus and the GPUs' plugins take far longer. */
+static hwloc_topology_t load(void)
+{
+    hwloc_topology_t topology;
+
+    setenv("HWLOC_PLUGINS_PATH", "/nonexistent", 0);
+    setenv("HWLOC_HIDE_ERRORS", "2", 0);
+    if (hwloc_topology_init(&topology) != 0) {
+        return NULL;
+    }
+    /* This one would run on each CPU in turn. */
+    hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_WHOLE_SYSTEM);
+    hwloc_topology_set_cache_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE);
+    hwloc_topology_set_type_filter(topology, HWLOC_OBJ_OS_DEVICE, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+    if (hwloc_topology_load(topology) != 0) {
+        hwloc_topology_destroy(topology);
+        return NULL;
+    }
+    return topology;
+}
+
+/* OpenMP binds each thread to a part of what the launcher gave the rank. */
+static void add_thread_cpus(pid_t tid, void *cpus)
+{
+    hwloc_bitmap_t own = ucsd_checked(hwloc_bitmap_alloc());
+    char list[PATH_MAX];
+
+    ucsd_linux_status(tid, "Cpus_allowed_list:", list, sizeof(list));
+    if (hwloc_bitmap_list_sscanf(own, list) == 0) {
+        hwloc_bitmap_or(cpus, cpus, own);
+    }
+    hwloc_bitmap_free(own);
+}
+
+static hwloc_bitmap_t cpus_of(pid_t pid)
+{
+    hwloc_bitmap_t cpus = ucsd_checked(hwloc_bitmap_alloc());
+
+    ucsd_for_each_task(pid, add_thread_cpus, cpus);
+    return cpus;
+}
+
+bool ucsd_is_unbound(pid_t pid)
+{
+    hwloc_bitmap_t cpus = cpus_of(pid);
+    bool is_unbound = hwloc_bitmap_weight(cpus) >= sysconf(_SC_NPROCESSORS_ONLN);
+
+    hwloc_bitmap_free(cpus);
+    return is_unbound && getenv("HWLOC_XMLFILE") == NULL && getenv("HWLOC_SYNTHETIC") == NULL;
+}
+
+static ucsd_rank_set_t touched(hwloc_topology_t topology, hwloc_obj_type_t type,
+                               hwloc_const_bitmap_t cpus, ucsd_arena_t *arena)
+{
+    ucsd_rank_set_t numbers = {0};
+
+    for (hwloc_obj_t object = NULL;
+         (object = hwloc_get_next_obj_by_type(topology, type, object)) != NULL;) {
+        if (hwloc_bitmap_intersects(object->cpuset, cpus)) {
+            ucsd_rank_set_add(&numbers, arena, (int)object->logical_index);
+        }
+    }
+    return numbers;
+}
+
+/* RDMA devices count before Ethernet; among those, the one under the least common ancestor. */
+static const char *nearest_device(hwloc_topology_t topology, hwloc_const_bitmap_t cpus)
+{
+    const char *nearest = NULL;
+    long least = LONG_MAX;
+
+    for (hwloc_obj_t device = NULL; (device = hwloc_get_next_osdev(topology, device)) != NULL;) {
+        bool is_rdma = device->attr->osdev.type == HWLOC_OBJ_OSDEV_OPENFABRICS;
+        hwloc_obj_t common = hwloc_get_non_io_ancestor_obj(topology, device);
+
+        while (common->parent != NULL && !hwloc_bitmap_intersects(common->cpuset, cpus)) {
+            common = common->parent;
+        }
+
+        long distance = hwloc_bitmap_weight(common->cpuset) + (is_rdma ? 0 : (long)INT_MAX);
+        if ((is_rdma || device->attr->osdev.type == HWLOC_OBJ_OSDEV_NETWORK) && distance < least) {
+            least = distance;
+            nearest = device->name;
+        }
+    }
+    return nearest;
+}
+
+ucsd_binding_t *ucsd_binding_of(pid_t pid, ucsd_arena_t *arena)
+{
+    static hwloc_topology_t topology;
+    static bool was_loaded;
+    hwloc_bitmap_t cpus = cpus_of(pid);
+    ucsd_binding_t *binding = UCSD_NEW(arena, ucsd_binding_t);
+
+    topology = was_loaded ? topology : load();
+    was_loaded = true;
+    if (topology != NULL) {
+        *binding = (ucsd_binding_t){
+            touched(topology,
+                    hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE) > 0 ? HWLOC_OBJ_CORE
+                                                                           : HWLOC_OBJ_PU,
+                    cpus, arena),
+            touched(topology, HWLOC_OBJ_PACKAGE, cpus, arena),
+            touched(topology, HWLOC_OBJ_NUMANODE, cpus, arena),
+            ucsd_keep(arena, nearest_device(topology, cpus)),
+            !hwloc_bitmap_isincluded(hwloc_topology_get_topology_cpuset(topology), cpus)};
+    }
+    hwloc_bitmap_free(cpus);
+    return binding->cores.count > 0 ? binding : NULL;
+}
+
+static const char *name_set(const char *noun, ucsd_rank_set_t *numbers, ucsd_arena_t *arena)
+{
+    return numbers->count == 0
+               ? ""
+               : ucsd_strf(arena, "%s%s %s", noun, ucsd_rank_set_size(numbers) > 1 ? "s" : "",
+                           ucsd_rank_set_brief(numbers, arena));
+}
+
+const char *ucsd_binding_describe(ucsd_binding_t *binding, ucsd_arena_t *arena)
+{
+    return ucsd_strf(arena, "%s%s%s%s%s",
+                     name_set(binding->is_bound ? "Bound to core" : "Not bound: it may run on core",
+                              &binding->cores, arena),
+                     name_set(" of package", &binding->packages, arena),
+                     name_set(", NUMA node", &binding->numa_nodes, arena),
+                     binding->device != NULL ? "; nearest network device " : "",
+                     binding->device ?: "");
+}

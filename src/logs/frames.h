@@ -1,0 +1,41 @@
+/* The lines of other programs' backtraces, in a line that has lost its colours and its tags. */
+#ifndef UCSD_LOGS_FRAMES_H
+#define UCSD_LOGS_FRAMES_H
+
+#include "report/record.h"
+
+typedef enum {
+    UCSD_LOGGED_NOTHING,
+    UCSD_LOGGED_GLIBC,    /* "./tide(swap+0x34)[0x4013a4]": UCX, Open MPI and MPICH print these */
+    UCSD_LOGGED_RAW,      /* our own, with a build-id and the address inside the call */
+    UCSD_LOGGED_FORTRAN,  /* "#3  0x4013a3 in ???", also inside the call, but with no module */
+    UCSD_LOGGED_NAMED,    /* UCX's with libbfd, and our own: they have their lines already */
+    UCSD_LOGGED_LOCATION, /* gfortran's "at FILE:LINE", for the frame before */
+    UCSD_LOGGED_SIGNAL,   /* a report starts */
+    UCSD_LOGGED_START,    /* of a trace whose lines do not say whose they are */
+    UCSD_LOGGED_END
+} ucsd_logged_kind_t;
+
+/** What a line does not say is NULL, 0 or -1. */
+typedef struct {
+    ucsd_logged_kind_t kind;
+    int index; /* in its trace */
+    const char *module;
+    const char *build_id;
+    const char *symbol; /* the offset counts from this, or else from the module's start */
+    bool has_offset;
+    uint64_t offset;
+    uint64_t address; /* in the process; for a signal, the one that faulted */
+    bool has_address;
+    ucsd_frame_t named;
+    int signal;
+    bool was_sent; /* then the address that Open MPI prints next is none */
+    ucsd_identity_t identity;
+} ucsd_logged_t;
+
+/** A quick test that nearly all other lines fail. */
+bool ucsd_may_be_logged(const char *line, size_t length);
+
+ucsd_logged_t ucsd_read_logged(const char *text, ucsd_arena_t *arena);
+
+#endif

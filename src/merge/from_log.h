@@ -1,0 +1,27 @@
+/* Making a job of the backtraces in a log. */
+#ifndef UCSD_MERGE_FROM_LOG_H
+#define UCSD_MERGE_FROM_LOG_H
+
+#include "logs/symbolizer.h"
+#include "merge/job.h"
+
+typedef struct {
+    ucsd_job_t *job;
+    ucsd_table_t streams; /* the trace that each is in the middle of */
+    ucsd_table_t by_pid;  /* UCX heads a trace with a thread's number alone */
+    ucsd_table_t ranks;   /* that the launcher gives for a host and a pid */
+    ucsd_table_t stacks;  /* each distinct one, once */
+    ucsd_list_t open, finished;
+    size_t mixed_count, excess_count;
+    int untagged_open; /* traces that have started, and whose lines cannot be told apart */
+} ucsd_log_merger_t;
+
+void ucsd_log_merger_add(ucsd_log_merger_t *merger, const ucsd_log_line_t *line);
+
+/** What the launcher has said of a rank. */
+void ucsd_log_merger_name_rank(ucsd_log_merger_t *merger, const char *host, pid_t pid, int rank);
+
+/** Add the traces to the job. */
+void ucsd_log_merger_finish(ucsd_log_merger_t *merger);
+
+#endif
