@@ -1,7 +1,7 @@
 # Included by the top-level Makefile.am.
 STAGE = $(abs_builddir)/stage
 
-EXTRA_DIST += test/cluster.sh test/slurm.sh test/check-signal-safety.sh test/samples test/victims
+EXTRA_DIST += test/cluster.sh test/run.sh test/slurm.sh test/check-signal-safety.sh test/samples test/victims
 
 if HAVE_GTEST
 check_PROGRAMS = bin/tests
@@ -44,7 +44,7 @@ bin_tests_LDADD = libucs-debug-unwind.la libtools.la libbase.la $(GTEST_LIBS) $(
 
 # For example: make check TEST_FLAGS=--gtest_filter='fault*'
 check-local: stage bin/tests
-	bin/tests $(TEST_FLAGS)
+	$(srcdir)/test/run.sh bin/tests $(TEST_FLAGS)
 else
 check-local:
 	@echo "The tests need GoogleTest: install libgtest-dev and libgmock-dev, then configure again" >&2

@@ -201,6 +201,17 @@ static ucsd_mpi_thread_view_t *read_thread(const reader_t *reader, const ucsd_mp
     return view;
 }
 
+/* A send that has not returned may have been delivered all the same. */
+static void note_current_send(ucsd_mpi_state_t *state, const ucsd_mpi_thread_t *thread)
+{
+    const ucsd_mpi_entry_t *entry = &thread->ring[thread->completed % UCSD_MPI_RING];
+
+    if (thread->frame != 0 &&
+        (entry->shape == UCSD_SHAPE_SEND || entry->shape == UCSD_SHAPE_EXCHANGE)) {
+        state->sent[ucsd_mpi_sent_index(entry->peer, entry->tag)] = 1;
+    }
+}
+
 static ucsd_mpi_view_t *translate(const reader_t *reader)
 {
     const ucsd_mpi_state_t *state = reader->state;
@@ -211,6 +222,7 @@ static ucsd_mpi_view_t *translate(const reader_t *reader)
     view->has_concurrent_threads = state->has_concurrent_threads;
     for (size_t i = 0; i < state->thread_count; i++) {
         view->progress.completed += state->threads[i].completed + state->threads[i].nested;
+        note_current_send(reader->state, &state->threads[i]);
         view->progress.polls += state->threads[i].polls;
         if (state->threads[i].tid != 0) {
             ucsd_list_add(&view->threads, reader->arena, read_thread(reader, &state->threads[i]));

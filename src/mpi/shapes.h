@@ -17,26 +17,27 @@
 #define BEFORE_ABORT            BEFORE_OTHER; ucsd_mpi_report_abort(int1)
 #define AFTER_ABORT
 
-#define BEFORE_SEND             set_message(entry, UCSD_SHAPE_SEND, comm, peer, tag); note_send(peer, tag)
-#define AFTER_SEND
+#define BEFORE_SEND             set_message(entry, UCSD_SHAPE_SEND, comm, peer, tag)
+#define AFTER_SEND              note_send(entry)
 #define BEFORE_RECEIVE          set_message(entry, UCSD_SHAPE_RECEIVE, comm, peer, tag)
 #define AFTER_RECEIVE
-#define BEFORE_EXCHANGE         set_message(entry, UCSD_SHAPE_EXCHANGE, comm, peer, tag); note_send(peer, tag); \
+#define BEFORE_EXCHANGE         set_message(entry, UCSD_SHAPE_EXCHANGE, comm, peer, tag); \
                                 entry->source = source; entry->source_tag = tag2
-#define AFTER_EXCHANGE
+#define AFTER_EXCHANGE          AFTER_SEND
 #define BEFORE_PROBE_ONCE       BEFORE_RECEIVE
 #define AFTER_PROBE_ONCE        is_done = *flag
 
+#define AFTER_START             add_request(*requests, entry, false)
 #define BEFORE_START_SEND       BEFORE_SEND
-#define AFTER_START_SEND        add_request(*requests, entry, false)
+#define AFTER_START_SEND        AFTER_SEND; AFTER_START
 #define BEFORE_START_RECEIVE    BEFORE_RECEIVE
-#define AFTER_START_RECEIVE     AFTER_START_SEND
+#define AFTER_START_RECEIVE     AFTER_START
 #define BEFORE_START_EXCHANGE   BEFORE_EXCHANGE
 #define AFTER_START_EXCHANGE    AFTER_START_SEND
 #define BEFORE_PREPARE_SEND     BEFORE_SEND
-#define AFTER_PREPARE_SEND      add_request(*requests, entry, true)
+#define AFTER_PREPARE_SEND      AFTER_SEND; AFTER_PREPARE_RECEIVE
 #define BEFORE_PREPARE_RECEIVE  BEFORE_RECEIVE
-#define AFTER_PREPARE_RECEIVE   AFTER_PREPARE_SEND
+#define AFTER_PREPARE_RECEIVE   add_request(*requests, entry, true)
 #define BEFORE_START_ONE        BEFORE_OTHER
 #define AFTER_START_ONE         start_request(*requests)
 #define BEFORE_START_ALL        BEFORE_OTHER
@@ -68,11 +69,11 @@
 #define BEFORE_COLLECTIVE       set_collective(entry, UCSD_SHAPE_COLLECTIVE, comm, 0)
 #define AFTER_COLLECTIVE
 #define BEFORE_START_MEETING    BEFORE_MEETING
-#define AFTER_START_MEETING     AFTER_START_SEND
+#define AFTER_START_MEETING     AFTER_START
 #define BEFORE_START_ROOTED     BEFORE_ROOTED
-#define AFTER_START_ROOTED      AFTER_START_SEND
+#define AFTER_START_ROOTED      AFTER_START
 #define BEFORE_START_COLLECTIVE BEFORE_COLLECTIVE
-#define AFTER_START_COLLECTIVE  AFTER_START_SEND
+#define AFTER_START_COLLECTIVE  AFTER_START
 
 #define BEFORE_DUPLICATE        BEFORE_COLLECTIVE
 #define AFTER_DUPLICATE         ucsd_mpi_add_comm(*new_comm, comm, entry, true)

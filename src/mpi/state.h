@@ -103,7 +103,7 @@ typedef struct {
     bool has_lost_count;         /* some messages or threads were not recorded */
     bool is_finalized;
 
-    /* Set by each send, at ucsd_mpi_sent_index(). A clear one proves that none was made. */
+    /* Set after each send, at ucsd_mpi_sent_index(). A clear one proves that none was made. */
     uint8_t sent[UCSD_MPI_SENT];
 
     ucsd_mpi_thread_t threads[UCSD_MPI_THREADS];

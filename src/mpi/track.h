@@ -65,9 +65,10 @@ HOT void set_message(ucsd_mpi_entry_t *entry, uint8_t shape, MPI_Comm comm, int 
     entry->tag = tag;
 }
 
-HOT void note_send(int peer, int tag)
+/* After the call, when the message is on its way and the time is nobody's. */
+HOT void note_send(const ucsd_mpi_entry_t *entry)
 {
-    ucsd_mpi_state->sent[ucsd_mpi_sent_index(peer, tag)] = 1;
+    ucsd_mpi_state->sent[ucsd_mpi_sent_index(entry->peer, entry->tag)] = 1;
 }
 
 HOT ucsd_mpi_comm_t *find_comm(MPI_Comm handle)

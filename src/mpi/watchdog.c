@@ -11,6 +11,9 @@
 #define TICK_MAX          (5 * UCSD_SECOND)
 #define NAMED_TENTHS_MAX  999999 /* what fits in a thread's name */
 
+/* MPI_Init waits for every rank to be started, which takes longer than a short time-out. */
+#define START_PATIENCE (10 * UCSD_SECOND)
+
 /* The first rank to exit ends the job, and the others have their own stacks to print. */
 #define ABORT_GRACE (2 * UCSD_SECOND)
 
@@ -107,7 +110,9 @@ static void react(watch_t *watch, ucsd_time_t tick)
         watch->is_silenced |= given == UCSD_ASK_SILENCE;
         watch->stuck = watch->unanswered = 0;
     }
-    if (watch->is_silenced || watch->stuck < config->hang_timeout) {
+    if (watch->is_silenced ||
+        watch->stuck <
+            UCSD_MAX(config->hang_timeout, watch->latest.progress == 0 ? START_PATIENCE : 0)) {
         return;
     }
     if ((watch->unanswered == 0 && !ucsd_incident_tell_stuck()) ||

@@ -236,7 +236,7 @@ static bool is_odd(const page_t *page, ucsd_host_t *host)
         const ucsd_group_t *group = page->job->ranks[rank].group;
 
         if (group == NULL || group->urgency != UCSD_URGENCY_NONE ||
-            group->count * 100 < page->tree->root.count / page->tree->ends.count) {
+            group->count * 100 < page->tree->root.count) {
             return true;
         }
     }

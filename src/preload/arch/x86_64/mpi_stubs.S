@@ -15,8 +15,10 @@
 ucsd_\name:
         .cfi_startproc
         _CET_ENDBR
+        jmp     *1f(%rip)
+3:      _CET_ENDBR
         leaq    1f(%rip), %r11
-        jmp     *(%r11)
+        jmp     bind_and_call
         .cfi_endproc
         .size   ucsd_\name, . - ucsd_\name
 
@@ -24,7 +26,7 @@ ucsd_\name:
 2:      .asciz  "\name"
         .data
         .p2align 3
-1:      .quad   bind_and_call, 2b
+1:      .quad   3b, 2b
 .endm
 
         .text
@@ -45,7 +47,6 @@ ucsd_mpi_stubs_end:
         .type   bind_and_call, @function
 bind_and_call:
         .cfi_startproc
-        _CET_ENDBR
         .irp    register, rdi, rsi, rdx, rcx, r8, r9, rax
         pushq   %\register
         .cfi_adjust_cfa_offset 8
