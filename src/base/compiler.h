@@ -49,6 +49,7 @@
 static inline uint64_t ucsd_hash(uint64_t hash, const void *data, size_t size)
 {
     for (size_t i = 0; i < size; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): bytes of a word */
         hash = (hash ^ ((const uint8_t *)data)[i]) * UINT64_C(0x100000001b3);
     }
     return hash;

@@ -38,10 +38,11 @@ static uint32_t checksum_of(const piece_t *piece)
 
 static bool write_piece(int fd, const piece_t *piece)
 {
-    const uint8_t *raw = (const uint8_t *)piece;
+    uint8_t raw[sizeof(*piece)];
     char line[UCSD_PIECE_SIZE];
     char *at = mempcpy(memset(line, ' ', sizeof(line)), MAGIC, strlen(MAGIC));
 
+    memcpy(raw, piece, sizeof(raw));
     for (size_t i = 0; i < sizeof(*piece); i += 3) {
         uint32_t bits = (uint32_t)raw[i] << 16 | (uint32_t)raw[i + 1] << 8 | raw[i + 2];
 

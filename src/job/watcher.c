@@ -37,8 +37,8 @@ static void append(ucsd_bytes_t *bytes, const char *data, size_t size)
 
 static void discard(ucsd_bytes_t *bytes)
 {
-    free(bytes->data);
-    *bytes = (ucsd_bytes_t){0};
+    free(UCSD_TAKE(bytes->data));
+    bytes->size = 0;
 }
 
 void ucsd_watcher_init(ucsd_watcher_t *watcher, const char *token, ucsd_journal_t *journal)

@@ -95,9 +95,7 @@ int ucsd_launch(const char *program, char *const *argv, const char *library)
     ucsd_command_t command = {.library = library};
     char pid[16];
 
-    for (size_t i = 0; argv[i] != NULL; i++) {
-        ucsd_command_insert(&command, i, argv[i]);
-    }
+    ucsd_list_add_all(&command.arguments, &command.arena, (const char *const *)argv);
     if (launcher != NULL) {
         ucsd_format(pid, sizeof(pid), "%d", getpid());
         introduce(launcher, &command, pid);

@@ -244,7 +244,7 @@ static ucsd_news_t read_news(const char *line, ucsd_obituary_t *obituary)
 {
     ucsd_ending_t *ending = &obituary->ending;
     const char *noticed = strstr(line, " noticed that process rank ");
-    int number;
+    int number = 0;
 
     if (ucsd_starts_with(line, "Primary job ") &&
         strstr(line, "terminated normally, but") != NULL) {

@@ -141,7 +141,7 @@ static bool join_job(ucsd_launch_t *launch, const char *id, const char *step)
     launch->key = step != NULL ? field_of(step, " StepId=", launch->arena) : job;
     ucsd_list_add_all(
         &launch->second.arguments, launch->arena,
-        UCSD_NAMES(ucsd_strf(launch->arena, "--jobid=%s", job), "--job-name=" STEP_NAME,
+        UCSD_NAMES(ucsd_strf(launch->arena, "--jobid=%s", job), ("--job-name=" STEP_NAME),
                    "--overlap", "--mem=0", "--cpus-per-task=1", "--cpu-bind=none", "--mpi=none",
                    "--input=none", "--chdir=/", "--export=ALL", "--kill-on-bad-exit=0"));
     return launch->hosts.count > 0;

@@ -186,8 +186,9 @@ static void blame_ending(ucsd_job_t *job, const ucsd_ending_t *ending)
     const char *name = ucsd_signal_name(ending->signal);
     const char *signal = name != NULL ? ucsd_strf(&job->arena, "SIG%s", name)
                                       : ucsd_strf(&job->arena, "signal %d", ending->signal);
-    bool is_fault = ending->signal == SIGABRT ||
-                    (name != NULL && (UCSD_FAULT_SIGNALS & UCSD_SIGNAL_BIT(ending->signal)) != 0);
+    bool is_fault =
+        ending->signal == SIGABRT || (ending->signal > 0 && name != NULL &&
+                                      (UCSD_FAULT_SIGNALS & UCSD_SIGNAL_BIT(ending->signal)) != 0);
     int rank = (ending->rank < 0 || ending->may_be_launchers) && ucsd_rank_set_size(&job->gone) == 1
                    ? ucsd_rank_set_first(&job->gone)
                    : ending->rank;
@@ -299,10 +300,10 @@ static bool judge_from_evidence(ucsd_job_t *job)
                      (standing == CAUSE_OF_ITS_OWN && first->kind == UCSD_VERDICT_MPI_ERROR &&
                       follows_lost_peer(job, first));
 
-    if (standing <= SIGNALLED && !is_effect) {
-        blame(job, first);
-    } else if (judge_death(job, is_effect) || ucsd_judge_network(job) ||
-               (!is_effect && ucsd_judge_waits(job))) {
+    bool is_plain = standing <= SIGNALLED && !is_effect;
+
+    if (!is_plain && (judge_death(job, is_effect) || ucsd_judge_network(job) ||
+                      (!is_effect && ucsd_judge_waits(job)))) {
         first = NULL;
     } else if (standing != HEALTHY &&
                (standing != CHILD || job->recorded.kind == UCSD_VERDICT_NONE)) {

@@ -27,8 +27,7 @@ protected:
     std::string crash_under_ucx(const std::string &flags = "") const
     {
         build("after_call.c", "-O1 " + flags);
-        const std::string log =
-            run({"./case"}, {"LD_PRELOAD=libucs.so.0", "UCX_HANDLE_ERRORS=bt"}).err;
+        std::string log = run({"./case"}, {"LD_PRELOAD=libucs.so.0", "UCX_HANDLE_ERRORS=bt"}).err;
 
         write("log", log);
         return log;
