@@ -9,7 +9,8 @@ AM_CPPFLAGS = -include config.h -D_GNU_SOURCE -DUCSD_NO_UCX_HEADERS \
 	-DUCSD_LIBDIR_TO_BINDIR='"$(call relative,$(libdir),$(bindir))"' \
 	-DUCSD_BINDIR_TO_LIBDIR='"$(call relative,$(bindir),$(libdir))"' \
 	-DUCSD_UNWIND_SONAME='"libucs-debug-unwind.so.0"' \
-	$(LIBUNWIND_CFLAGS) $(LIBDW_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS) $(HWLOC_CFLAGS)
+	$(LIBUNWIND_CFLAGS) $(LIBDW_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS) $(HWLOC_CFLAGS) \
+	$(LIBDEFLATE_CFLAGS) $(ZSTD_CFLAGS)
 AM_CFLAGS = -std=gnu11 -fvisibility=hidden -fasynchronous-unwind-tables $(WARNINGS)
 
 # A signal handler must not bind symbols lazily, nor outlive its library.
@@ -261,6 +262,10 @@ libtools_la_SOURCES = \
 	src/symbols/backend.h \
 	src/symbols/binary.c \
 	src/symbols/binary.h \
+	src/symbols/cache.c \
+	src/symbols/cache.h \
+	src/symbols/cache_dir.c \
+	src/symbols/cache_dir.h \
 	src/symbols/debug_file.c \
 	src/symbols/demangle.c \
 	src/symbols/demangle.h \
@@ -269,6 +274,11 @@ libtools_la_SOURCES = \
 	src/symbols/dw_index.h \
 	src/symbols/elf_file.c \
 	src/symbols/elf_file.h \
+	src/symbols/inflate.c \
+	src/symbols/inflate.h \
+	src/symbols/lookup.h \
+	src/symbols/reader.c \
+	src/symbols/reader.h \
 	src/symbols/symtab.c \
 	src/symbols/symtab.h \
 	src/report/capture.c \
@@ -396,7 +406,8 @@ endif
 src/render/page.lo: src/render/page.css src/render/page.js
 
 TOOLS_LIBS = libtools.la libcommon.la libunwinder.la libbase.la \
-	$(BFD_LIBS) $(IBERTY_LIBS) $(LIBDW_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) $(HWLOC_LIBS)
+	$(BFD_LIBS) $(IBERTY_LIBS) $(LIBDW_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) $(HWLOC_LIBS) \
+	$(LIBDEFLATE_LIBS) $(ZSTD_LIBS)
 
 bin_ucs_debug_SOURCES = \
 	ucs-debug/cli.c \

@@ -45,6 +45,8 @@ AS_IF([test -z "$demangle_header" || test -z "$IBERTY_LIBS"],
       [UCSD_MISSING([libiberty], [libiberty-dev], [binutils-devel])])
 AC_DEFINE_UNQUOTED([UCSD_DEMANGLE_HEADER], [<$demangle_header>], [libiberty's demangler.])
 
+UCSD_OPTIONAL([libdeflate], [LIBDEFLATE], [libdeflate], [inflate debug sections with zlib, which is slower])
+UCSD_OPTIONAL([zstd], [ZSTD], [libzstd], [leave zstd debug sections to libdw and libbfd])
 UCSD_CHECK_BFD
 UCSD_CHECK_ZYDIS
 UCSD_CHECK_MPIS
@@ -69,6 +71,7 @@ AC_MSG_NOTICE([
   Code without tables   ${zydis_soname:-no (install libzydis-dev)}
   Lines, by libdw       $libdw_version
   Lines, by libbfd      ${BFD_LIBS:-no}
+  Inflating sections    zlib, libdeflate: $with_libdeflate, zstd: $with_zstd
   MPI layer, Open MPI   ${open_mpi_wrapper:-no}
   MPI layer, MPICH      ${mpich_wrapper:-no}
   JSON                  jansson $jansson_version

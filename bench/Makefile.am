@@ -1,15 +1,17 @@
 # Included by the top-level Makefile.am. `make bench` builds and runs the benchmarks.
-EXTRA_PROGRAMS = bin/bench-walk bin/bench-merge
+EXTRA_PROGRAMS = bin/bench-walk bin/bench-merge bin/bench-compare
+bin_bench_compare_SOURCES = bench/compare.c
 bin_bench_walk_SOURCES = bench/walk.c
 bin_bench_walk_LDFLAGS = -no-install
 bin_bench_walk_LDADD = libucs-debug-unwind.la
 bin_bench_merge_SOURCES = bench/merge.c
 bin_bench_merge_LDADD = $(TOOLS_LIBS)
 CLEANFILES += $(EXTRA_PROGRAMS)
-EXTRA_DIST += bench/pingpong.c bench/pingpong.sh
+EXTRA_DIST += bench/pingpong.c bench/pingpong.sh bench/peers bench/peers.sh bench/run
 
 .PHONY: bench
 bench: all $(EXTRA_PROGRAMS)
+	$(srcdir)/bench/peers.sh .
 	bin/bench-walk
 	bin/bench-merge
 	$(srcdir)/bench/pingpong.sh bin/ucs-debug

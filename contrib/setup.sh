@@ -4,7 +4,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 
 build_packages=(gcc g++ make autoconf automake libtool pkg-config binutils-dev libiberty-dev
-    libdw-dev libunwind-dev libzydis-dev libjansson-dev libhwloc-dev zlib1g-dev libzstd-dev)
+    libdw-dev libunwind-dev libzydis-dev libjansson-dev libhwloc-dev zlib1g-dev libzstd-dev
+    libdeflate-dev)
 
 # Debian and Ubuntu get the packages installed. Elsewhere they are listed, and configure will name
 # any that the build cannot do without.

@@ -14,6 +14,15 @@ AC_DEFUN([UCSD_TRY_LINK], [
     AC_SUBST([$1])
 ])
 
+# UCSD_OPTIONAL(option, PREFIX, pkg-config module, what happens without it)
+AC_DEFUN([UCSD_OPTIONAL], [
+    AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [$4])], [], [with_$1=check])
+    AS_IF([test "$with_$1" != no], [PKG_CHECK_MODULES([$2], [$3], [with_$1=yes], [
+        AS_IF([test "$with_$1" = yes], [UCSD_MISSING([$3], [$3-dev], [$3-devel])])
+        with_$1=no])])
+    AC_DEFINE_UNQUOTED([HAVE_$2], [`test "$with_$1" = yes && echo 1 || echo 0`], [Whether $3 is used.])
+])
+
 # libbfd's soname changes with each release of binutils, so a static one is preferred.
 AC_DEFUN([UCSD_CHECK_BFD], [
     AC_ARG_WITH([bfd], [AS_HELP_STRING([--without-bfd],

@@ -1,7 +1,7 @@
 # Included by the top-level Makefile.am.
 STAGE = $(abs_builddir)/stage
 
-EXTRA_DIST += test/cluster.sh test/run.sh test/slurm.sh test/check-signal-safety.sh test/samples test/victims
+EXTRA_DIST += test/addresses.sh test/cluster.sh test/run.sh test/slurm.sh test/check-signal-safety.sh test/samples test/victims
 
 if HAVE_GTEST
 check_PROGRAMS = bin/tests

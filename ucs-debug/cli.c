@@ -54,7 +54,7 @@ static int print_help(const ucsd_subcommand_t *subcommand)
     for (const ucsd_option_t *option = ucsd_options; option->name != NULL; option++) {
         ucsd_text_t text = ucsd_text_init(syntax, sizeof(syntax));
 
-        if (offers(subcommand, option) && !option->is_reserved) {
+        if (offers(subcommand, option)) {
             ucsd_option_flag(option, flag);
             ucsd_option_describe(option, &text);
             printf("  --%s VALUE\n        %s\n        Takes %s. Default: %s\n", flag, option->doc,
@@ -76,9 +76,6 @@ static bool set_option(const ucsd_option_t *option, const char *value)
         ucsd_option_describe(option, &text);
         ucsd_warn("bad value '%s' for --%s: expected %s", value, flag, buffer);
         return false;
-    }
-    if (option->is_reserved) {
-        ucsd_warn("--%s has no effect in this version", flag);
     }
     ucsd_text_add(&text, "UCS_%s", option->name);
     return setenv(buffer, value, 1) == 0;

@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <strings.h>
 
-#define RESERVED "Reserved: it has no effect in this version."
-
 static char origins[UCSD_OPTIONS_MAX][PATH_MAX];
 
 static void note_origin(const ucsd_setting_t *setting, void *arg)
@@ -31,7 +29,7 @@ static void print_option(ucsd_output_t *output, const ucsd_option_t *option,
     ucsd_option_print(option, config, &text);
     ucsd_output_line(output, "%-40s  (%s%s)", buffer, origin[0] != '\0' ? "from " : "default",
                      origin);
-    ucsd_output_line(output, "    %s%s", option->doc, option->is_reserved ? " " RESERVED : "");
+    ucsd_output_line(output, "    %s", option->doc);
 
     text = ucsd_text_init(buffer, sizeof(buffer));
     ucsd_option_describe(option, &text);
@@ -50,8 +48,7 @@ static void print_manual_entry(const ucsd_option_t *option)
     if (option->is_from_ucx) {
         printf("UCX_%s \", \" ", option->name);
     }
-    printf("\\-\\-%s\n%s%s\nTakes %s.\nDefault: %s.\n", flag, option->doc,
-           option->is_reserved ? " " RESERVED : "", syntax,
+    printf("\\-\\-%s\n%s\nTakes %s.\nDefault: %s.\n", flag, option->doc, syntax,
            option->dfl[0] != '\0' ? option->dfl : "empty");
 }
 

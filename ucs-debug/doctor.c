@@ -5,8 +5,9 @@
 static int doctor(const ucsd_arguments_t *arguments)
 {
     static void (*const checks[])(ucsd_checkup_t *) = {
-        ucsd_check_reporter,  ucsd_check_symbolizers, ucsd_check_ptrace, ucsd_check_cores,
-        ucsd_check_launchers, ucsd_check_mpis,        ucsd_check_ucx,    ucsd_check_limits};
+        ucsd_check_reporter, ucsd_check_symbolizers, ucsd_check_cache,
+        ucsd_check_ptrace,   ucsd_check_cores,       ucsd_check_launchers,
+        ucsd_check_mpis,     ucsd_check_ucx,         ucsd_check_limits};
     ucsd_config_t config;
     ucsd_checkup_t checkup = {.config = &config};
 

@@ -116,6 +116,6 @@ const ucsd_subcommand_t ucsd_lookup_command = {
         "read from standard input. Inlined calls come first, innermost first.\n\n"
         "  ucs-debug lookup -e ./app 0x13a4\n",
     .flags = {{"exe", 'e', "BINARY", "The executable, library or debug file."}},
-    .options = (const char *const[]){"SYMBOLIZER", "DEBUG_DIRS", NULL},
+    .options = (const char *const[]){"SYMBOLIZER", "DEBUG_DIRS", "CACHE_DIR", NULL},
     .run = lookup,
 };

@@ -49,6 +49,7 @@ const ucsd_subcommand_t ucsd_report_command = {
         "  ucs-debug report ucs-debug-4077\n"
         "  ucs-debug report --format dot crashes | dot -Tsvg > tree.svg\n",
     .flags = {{"format", 0, UCSD_FORMAT_NAMES, "JSON is the format of saved records."}},
-    .options = (const char *const[]){"REPORT_DETAIL", "SYMBOLIZER", "DEBUG_DIRS", NULL},
+    .options =
+        (const char *const[]){"REPORT_DETAIL", "SYMBOLIZER", "DEBUG_DIRS", "CACHE_DIR", NULL},
     .run = report,
 };

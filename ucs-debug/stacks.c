@@ -196,7 +196,7 @@ const ucsd_subcommand_t ucsd_stacks_command = {
               {"core", 0, "FILE", "A core file, from the kernel or from gcore."},
               {"job", 0, "LAUNCHER_PID",
                "The pid of mpirun, mpiexec, srun or a script above one; or a Slurm JOB[.STEP]."}},
-    .options =
-        (const char *const[]){"REPORT_DETAIL", "REPORT_TIMEOUT", "SYMBOLIZER", "DEBUG_DIRS", NULL},
+    .options = (const char *const[]){"REPORT_DETAIL", "REPORT_TIMEOUT", "SYMBOLIZER", "DEBUG_DIRS",
+                                     "CACHE_DIR", NULL},
     .run = stacks,
 };

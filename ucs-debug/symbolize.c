@@ -153,6 +153,7 @@ const ucsd_subcommand_t ucsd_symbolize_command = {
                "Directories, split by colons, to look in first for binaries that have moved."},
               {"merge", 0, NULL, "Print the traces as the tree of one job, in place of the log."},
               {"format", 0, UCSD_FORMAT_NAMES, "The format of that tree."}},
-    .options = (const char *const[]){"REPORT_DETAIL", "SYMBOLIZER", "DEBUG_DIRS", NULL},
+    .options =
+        (const char *const[]){"REPORT_DETAIL", "SYMBOLIZER", "DEBUG_DIRS", "CACHE_DIR", NULL},
     .run = symbolize,
 };

@@ -51,6 +51,18 @@ char *ucsd_arena_strdup(ucsd_arena_t *arena, const char *text)
     return text != NULL ? ucsd_arena_copy(arena, text, strlen(text) + 1) : NULL;
 }
 
+void ucsd_arena_reset(ucsd_arena_t *arena)
+{
+    block_t *block = arena->newest;
+
+    if (block == NULL || block->older != NULL || block->used > block->size) {
+        ucsd_arena_release(arena);
+        return;
+    }
+    memset(block + 1, 0, block->used - sizeof(*block));
+    block->used = sizeof(*block);
+}
+
 void ucsd_arena_release(ucsd_arena_t *arena)
 {
     while (arena->newest != NULL) {

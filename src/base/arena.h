@@ -14,6 +14,8 @@ void *ucsd_arena_alloc(ucsd_arena_t *arena, size_t size);
 void *ucsd_arena_copy(ucsd_arena_t *arena, const void *data, size_t size);
 char *ucsd_arena_strdup(ucsd_arena_t *arena, const char *text);
 
+/** As releasing it, but cheaper for one that is filled again and again. */
+void ucsd_arena_reset(ucsd_arena_t *arena);
 void ucsd_arena_release(ucsd_arena_t *arena);
 
 #endif

@@ -5,6 +5,7 @@
 #include "config/options.h"
 
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/auxv.h>
 
 #define PREFIX_LENGTH   4
@@ -67,6 +68,11 @@ static void make_absolute(char path[UCSD_SETTING_SIZE])
     }
 }
 
+bool ucsd_is_turned_off(const char *directory)
+{
+    return strcasecmp(directory, "none") == 0 || strcasecmp(directory, "off") == 0;
+}
+
 void ucsd_config_load(ucsd_config_t *config, const ucsd_config_sources_t *sources)
 {
     loader_t loader = {config, sources};
@@ -86,6 +92,9 @@ void ucsd_config_load(ucsd_config_t *config, const ucsd_config_sources_t *source
         apply_variable(&loader, option, "UCS_");
     }
     make_absolute(config->report_dir);
+    if (!ucsd_is_turned_off(config->cache_dir)) {
+        make_absolute(config->cache_dir);
+    }
 }
 
 void ucsd_setting_key(const ucsd_setting_t *setting, char key[UCSD_SETTING_KEY_SIZE])

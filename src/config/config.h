@@ -88,6 +88,9 @@ typedef struct {
 /** Read every source. Bad values are skipped. A set-user-ID program gets only the defaults. */
 void ucsd_config_load(ucsd_config_t *config, const ucsd_config_sources_t *sources);
 
+/** Whether the setting for a directory says to use none. */
+bool ucsd_is_turned_off(const char *directory);
+
 /** A hash of the name and the value, in hex. */
 #define UCSD_SETTING_KEY_SIZE 17
 void ucsd_setting_key(const ucsd_setting_t *setting, char key[UCSD_SETTING_KEY_SIZE]);

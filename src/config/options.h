@@ -21,7 +21,6 @@ struct ucsd_option {
     const char *doc;
     bool is_from_ucx; /* UCX_name is honoured too */
     bool needs_trust; /* never taken from another user's file */
-    bool is_reserved; /* checked, but nothing acts on it */
 };
 
 /** Ends with a row whose name is NULL. */

@@ -28,6 +28,7 @@ void ucsd_find(ucsd_checkup_t *checkup, ucsd_finding_t finding, const char *topi
 /* product.c */
 void ucsd_check_reporter(ucsd_checkup_t *checkup);
 void ucsd_check_symbolizers(ucsd_checkup_t *checkup);
+void ucsd_check_cache(ucsd_checkup_t *checkup);
 
 /* system.c */
 void ucsd_check_ptrace(ucsd_checkup_t *checkup);

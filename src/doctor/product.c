@@ -4,6 +4,7 @@
 #include "launch/command.h"
 #include "launch/path.h"
 #include "symbols/binary.h"
+#include "symbols/cache_dir.h"
 #include "unwind/arch.h"
 #include "util/child.h"
 
@@ -101,6 +102,7 @@ static void check_symbolizer(ucsd_checkup_t *checkup, ucsd_symbolizer_kind_t kin
     ucsd_lookup_t found = {0};
 
     config.symbolizer = kind;
+    strcpy(config.cache_dir, "none");
     ucsd_binary_t *binary = ucsd_binary_open(ucsd_open(self), self, NULL, &config);
     if (binary != NULL) {
         ucsd_binary_lookup(binary, (uint64_t)ucsd_crash_on_purpose - _r_debug.r_map->l_addr,
@@ -130,12 +132,34 @@ void ucsd_check_symbolizers(ucsd_checkup_t *checkup)
         check_symbolizer(checkup, UCSD_SYMBOLIZER_BFD, "symbols, bfd");
     } else {
         ucsd_find(checkup, UCSD_FINDING_NOTE, "symbols, bfd",
-                  "not built, so zstd debug sections give no lines",
-                  "build with binutils-dev, or compress with zlib");
+                  "not built, so what libdw cannot read gives no lines", "build with binutils-dev");
     }
     ucsd_find(
         checkup, ucsd_arch_has_decoder() ? UCSD_FINDING_OK : UCSD_FINDING_NOTE, "disassembler",
         ucsd_arch_has_decoder() ? "Zydis is loaded"
                                 : "none, so stacks through code without unwind tables are guessed",
         ucsd_arch_has_decoder() ? NULL : "install Zydis 4 on every node, and build with it");
+}
+
+void ucsd_check_cache(ucsd_checkup_t *checkup)
+{
+    char path[UCSD_SETTING_SIZE];
+    const char *problem = NULL;
+
+    if (!ucsd_cache_dir_path(checkup->config, path)) {
+        ucsd_find(checkup, UCSD_FINDING_NOTE, "cache",
+                  "turned off, so each failing rank parses debug information",
+                  "unset UCS_CACHE_DIR");
+        return;
+    }
+
+    ucsd_close(ucsd_cache_dir_open(path, &problem));
+    if (problem == NULL && access(path, W_OK) == 0) {
+        ucsd_find(checkup, UCSD_FINDING_OK, "cache", path, NULL);
+    } else {
+        ucsd_find(
+            checkup, UCSD_FINDING_NOTE, "cache",
+            ucsd_strf(&checkup->arena, "%s is not used: %s", path, problem ?: strerror(errno)),
+            "set UCS_CACHE_DIR to a local directory that only you can write to");
+    }
 }

@@ -59,8 +59,14 @@ static ucsd_case_t *find_speaker(ucsd_inquiry_t *inquiry)
     }
 
     ucsd_list_t launchers = ucsd_find_launchers(inquiry->brief->command, &inquiry->arena);
-    return ucsd_inquiry_case(
-        inquiry, launchers.count == 1 ? ((ucsd_process_t *)launchers.items[0])->identity.pid : 0);
+    const ucsd_process_t *only = launchers.count == 1 ? launchers.items[0] : NULL;
+    if (only == NULL) {
+        return ucsd_inquiry_case(inquiry, 0);
+    }
+
+    /* Its stdout may be heard although its ranks are not. They belong to no launcher's case. */
+    const char *name = ucsd_environment_get(&only->environment, UCSD_LAUNCHER_VARIABLE) ?: "";
+    return ucsd_inquiry_case(inquiry, strcmp(name, UCSD_UNHEARD) != 0 ? only->identity.pid : 0);
 }
 
 static void take_report(ucsd_inquiry_t *inquiry, ucsd_event_t *event)

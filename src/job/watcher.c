@@ -30,6 +30,7 @@ typedef struct {
 
 static void append(ucsd_bytes_t *bytes, const char *data, size_t size)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misses that discard() clears the pointer */
     bytes->data = ucsd_checked(realloc(bytes->data, bytes->size + size + 1));
     memcpy(bytes->data + bytes->size, data, size);
     bytes->size += size;

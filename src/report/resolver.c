@@ -188,11 +188,46 @@ static ucsd_trace_t keep_frames(ucsd_resolver_t *resolver, const ucsd_vector_t *
     return (ucsd_trace_t){kept, kept != NULL ? frames->count : 0, end};
 }
 
+static known_module_t *module_of(ucsd_resolver_t *resolver, const ucsd_stack_t *stack, int module,
+                                 ucsd_space_t *space)
+{
+    return module != UCSD_NO_MODULE ? get_module(resolver, &stack->modules[module],
+                                                 ucsd_stack_module_path(stack, module), space)
+                                    : NULL;
+}
+
+static bool is_shown(const ucsd_stack_t *stack, uint32_t index)
+{
+    return stack->frame_count == 1 || !is_ours(stack, index);
+}
+
+static void prepare_binaries(ucsd_resolver_t *resolver, const ucsd_stack_t *stack,
+                             ucsd_space_t *space)
+{
+    uint64_t offsets[UCSD_STACK_FRAMES_MAX];
+
+    for (int module = 0; module < (int)stack->module_count && !resolver->is_raw; module++) {
+        size_t count = 0;
+
+        for (uint32_t i = first_frame(stack); i < stack->frame_count; i++) {
+            if (stack->frames[i].module == module && is_shown(stack, i)) {
+                offsets[count++] = stack->frames[i].offset;
+            }
+        }
+
+        const known_module_t *known = count > 0 ? module_of(resolver, stack, module, space) : NULL;
+        if (known != NULL && known->binary != NULL) {
+            ucsd_binary_prepare(known->binary, offsets, count);
+        }
+    }
+}
+
 ucsd_trace_t ucsd_resolve(ucsd_resolver_t *resolver, const ucsd_stack_t *stack, ucsd_space_t *space)
 {
     UCSD_SCOPED_VECTOR(frames, ucsd_frame_t);
     size_t starts[UCSD_STACK_FRAMES_MAX] = {0}; /* of each raw frame, among the resolved ones */
 
+    prepare_binaries(resolver, stack, space);
     for (uint32_t i = first_frame(stack); i < stack->frame_count; i++) {
         const ucsd_raw_frame_t *raw = &stack->frames[i];
         bool has_caller = i + 1 < stack->frame_count && raw->cycle == 0 && raw->omitted == 0;
@@ -204,12 +239,8 @@ ucsd_trace_t ucsd_resolve(ucsd_resolver_t *resolver, const ucsd_stack_t *stack, 
                               .is_signal_return = raw->is_signal_return};
 
         starts[i] = frames.count;
-        if (stack->frame_count == 1 || !is_ours(stack, i)) {
-            known_module_t *module =
-                raw->module != UCSD_NO_MODULE
-                    ? get_module(resolver, &stack->modules[raw->module],
-                                 ucsd_stack_module_path(stack, raw->module), space)
-                    : NULL;
+        if (is_shown(stack, i)) {
+            known_module_t *module = module_of(resolver, stack, raw->module, space);
 
             frame.module = module != NULL ? &module->record : NULL;
             add_frames(resolver, module, frame, &frames);

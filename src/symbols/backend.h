@@ -2,12 +2,13 @@
 #ifndef UCSD_SYMBOLS_BACKEND_H
 #define UCSD_SYMBOLS_BACKEND_H
 
-#include "symbols/binary.h"
+#include "config/config.h"
 #include "symbols/elf_file.h"
+#include "symbols/lookup.h"
 
 typedef struct {
     /** NULL if the library cannot read @a file, which stays open until close(). */
-    void *(*open)(const ucsd_elf_file_t *file);
+    void *(*open)(const ucsd_elf_file_t *file, const ucsd_config_t *config);
 
     /**
      * Fill in the locations, with names as the compiler stored them; a count of 0 is no answer.

@@ -28,8 +28,9 @@ static void allow_absolute_dwz_path(bfd *handle)
     free(build_id);
 }
 
-static void *bfd_backend_open(const ucsd_elf_file_t *file)
+static void *bfd_backend_open(const ucsd_elf_file_t *file, const ucsd_config_t *config)
 {
+    (void)config;
     bfd_init();
     bfd_set_error_handler(ignore_complaint);
 
@@ -67,6 +68,9 @@ static bool bfd_backend_lookup(void *state, uint64_t address, ucsd_arena_t *aren
 
     /* With symbols it falls back on the nearest one, and with NULL it does not decompress. */
     static asymbol *no_symbols[] = {NULL};
+
+    /* It does not tell whether it found the dwz file. */
+    result->may_improve = bfd_get_section_by_name(handle, ".gnu_debugaltlink") != NULL;
 
     (void)arena;
     bool has_more = section != NULL &&

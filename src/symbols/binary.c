@@ -1,148 +1,127 @@
-#include "symbols/backend.h"
-#include "symbols/demangle.h"
-#include "symbols/symtab.h"
+#include "symbols/binary.h"
+
+#include "symbols/cache.h"
+#include "symbols/reader.h"
+#include "util/memory.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
-typedef struct {
-    const ucsd_backend_t *backend;
-    void *state;
-    bool was_opened;
-} reader_t;
+/* Some file systems keep whole seconds, so a file this young may yet change without showing it. */
+#define SETTLING_SECONDS 2
 
 struct ucsd_binary {
-    ucsd_elf_file_t file;
-    ucsd_elf_file_t debug_file;
-    const ucsd_elf_file_t *dwarf; /* one of those two, or NULL */
-    reader_t readers[2];          /* in the order in which they are asked */
-    size_t reader_count;
-    ucsd_vector_t symbols;
-    ucsd_arena_t text;
+    ucsd_reader_t reader;
+    ucsd_cache_t *cache; /* or NULL */
 };
 
-static void choose_readers(ucsd_binary_t *binary, ucsd_symbolizer_kind_t kind)
+static uint64_t add_status(uint64_t stamp, const struct stat *status)
 {
-    if (kind != UCSD_SYMBOLIZER_BFD || !HAVE_BFD) {
-        binary->readers[binary->reader_count++].backend = &ucsd_backend_dw;
+    const int64_t facts[] = {status->st_size, status->st_mtim.tv_sec, status->st_mtim.tv_nsec};
+
+    return ucsd_hash(stamp, facts, sizeof(facts));
+}
+
+/* False if nothing would tell this file from its next version. */
+static bool add_file(uint64_t *stamp_p, const ucsd_elf_file_t *file)
+{
+    struct stat status = {0};
+
+    if (file->elf != NULL && fstat(file->fd, &status) != 0) {
+        return false;
     }
-#if HAVE_BFD
-    if (kind != UCSD_SYMBOLIZER_DW) {
-        binary->readers[binary->reader_count++].backend = &ucsd_backend_bfd;
+    *stamp_p = add_status(*stamp_p, &status);
+    if (file->elf != NULL && file->build_id[0] == '\0') {
+        const uint64_t identity[] = {status.st_dev, status.st_ino, (uint64_t)status.st_ctim.tv_sec};
+
+        *stamp_p = ucsd_hash(*stamp_p, identity, sizeof(identity));
+        return ucsd_wall_time() > (double)(status.st_ctim.tv_sec + SETTLING_SECONDS);
     }
-#endif
+
+    /* A copy of the vDSO is new each time. */
+    return file->elf == NULL || status.st_nlink > 0 || ucsd_elf_file_has_dwarf(file);
+}
+
+/* The build-id is not enough: a copy may be stripped, or get its debug file, or we a new version.
+ */
+static ucsd_cache_t *open_cache(const ucsd_reader_t *reader, const char *build_id)
+{
+    uint64_t stamp =
+        ucsd_hash(UCSD_HASH_SEED, &reader->config->symbolizer, sizeof(reader->config->symbolizer));
+    struct stat self;
+
+    return stat("/proc/self/exe", &self) == 0 && add_file(&stamp, &reader->file) &&
+                   add_file(&stamp, &reader->debug_file)
+               ? ucsd_cache_open(reader->config, build_id, add_status(stamp, &self))
+               : NULL;
 }
 
 ucsd_binary_t *ucsd_binary_open(int fd, const char *path, const char *build_id,
                                 const ucsd_config_t *config)
 {
-    ucsd_binary_t *binary = calloc(1, sizeof(*binary));
-    if (binary == NULL) {
-        ucsd_close(fd);
-        return NULL;
-    }
+    ucsd_binary_t *binary = ucsd_checked(calloc(1, sizeof(*binary)));
+    ucsd_reader_t *reader = &binary->reader;
 
-    ucsd_elf_file_open(&binary->file, fd, path);
-    if (ucsd_elf_file_has_dwarf(&binary->file)) {
-        binary->dwarf = &binary->file;
-    } else if (ucsd_debug_file_find(&binary->file, path, build_id ?: binary->file.build_id,
-                                    config->debug_dirs, &binary->debug_file)) {
-        binary->dwarf = &binary->debug_file;
-    } else if (binary->file.elf == NULL) {
+    reader->config = config;
+    ucsd_elf_file_open(&reader->file, fd, path);
+    build_id = build_id ?: reader->file.build_id;
+    if (ucsd_elf_file_has_dwarf(&reader->file)) {
+        reader->dwarf = &reader->file;
+    } else if (ucsd_debug_file_find(&reader->file, path, build_id, config->debug_dirs,
+                                    &reader->debug_file)) {
+        reader->dwarf = &reader->debug_file;
+    } else if (reader->file.elf == NULL) {
         free(binary);
         return NULL;
     }
-
-    if (binary->dwarf != NULL) {
-        choose_readers(binary, config->symbolizer);
-    }
-    binary->symbols = UCSD_VECTOR_OF(ucsd_elf_symbol_t);
-    ucsd_symtab_load(&binary->symbols, &binary->file, &binary->debug_file);
+    binary->cache = open_cache(reader, build_id);
     return binary;
 }
 
 void ucsd_binary_close(ucsd_binary_t *binary)
 {
-    if (binary == NULL) {
-        return;
-    }
-    for (size_t i = 0; i < binary->reader_count; i++) {
-        if (binary->readers[i].state != NULL) {
-            binary->readers[i].backend->close(binary->readers[i].state);
-        }
-    }
-    ucsd_vector_release(&binary->symbols);
-    ucsd_arena_release(&binary->text);
-    ucsd_elf_file_close(&binary->debug_file);
-    ucsd_elf_file_close(&binary->file);
-    free(binary);
-}
-
-static void read_dwarf(ucsd_binary_t *binary, uint64_t address, ucsd_lookup_t *result)
-{
-    ucsd_lookup_t attempt;
-
-    result->count = 0;
-    for (size_t i = 0; i < binary->reader_count; i++) {
-        reader_t *reader = &binary->readers[i];
-
-        if (!reader->was_opened) {
-            reader->was_opened = true;
-            reader->state = reader->backend->open(binary->dwarf);
-        }
-        if (reader->state == NULL) {
-            continue;
-        }
-
-        attempt.count = 0;
-        bool is_final = reader->backend->lookup(reader->state, address, &binary->text, &attempt);
-        if (attempt.count > 0) {
-            *result = attempt;
-        }
-        if (is_final) {
-            return;
-        }
+    if (binary != NULL) {
+        ucsd_cache_close(binary->cache);
+        ucsd_reader_release(&binary->reader);
+        free(binary);
     }
 }
 
-/* gcc gives a static C++ function no mangled name in DWARF, but its symbol has one. */
-static const char *better_name(ucsd_arena_t *arena, const char *from_dwarf, const char *symbol)
+/* Leaves the last answer in @a result. */
+static void look_up_all(ucsd_binary_t *binary, const uint64_t *addresses, size_t count,
+                        ucsd_lookup_t *result)
 {
-    if (from_dwarf == NULL) {
-        return symbol;
+    if (!binary->reader.has_started && !ucsd_cache_has(binary->cache, addresses, count)) {
+        ucsd_cache_claim(binary->cache, addresses, count);
     }
-    if (ucsd_is_mangled(from_dwarf) || !ucsd_starts_with(symbol, "_Z")) {
-        return from_dwarf;
+    for (size_t i = 0; i < count; i++) {
+        if (!ucsd_cache_find(binary->cache, addresses[i], result)) {
+            ucsd_reader_lookup(&binary->reader, addresses[i], result);
+            ucsd_cache_add(binary->cache, addresses[i], result);
+        }
     }
+    ucsd_cache_yield(binary->cache);
+}
 
-    char *name = ucsd_arena_strdup(arena, symbol);
-    if (name != NULL) {
-        name[strcspn(name, ".")] = '\0'; /* ".cold", ".isra.0" */
+void ucsd_binary_prepare(ucsd_binary_t *binary, const uint64_t *addresses, size_t count)
+{
+    ucsd_lookup_t scratch;
+
+    if (binary->cache != NULL && !binary->reader.has_started) {
+        look_up_all(binary, addresses, count, &scratch);
     }
-    return name;
 }
 
 void ucsd_binary_lookup(ucsd_binary_t *binary, uint64_t address, ucsd_lookup_t *result)
 {
-    const ucsd_elf_symbol_t *symbol = ucsd_symtab_find(&binary->symbols, address);
-
-    ucsd_arena_release(&binary->text);
-    read_dwarf(binary, address, result);
-    if (result->count == 0) {
-        result->locations[result->count++] = (ucsd_location_t){0};
-    }
-
-    ucsd_location_t *outermost = &result->locations[result->count - 1];
-    result->is_entry_point = symbol != NULL && symbol->range.start == address;
-    if (symbol != NULL) {
-        outermost->function = better_name(&binary->text, outermost->function, symbol->name);
-    }
-    for (size_t i = 0; i < result->count; i++) {
-        ucsd_location_t *location = &result->locations[i];
-        location->function = ucsd_demangle(&binary->text, location->function, location->file);
+    if (binary->cache != NULL) {
+        look_up_all(binary, &address, 1, result);
+    } else {
+        ucsd_reader_lookup(&binary->reader, address, result);
     }
 }
 
 bool ucsd_binary_has_debug_info(const ucsd_binary_t *binary)
 {
-    return binary->dwarf != NULL;
+    return binary->reader.dwarf != NULL;
 }

@@ -5,6 +5,7 @@
 #include "symbols/elf_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <stdlib.h>
 #include <zlib.h>
 
 #define SYSTEM_DIRECTORY "/usr/lib/debug"
@@ -69,4 +70,19 @@ bool ucsd_debug_file_find(const ucsd_elf_file_t *binary, const char *path, const
         }
     }
     return false;
+}
+
+bool ucsd_debug_file_find_common(const ucsd_elf_file_t *file, const char *name,
+                                 const char *build_id, const char *directories,
+                                 ucsd_elf_file_t *found)
+{
+    search_t search = {build_id, 0, found};
+    char real[PATH_MAX];
+
+    if (name[0] == '/' ? try_path(&search, "%s", name)
+                       : realpath(file->path, real) != NULL &&
+                             try_path(&search, "%.*s/%s", ucsd_dirname_length(real), real, name)) {
+        return true;
+    }
+    return ucsd_debug_file_find(&(ucsd_elf_file_t){0}, "", build_id, directories, found);
 }

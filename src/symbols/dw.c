@@ -2,8 +2,10 @@
 #include "symbols/backend.h"
 #include "symbols/demangle.h"
 #include "symbols/dw_index.h"
+#include "symbols/inflate.h"
 
 #include <dwarf.h>
+#include <elfutils/libdwelf.h>
 #include <stdlib.h>
 
 #define REFERENCES_MAX 8
@@ -12,6 +14,11 @@
 typedef struct {
     Dwarf *dwarf;
     ucsd_dw_index_t index;
+    ucsd_table_t names; /* those that had to be put together, by declaration */
+    ucsd_arena_t arena;
+    ucsd_elf_file_t common_file; /* where dwz has put what several binaries share */
+    Dwarf *common;
+    bool lacks_common;
 } dw_t;
 
 static void dw_close(void *state)
@@ -20,6 +27,9 @@ static void dw_close(void *state)
 
     ucsd_dw_index_release(&dw->index);
     dwarf_end(dw->dwarf);
+    dwarf_end(dw->common);
+    ucsd_elf_file_close(&dw->common_file);
+    ucsd_arena_release(&dw->arena);
     free(dw);
 }
 
@@ -41,15 +51,40 @@ static void exile_dead_rows(Elf_Data *lines)
     }
 }
 
-static void *dw_open(const ucsd_elf_file_t *file)
+static Dwarf *begin(dw_t *dw, const ucsd_elf_file_t *file)
+{
+    ucsd_inflate_debug_sections(file, &dw->arena);
+    return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+}
+
+static void attach_common(dw_t *dw, const ucsd_elf_file_t *file, const ucsd_config_t *config)
+{
+    char build_id[UCSD_BUILD_ID_SIZE];
+    const char *name;
+    const void *id;
+
+    ssize_t size = dwelf_dwarf_gnu_debugaltlink(dw->dwarf, &name, &id);
+    if (size <= 0) {
+        return;
+    }
+    ucsd_format_build_id(build_id, id, size);
+    if (ucsd_debug_file_find_common(file, name, build_id, config->debug_dirs, &dw->common_file) &&
+        (dw->common = begin(dw, &dw->common_file)) != NULL) {
+        dwarf_setalt(dw->dwarf, dw->common);
+    }
+    dw->lacks_common = dw->common == NULL;
+}
+
+static void *dw_open(const ucsd_elf_file_t *file, const ucsd_config_t *config)
 {
     dw_t *dw = calloc(1, sizeof(*dw));
 
     if (dw == NULL) {
         return NULL;
     }
-    dw->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    dw->dwarf = begin(dw, file);
     if (dw->dwarf != NULL) {
+        attach_common(dw, file, config);
         exile_dead_rows(elf_getdata(ucsd_elf_file_debug_section(file, "line"), NULL));
         ucsd_dw_index_build(&dw->index, dw->dwarf);
     }
@@ -109,7 +144,7 @@ static void add_scopes(ucsd_text_t *text, Dwarf_Die *target)
     }
 }
 
-static const char *function_name(Dwarf_Die *function, ucsd_arena_t *arena)
+static const char *function_name(dw_t *dw, Dwarf_Die *function)
 {
     const char *linkage =
         string_of(function, DW_AT_linkage_name) ?: string_of(function, DW_AT_MIPS_linkage_name);
@@ -124,10 +159,15 @@ static const char *function_name(Dwarf_Die *function, ucsd_arena_t *arena)
     }
 
     Dwarf_Die declaration = declaration_of(*function);
-    ucsd_text_t text = ucsd_text_init(qualified, sizeof(qualified));
-    add_scopes(&text, &declaration);
-    ucsd_text_add(&text, "%s", plain);
-    return ucsd_arena_strdup(arena, qualified);
+    void **name = ucsd_table_slot(&dw->names, &dw->arena, &declaration.addr, sizeof(void *));
+    if (*name == NULL) {
+        ucsd_text_t text = ucsd_text_init(qualified, sizeof(qualified));
+
+        add_scopes(&text, &declaration);
+        ucsd_text_add(&text, "%s", plain);
+        *name = ucsd_keep(&dw->arena, qualified);
+    }
+    return *name;
 }
 
 static const char *full_path(ucsd_dw_unit_t *unit, const char *file, ucsd_arena_t *arena)
@@ -170,31 +210,10 @@ static ucsd_location_t call_site(ucsd_dw_unit_t *unit, Dwarf_Die *inlined, ucsd_
                              (unsigned)line};
 }
 
-/* The call inlined at @a address directly in @a scope, perhaps within blocks. */
-static bool find_inlined(Dwarf_Die *scope, uint64_t address, int depth, Dwarf_Die *inlined)
-{
-    Dwarf_Die child;
-
-    for (int end = depth < UCSD_INLINES_MAX ? dwarf_child(scope, &child) : 1; end == 0;
-         end = dwarf_siblingof(&child, &child)) {
-        int tag = dwarf_tag(&child);
-
-        if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(&child, address) == 1) {
-            *inlined = child;
-            return true;
-        }
-        /* Compilers leave some blocks without ranges, or with too few. */
-        if ((tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block) &&
-            find_inlined(&child, address, depth + 1, inlined)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool dw_lookup(void *state, uint64_t address, ucsd_arena_t *arena, ucsd_lookup_t *result)
 {
-    ucsd_dw_unit_t *unit = ucsd_dw_find_unit(&((dw_t *)state)->index, address);
+    dw_t *dw = state;
+    ucsd_dw_unit_t *unit = ucsd_dw_find_unit(&dw->index, address);
     Dwarf_Die chain[UCSD_INLINES_MAX];
 
     if (unit == NULL) {
@@ -203,17 +222,18 @@ static bool dw_lookup(void *state, uint64_t address, ucsd_arena_t *arena, ucsd_l
 
     size_t depth = ucsd_dw_find_function(unit, address, &chain[0]);
     while (depth > 0 && depth < UCSD_INLINES_MAX &&
-           find_inlined(&chain[depth - 1], address, 0, &chain[depth])) {
+           ucsd_dw_find_inlined(&dw->index, &chain[depth - 1], address, &chain[depth])) {
         depth++;
     }
 
+    result->may_improve = dw->lacks_common || unit->lacks_split_part;
     result->count = UCSD_MAX(depth, 1U);
     result->locations[0] = line_at(unit, address, arena);
     for (size_t i = 0; i < depth; i++) {
         if (i > 0) {
             result->locations[i] = call_site(unit, &chain[depth - i], arena);
         }
-        result->locations[i].function = function_name(&chain[depth - 1 - i], arena);
+        result->locations[i].function = function_name(dw, &chain[depth - 1 - i]);
     }
     return result->locations[0].file != NULL;
 }

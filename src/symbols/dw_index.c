@@ -14,6 +14,11 @@ typedef struct {
     Dwarf_Die die;
 } function_range_t;
 
+typedef struct {
+    function_range_t *calls;
+    size_t count;
+} inlined_t;
+
 /* The linker leaves the debug information of code that it dropped, at address 0 or 1. */
 static bool next_live_range(Dwarf_Die *die, ptrdiff_t *cursor, Dwarf_Addr *base,
                             ucsd_range_t *range)
@@ -61,6 +66,7 @@ void ucsd_dw_index_release(ucsd_dw_index_t *index)
     }
     ucsd_vector_release(&index->units);
     ucsd_vector_release(&index->ranges);
+    ucsd_arena_release(&index->arena);
 }
 
 ucsd_dw_unit_t *ucsd_dw_find_unit(const ucsd_dw_index_t *index, uint64_t address)
@@ -115,6 +121,7 @@ bool ucsd_dw_find_function(ucsd_dw_unit_t *unit, uint64_t address, Dwarf_Die *fu
         uint8_t type = 0;
 
         dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+        unit->lacks_split_part = type == DW_UT_skeleton && split.addr == NULL;
         index_functions(&unit->functions,
                         type == DW_UT_skeleton && split.addr != NULL ? &split : &unit->die, 0);
         ucsd_vector_sort(&unit->functions, ucsd_compare_keys);
@@ -127,4 +134,44 @@ bool ucsd_dw_find_function(ucsd_dw_unit_t *unit, uint64_t address, Dwarf_Die *fu
     }
     *function = entry->die;
     return true;
+}
+
+static void index_inlined(inlined_t *inlined, ucsd_arena_t *arena, Dwarf_Die *scope, int depth)
+{
+    function_range_t entry;
+
+    for (int end = depth < NESTING_MAX ? dwarf_child(scope, &entry.die) : 1; end == 0;
+         end = dwarf_siblingof(&entry.die, &entry.die)) {
+        int tag = dwarf_tag(&entry.die);
+        ptrdiff_t cursor = 0;
+        Dwarf_Addr base;
+
+        while (tag == DW_TAG_inlined_subroutine &&
+               next_live_range(&entry.die, &cursor, &base, &entry.range)) {
+            inlined->calls = ucsd_grow(arena, inlined->calls, inlined->count, sizeof(entry));
+            inlined->calls[inlined->count++] = entry;
+        }
+        /* Compilers leave some blocks without ranges, or with too few. */
+        if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block) {
+            index_inlined(inlined, arena, &entry.die, depth + 1);
+        }
+    }
+}
+
+bool ucsd_dw_find_inlined(ucsd_dw_index_t *index, Dwarf_Die *scope, uint64_t address,
+                          Dwarf_Die *call)
+{
+    inlined_t **slot =
+        (inlined_t **)ucsd_table_slot(&index->inlined, &index->arena, &scope->addr, sizeof(void *));
+
+    if (*slot == NULL) {
+        index_inlined(*slot = UCSD_NEW(&index->arena, inlined_t), &index->arena, scope, 0);
+    }
+    for (size_t i = 0; i < (*slot)->count; i++) {
+        if (ucsd_range_holds((*slot)->calls[i].range, address)) {
+            *call = (*slot)->calls[i].die;
+            return true;
+        }
+    }
+    return false;
 }

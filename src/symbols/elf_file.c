@@ -6,10 +6,19 @@
 #include <elfutils/libdwelf.h>
 #include <sys/stat.h>
 
+void ucsd_format_build_id(char text[UCSD_BUILD_ID_SIZE], const void *bytes, ssize_t size)
+{
+    ucsd_text_t hex = ucsd_text_init(text, UCSD_BUILD_ID_SIZE);
+
+    for (ssize_t i = 0; i < size; i++) {
+        ucsd_text_add(&hex, "%02x", ((const uint8_t *)bytes)[i]);
+    }
+}
+
 bool ucsd_elf_file_open(ucsd_elf_file_t *file, int fd, const char *path)
 {
     struct stat status;
-    const void *id;
+    const void *id = NULL;
 
     elf_version(EV_CURRENT);
     file->fd = fd;
@@ -22,10 +31,8 @@ bool ucsd_elf_file_open(ucsd_elf_file_t *file, int fd, const char *path)
         return false;
     }
 
-    ucsd_text_t hex = ucsd_text_init(file->build_id, sizeof(file->build_id));
-    for (ssize_t i = 0, size = dwelf_elf_gnu_build_id(file->elf, &id); i < size; i++) {
-        ucsd_text_add(&hex, "%02x", ((const uint8_t *)id)[i]);
-    }
+    ssize_t size = dwelf_elf_gnu_build_id(file->elf, &id);
+    ucsd_format_build_id(file->build_id, id, size);
     ucsd_format(file->path, sizeof(file->path), "%s", path);
     return true;
 }
@@ -38,20 +45,25 @@ void ucsd_elf_file_close(ucsd_elf_file_t *file)
     }
 }
 
+const char *ucsd_elf_file_section_name(const ucsd_elf_file_t *file, Elf_Scn *section,
+                                       GElf_Shdr *header)
+{
+    size_t names;
+
+    return gelf_getshdr(section, header) != NULL && header->sh_type != SHT_NOBITS &&
+                   elf_getshdrstrndx(file->elf, &names) == 0
+               ? elf_strptr(file->elf, names, header->sh_name) ?: ""
+               : "";
+}
+
 Elf_Scn *ucsd_elf_file_debug_section(const ucsd_elf_file_t *file, const char *kind)
 {
     GElf_Shdr header;
-    size_t names;
 
-    if (file->elf == NULL || elf_getshdrstrndx(file->elf, &names) != 0) {
-        return NULL;
-    }
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section)) != NULL;) {
-        const char *name = gelf_getshdr(section, &header) != NULL && header.sh_type != SHT_NOBITS
-                               ? elf_strptr(file->elf, names, header.sh_name)
-                               : NULL;
-        if (name != NULL &&
-            (ucsd_starts_with(name, ".debug_") || ucsd_starts_with(name, ".zdebug_")) &&
+        const char *name = ucsd_elf_file_section_name(file, section, &header);
+
+        if ((ucsd_starts_with(name, ".debug_") || ucsd_starts_with(name, ".zdebug_")) &&
             strcmp(strchr(name, '_') + 1, kind) == 0) {
             return section;
         }

@@ -272,13 +272,3 @@ bool ucsd_cfi_step(ucsd_module_t *module, uint64_t ip, ucsd_regs_t *regs, uint64
 
     return find_fde(module, ip, &session.fde) && step(&session, ip, regs, location_p) > 0;
 }
-
-void ucsd_cfi_warm_up(void)
-{
-    session_t session = {.regs.known = UINT64_MAX};
-    unw_cursor_t cursor;
-
-    if (ucsd_libraries.unw_space != NULL) {
-        ucsd_libraries.init_remote(&cursor, ucsd_libraries.unw_space, &session);
-    }
-}

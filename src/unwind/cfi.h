@@ -24,7 +24,4 @@ int ucsd_cfi_no_dynamic_info(unw_addr_space_t unw_space, unw_word_t *list_p, voi
 
 extern unw_accessors_t ucsd_cfi_accessors;
 
-/** Make libunwind set itself up now, while memory can still be had. */
-void ucsd_cfi_warm_up(void);
-
 #endif

@@ -38,5 +38,4 @@ __attribute__((constructor)) static void load_libraries(void)
     ucsd_arch_load_decoder();
     dlerror(); /* the program must not find a failure of ours there */
     ucsd_space_self_init();
-    ucsd_cfi_warm_up();
 }

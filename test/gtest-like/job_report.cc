@@ -114,9 +114,9 @@ TEST_P(whole_job, different_builds_of_a_library_are_pointed_out)
     shell("echo 'int odd = 1;' | gcc -shared -x c - -o libodd.so; echo 'int odd = 2;' | gcc "
           "-shared -x c - -o other.so");
     build_mpi("mpi/crash.c", "-Wl,--no-as-needed -L. -lodd -Wl,-rpath,/run");
+    shell("mv libodd.so usual.so"); // Open MPI 5 puts the working directory in the search path
     for (const std::string node : {"n1", "n2", "n3"}) {
-        run_on_node(node,
-                    "cp " + path(node == "n2" ? "other.so" : "libodd.so") + " /run/libodd.so");
+        run_on_node(node, "cp " + path(node == "n2" ? "other.so" : "usual.so") + " /run/libodd.so");
     }
     EXPECT_THAT(crash_rank_4(six_ranks()).err,
                 Has("2 different builds of libodd.so: .*\\) in ranks 2-3 on n2"));
