@@ -8,7 +8,6 @@ AM_CPPFLAGS = -include config.h -D_GNU_SOURCE -DUCSD_NO_UCX_HEADERS \
 	-I$(srcdir)/src -I$(srcdir)/src/api \
 	-DUCSD_LIBDIR_TO_BINDIR='"$(call relative,$(libdir),$(bindir))"' \
 	-DUCSD_BINDIR_TO_LIBDIR='"$(call relative,$(bindir),$(libdir))"' \
-	-DUCSD_UNWIND_SONAME='"libucs-debug-unwind.so.0"' \
 	$(LIBUNWIND_CFLAGS) $(LIBDW_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS) $(HWLOC_CFLAGS) \
 	$(LIBDEFLATE_CFLAGS) $(ZSTD_CFLAGS)
 AM_CFLAGS = -std=gnu11 -fvisibility=hidden -fasynchronous-unwind-tables $(WARNINGS)
@@ -24,12 +23,12 @@ pkginclude_HEADERS = \
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = ucs-debug.pc ucs-debug-unwind.pc
 
-noinst_LTLIBRARIES = libbase.la libunwinder.la libcommon.la libtools.la
+noinst_LTLIBRARIES = libbase.la libunwinder.la libremote.la libcommon.la libtools.la
 lib_LTLIBRARIES = libucs-debug.la libucs-debug-unwind.la
 bin_PROGRAMS = bin/ucs-debug
 
-libbase_la_SOURCES = \
-	src/base/arena.c \
+libbase_la_SOURCES = src/base/arena.c $(BASE_FILES)
+BASE_FILES = \
 	src/base/arena.h \
 	src/base/compiler.h \
 	src/base/identity.c \
@@ -102,7 +101,9 @@ libunwinder_la_SOURCES = \
 	src/unwind/arch/x86_64/registers.h \
 	src/unwind/arch/x86_64/stubs.c \
 	src/unwind/arch/x86_64/zydis.c \
-	src/unwind/arch/x86_64/zydis.h \
+	src/unwind/arch/x86_64/zydis.h
+
+libremote_la_SOURCES = \
 	src/remote/accessors.c \
 	src/remote/linux.c \
 	src/remote/mappings.c \
@@ -129,8 +130,8 @@ libcommon_la_SOURCES = \
 	src/ucx/messages.c \
 	src/ucx/messages.h
 
-libucs_debug_unwind_la_SOURCES =
-libucs_debug_unwind_la_LIBADD = libunwinder.la libbase.la
+libucs_debug_unwind_la_SOURCES = src/unwind/constructor.c
+libucs_debug_unwind_la_LIBADD = libremote.la libunwinder.la libbase.la
 libucs_debug_unwind_la_LDFLAGS = $(LIBRARY_LDFLAGS) -Wl,-Bsymbolic-functions \
 	-Wl,--version-script=$(srcdir)/src/unwind/libucs-debug-unwind.map
 EXTRA_libucs_debug_unwind_la_DEPENDENCIES = src/unwind/libucs-debug-unwind.map
@@ -191,7 +192,7 @@ libucs_debug_la_SOURCES = \
 	src/preload/weak_mpi.h \
 	src/preload/arch/x86_64/dlopen_stub.S \
 	src/preload/arch/x86_64/mpi_stubs.S
-libucs_debug_la_LIBADD = libcommon.la libbase.la
+libucs_debug_la_LIBADD = libcommon.la libunwinder.la libbase.la
 libucs_debug_la_LDFLAGS = $(LIBRARY_LDFLAGS) \
 	-Wl,--version-script=$(srcdir)/src/preload/libucs-debug.map
 EXTRA_libucs_debug_la_DEPENDENCIES = src/preload/libucs-debug.map
@@ -405,8 +406,8 @@ endif
 
 src/render/page.lo: src/render/page.css src/render/page.js
 
-TOOLS_LIBS = libtools.la libcommon.la libunwinder.la libbase.la \
-	$(BFD_LIBS) $(IBERTY_LIBS) $(LIBDW_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) $(HWLOC_LIBS) \
+TOOLS_LIBS = libtools.la libcommon.la libremote.la libunwinder.la libbase.la $(OUTSIDE_LIBS)
+OUTSIDE_LIBS = $(BFD_LIBS) $(IBERTY_LIBS) $(LIBDW_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) $(HWLOC_LIBS) \
 	$(LIBDEFLATE_LIBS) $(ZSTD_LIBS)
 
 bin_ucs_debug_SOURCES = \
@@ -428,7 +429,7 @@ bin_ucs_debug_SOURCES = \
 	ucs-debug/stacks.h \
 	ucs-debug/stacks_job.c \
 	ucs-debug/symbolize.c
-bin_ucs_debug_LDADD = $(TOOLS_LIBS)
+bin_ucs_debug_LDADD = src/unwind/constructor.lo $(TOOLS_LIBS)
 
 EXTRA_DIST = $(EXTRA_libucs_debug_la_DEPENDENCIES) $(EXTRA_libucs_debug_unwind_la_DEPENDENCIES) \
 	.clang-format .clang-tidy LICENSE README.md autogen.sh contrib

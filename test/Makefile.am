@@ -3,6 +3,26 @@ STAGE = $(abs_builddir)/stage
 
 EXTRA_DIST += test/addresses.sh test/cluster.sh test/run.sh test/slurm.sh test/check-signal-safety.sh test/samples test/victims
 
+# Needs CC=clang. With fewer ranks a run is quick, and meets their limit often.
+EXTRA_PROGRAMS += bin/fuzzer
+bin_fuzzer_SOURCES = \
+	test/fuzz/files.c \
+	test/fuzz/heap_arena.c \
+	test/fuzz/instructions.c \
+	test/fuzz/main.c \
+	test/fuzz/mutate_json.c \
+	test/fuzz/settings.c \
+	test/fuzz/streams.c \
+	test/fuzz/targets.h \
+	src/unwind/constructor.c \
+	$(BASE_FILES) $(libunwinder_la_SOURCES) $(libremote_la_SOURCES) \
+	$(libcommon_la_SOURCES) $(libtools_la_SOURCES)
+bin_fuzzer_CFLAGS = $(AM_CFLAGS) -DUCSD_RANKS_MAX=4096 -fsanitize=fuzzer,address,undefined \
+	-fno-sanitize-recover=all
+bin_fuzzer_CCASFLAGS = $(AM_CCASFLAGS)
+bin_fuzzer_LDADD = $(OUTSIDE_LIBS)
+EXTRA_DIST += test/fuzz/run.sh test/fuzz/seeds
+
 if HAVE_GTEST
 check_PROGRAMS = bin/tests
 bin_tests_SOURCES = \

@@ -11,8 +11,8 @@ cd "$(dirname "$0")/.."
 sources=(src/base/*.c src/signal/*.c src/signal/arch/*/*.S src/unwind/*.c src/unwind/arch/*/*.[cS]
     src/debug/{errors,freeze,history,incident,raw_frames,request,state}.c "${extra[@]}")
 
-# These run only in a constructor; handlers use the tables that they fill in.
-loaders='/(libraries|zydis)\.c$'
+# These never run in a handler, which only uses the tables that they fill in.
+loaders='/(constructor|libraries|zydis)\.c$'
 tables='ucsd_libraries|ucsd_zydis'
 
 # POSIX's list, and what glibc implements without a lock or the heap.

@@ -39,18 +39,6 @@ void *ucsd_arena_alloc(ucsd_arena_t *arena, size_t size)
     return block + 1;
 }
 
-void *ucsd_arena_copy(ucsd_arena_t *arena, const void *data, size_t size)
-{
-    void *copy = ucsd_arena_alloc(arena, size);
-
-    return copy != NULL && size > 0 ? memcpy(copy, data, size) : copy;
-}
-
-char *ucsd_arena_strdup(ucsd_arena_t *arena, const char *text)
-{
-    return text != NULL ? ucsd_arena_copy(arena, text, strlen(text) + 1) : NULL;
-}
-
 void ucsd_arena_reset(ucsd_arena_t *arena)
 {
     block_t *block = arena->newest;

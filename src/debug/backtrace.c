@@ -20,7 +20,7 @@ static UCSD_NOINLINE void capture_here(ucsd_stack_t *stack)
     ucontext_t here = {0};
 
     getcontext(&here);
-    ucsd_state.unwinder->capture(stack, &here);
+    ucsd_stack_capture_own(stack, &here);
 }
 
 /* Our own frames never come back from the reporter, so @a skipped counts from the API's caller. */
@@ -31,8 +31,9 @@ static ucs_status_t create(int skipped, backtrace_h *backtrace_p)
 
     *backtrace_p = NULL;
     if (naming == NULL) {
-        return ucsd_state.unwinder == NULL ? UCS_ERR_UNSUPPORTED : UCS_ERR_NO_MEMORY;
+        return ucsd_state.can_unwind ? UCS_ERR_NO_MEMORY : UCS_ERR_UNSUPPORTED;
     }
+    ucsd_arch_load_decoder();
     capture_here(&naming->request.stack);
 
     const ucsd_named_frame_t *first = ucsd_naming_resolve(naming);

@@ -67,8 +67,8 @@ static void print_headline(void)
 
 static bool add_own_stack(void)
 {
-    if (!request.has_stack && ucsd_state.unwinder != NULL) {
-        ucsd_state.unwinder->capture(&request.stack, (const void *)request.context);
+    if (!request.has_stack && ucsd_state.can_unwind) {
+        ucsd_stack_capture_own(&request.stack, (const void *)request.context);
         request.has_stack = true;
     }
     return request.has_stack;
@@ -112,8 +112,9 @@ static void print_stack(void)
     request.focus.has_printed = false;
 
     int result = run_reporter();
-    if (result != UCSD_REPORTER_DONE && request.prints && !request.focus.has_printed) {
-        ucsd_print_raw_frames(&output, add_own_stack() ? &request.stack : NULL, result);
+    if (result != UCSD_REPORTER_DONE && request.prints && !request.focus.has_printed &&
+        add_own_stack()) {
+        ucsd_print_raw_frames(&output, &request.stack, result);
     } else if (result == UCSD_SPAWN_TIMED_OUT) {
         ucsd_output_line(&output,
                          "Gave up on saving or mailing the report after UCS_REPORT_TIMEOUT");

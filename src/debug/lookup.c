@@ -32,7 +32,7 @@ static entry_t *resolve(uint32_t module_id, uint64_t address)
     if (naming == NULL) {
         return NULL;
     }
-    ucsd_state.unwinder->describe(&naming->request.stack, address);
+    ucsd_stack_of_own_address(&naming->request.stack, address);
 
     const ucsd_named_frame_t *inner = ucsd_naming_resolve(naming);
     const ucsd_named_frame_t *outer = inner;
@@ -69,7 +69,7 @@ static const entry_t *find(uint64_t address, ucsd_module_info_t *module)
     entry_t **bucket = &buckets[address % UCSD_COUNT(buckets)];
 
     *module = (ucsd_module_info_t){.path = UCSD_UNKNOWN_NAME};
-    if (ucsd_state.unwinder == NULL || !ucsd_state.unwinder->find_module(address, module)) {
+    if (!ucsd_state.can_unwind || ucsd_module_find(ucsd_space_self(), address, module) != UCS_OK) {
         return &unknown;
     }
 

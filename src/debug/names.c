@@ -4,7 +4,7 @@
 
 ucsd_naming_t *ucsd_naming_create(ucsd_task_t task)
 {
-    if (ucsd_state.unwinder == NULL) {
+    if (!ucsd_state.can_unwind) {
         return NULL;
     }
 

@@ -36,14 +36,6 @@ void ucsd_print_raw_frames(ucsd_output_t *output, const ucsd_stack_t *stack, int
 {
     uint64_t number = 0;
 
-    if (stack == NULL) {
-        ucsd_output_line(output,
-                         "No backtrace: the reporter %s, and libucs-debug-unwind.so is "
-                         "not beside this library",
-                         explain(failure));
-        return;
-    }
-
     ucsd_output_line(output,
                      "The reporter %s. For names and lines: ucs-debug lookup -e MODULE OFFSET",
                      explain(failure));

@@ -13,7 +13,7 @@ typedef struct {
     char launcher[16];                 /* as in UCSD_LAUNCHER_VARIABLE, or empty */
     char reporter[PATH_MAX];           /* empty if there is none, or it must not be run */
     char **environment;                /* for the reporter */
-    const ucsd_unwinder_t *unwinder;   /* NULL if its library is missing */
+    bool can_unwind;                   /* not before our start, and never in a launcher */
 } ucsd_state_t;
 
 extern ucsd_state_t ucsd_state;

@@ -29,8 +29,8 @@ static const char *path_at(const void *address)
 {
     ucsd_module_info_t module;
 
-    return ucsd_state.unwinder != NULL &&
-                   ucsd_state.unwinder->find_module((uint64_t)address, &module)
+    return ucsd_state.can_unwind &&
+                   ucsd_module_find(ucsd_space_self(), (uint64_t)address, &module) == UCS_OK
                ? module.path
                : "";
 }

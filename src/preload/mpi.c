@@ -117,6 +117,8 @@ static const ucsd_mpi_layer_t *load_layer(void)
     const char *abi = strstr(soname_of(library), ".so.");
     char name[128];
 
+    /* Only raw frames need it in this process. For a short program that is not worth its cost. */
+    ucsd_arch_load_decoder();
     for (size_t i = 0; i < UCSD_COUNT(families) && abi != NULL; i++) {
         if (dlsym(library, families[i].symbol) != NULL) {
             ucsd_format(name, sizeof(name), UCSD_MPI_LAYER_PREFIX "%s-%s.so", families[i].name,

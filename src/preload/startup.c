@@ -2,6 +2,7 @@
 
 #include "debug/state.h"
 #include "signal/valgrind.h"
+#include "unwind/libraries.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -49,14 +50,6 @@ const void *ucsd_startup_load(const char *name, const char *symbol)
     return found;
 }
 
-static const ucsd_unwinder_t *load_unwinder(void)
-{
-    const ucsd_unwinder_t *unwinder =
-        ucsd_startup_load(UCSD_UNWIND_SONAME, "ucsd_private_unwinder");
-
-    return unwinder != NULL && unwinder->stack_size == sizeof(ucsd_stack_t) ? unwinder : NULL;
-}
-
 static char **copy_environment(void)
 {
     static const char *const dropped[] = {"LD_PRELOAD=", "LD_AUDIT=", "LD_DEBUG=", NULL};
@@ -85,7 +78,8 @@ void ucsd_startup_survey(void)
     ucsd_format(ucsd_state.token, sizeof(ucsd_state.token), "%s", token != NULL ? token : "");
     ucsd_format(ucsd_state.launcher, sizeof(ucsd_state.launcher), "%s",
                 getenv(UCSD_LAUNCHER_VARIABLE) ?: "");
-    ucsd_state.unwinder = load_unwinder();
+    ucsd_unwinder_start();
+    ucsd_state.can_unwind = true;
 
     /* A set-user-ID program would lend the reporter its privileges. */
     if (getauxval(AT_SECURE) == 0) {

@@ -128,7 +128,9 @@ uint64_t ucsd_trace_hash(const ucsd_trace_t *trace)
 {
     uint64_t hash = UCSD_HASH_SEED;
 
-    for (const ucsd_frame_t *frame = trace->frames; frame < trace->frames + trace->count; frame++) {
+    for (size_t i = 0; i < trace->count; i++) {
+        const ucsd_frame_t *frame = &trace->frames[i];
+
         if (frame->is_folded || frame->module == NULL || frame->offset == 0) {
             hash = hash_text(hash_text(hash, frame->function ?: ""), frame->file);
             hash = ucsd_hash(hash, &frame->line, sizeof(frame->line));

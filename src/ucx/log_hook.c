@@ -48,14 +48,14 @@ static bool is_shutting_down(const ucontext_t *here)
                                             "ucp_cleanup",
                                             "exit",
                                             NULL};
-    ucsd_stack_t *stack = ucsd_state.unwinder != NULL ? ucsd_pages_alloc(sizeof(*stack)) : NULL;
+    ucsd_stack_t *stack = ucsd_state.can_unwind ? ucsd_pages_alloc(sizeof(*stack)) : NULL;
     bool found = false;
     Dl_info symbol;
 
     if (stack == NULL) {
         return false;
     }
-    ucsd_state.unwinder->capture(stack, here);
+    ucsd_stack_capture_own(stack, here);
     for (uint32_t i = 0; i < stack->frame_count && !found; i++) {
         found = dladdr((void *)(stack->frames[i].ip - 1), &symbol) != 0 &&
                 symbol.dli_sname != NULL && ucsd_is_one_of(symbol.dli_sname, functions);

@@ -78,7 +78,7 @@ bool ucsd_arch_follow_stub(ucsd_space_t *space, uint64_t address, uint64_t *targ
 
 /* ---- Reading code; without a disassembler these find nothing ---- */
 
-/** Load the disassembler. Not signal-safe; call it once, before any other call below. */
+/** Load the disassembler. Not signal-safe. */
 void ucsd_arch_load_decoder(void);
 bool ucsd_arch_has_decoder(void);
 

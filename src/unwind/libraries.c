@@ -29,13 +29,12 @@ static void load_libunwind(ucsd_libraries_t *libraries)
     }
 }
 
-__attribute__((constructor)) static void load_libraries(void)
+void ucsd_unwinder_start(void)
 {
     UCSD_KEEP_ERRNO();
 
     ucsd_libraries.find_object = dlsym(RTLD_DEFAULT, "_dl_find_object");
     load_libunwind(&ucsd_libraries);
-    ucsd_arch_load_decoder();
     dlerror(); /* the program must not find a failure of ours there */
     ucsd_space_self_init();
 }

@@ -30,7 +30,9 @@ typedef struct {
     int (*find_object)(void *, ucsd_loaded_object_t *); /* NULL before glibc 2.35 */
 } ucsd_libraries_t;
 
-/** Filled in by a constructor, because a signal handler cannot load anything. */
 extern ucsd_libraries_t ucsd_libraries;
+
+/** Load them and set up ucsd_space_self(): once, at start, since a signal handler cannot. */
+void ucsd_unwinder_start(void);
 
 #endif

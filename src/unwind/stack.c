@@ -132,7 +132,7 @@ void ucsd_stack_capture(ucsd_stack_t *stack, ucsd_space_t *space, const ucsd_reg
     } while ((stack->end = ucsd_walk_step(&walk)) > 0);
 }
 
-static void capture_here(ucsd_stack_t *stack, const void *ucontext)
+void ucsd_stack_capture_own(ucsd_stack_t *stack, const void *ucontext)
 {
     ucsd_regs_t regs;
 
@@ -140,16 +140,8 @@ static void capture_here(ucsd_stack_t *stack, const void *ucontext)
     ucsd_stack_capture(stack, ucsd_space_self(), &regs);
 }
 
-static void describe_here(ucsd_stack_t *stack, uint64_t address)
+void ucsd_stack_of_own_address(ucsd_stack_t *stack, uint64_t address)
 {
     clear(stack);
     add_frame(stack, ucsd_module_at(ucsd_space_self(), address), address, address);
 }
-
-static bool find_module_here(uint64_t address, ucsd_module_info_t *info)
-{
-    return ucsd_module_find(ucsd_space_self(), address, info) == UCS_OK;
-}
-
-UCSD_EXPORT const ucsd_unwinder_t ucsd_private_unwinder = {sizeof(ucsd_stack_t), capture_here,
-                                                           describe_here, find_module_here};

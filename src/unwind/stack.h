@@ -41,19 +41,13 @@ typedef struct {
 /** Walk to the end. Recursion is folded and the middle of an irregular deep stack is left out. */
 void ucsd_stack_capture(ucsd_stack_t *stack, ucsd_space_t *space, const ucsd_regs_t *regs);
 
+/** The same in this process, from a ucontext_t; and a stack of nothing but one address. */
+void ucsd_stack_capture_own(ucsd_stack_t *stack, const void *ucontext);
+void ucsd_stack_of_own_address(ucsd_stack_t *stack, uint64_t address);
+
 static inline const char *ucsd_stack_module_path(const ucsd_stack_t *stack, int module)
 {
     return stack->paths + stack->modules[module].path;
 }
-
-/** How the preloaded library, which may link nothing but libc, calls the unwinder library. */
-typedef struct {
-    size_t stack_size; /* tells a library from another build */
-    void (*capture)(ucsd_stack_t *stack, const void *ucontext);
-    void (*describe)(ucsd_stack_t *stack, uint64_t address); /* a stack of that one address */
-    bool (*find_module)(uint64_t address, ucsd_module_info_t *info);
-} ucsd_unwinder_t;
-
-extern const ucsd_unwinder_t ucsd_private_unwinder;
 
 #endif

@@ -5,7 +5,9 @@
 #include "util/memory.h"
 
 /** Ranks are below this. */
+#ifndef UCSD_RANKS_MAX
 #define UCSD_RANKS_MAX (1 << 24)
+#endif
 
 typedef struct {
     int first, last;

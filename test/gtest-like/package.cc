@@ -138,10 +138,10 @@ TEST_F(package, the_abort_after_ucs_handle_error_is_not_reported_but_another_cra
 TEST_F(package, every_exported_name_is_in_a_manual_page)
 {
     const std::string pages = shell("cat $(find " STAGE_DIR " -name '*.3')");
-    const strings names = find_all(shell("nm -D --defined-only " STAGE_DIR LIB_DIR
-                                         "/libucs-debug.so " STAGE_DIR LIB_DIR
-                                         "/libucs-debug-unwind.so | grep -v PRIVATE"),
-                                   " (ucsd?_[a-z_]+)");
+    const strings names =
+        find_all(shell("nm -D --defined-only " STAGE_DIR LIB_DIR
+                       "/libucs-debug.so " STAGE_DIR LIB_DIR "/libucs-debug-unwind.so"),
+                 " (ucsd?_[a-z_]+)");
 
     EXPECT_GT(names.size(), 40U);
     for (const auto &name : names) {

@@ -1,0 +1,9 @@
+/* For the command and for clients of unwind.h. The preloaded library has a start of its own. */
+#include "unwind/arch.h"
+#include "unwind/libraries.h"
+
+__attribute__((constructor)) static void start(void)
+{
+    ucsd_unwinder_start();
+    ucsd_arch_load_decoder();
+}

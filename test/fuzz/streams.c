@@ -1,0 +1,101 @@
+/* What comes through a launcher: a job's log, its live output, and the answers of collectors. */
+#include "collect/pieces.h"
+#include "job/watcher.h"
+#include "logs/symbolizer.h"
+#include "merge/from_log.h"
+#include "targets.h"
+#include "util/files.h"
+
+typedef struct {
+    input_t rest;
+    ucsd_log_merger_t merger;
+} log_t;
+
+/* Every byte comes out again, in order. */
+static bool take_line(const ucsd_log_line_t *line, void *arg)
+{
+    log_t *log = arg;
+
+    EXPECT(line->length <= log->rest.size &&
+           memcmp(line->bytes, log->rest.bytes, line->length) == 0);
+    log->rest = (input_t){log->rest.bytes + line->length, log->rest.size - line->length};
+    ucsd_log_merger_add(&log->merger, line);
+    return true;
+}
+
+static void do_nothing(void *arg)
+{
+    (void)arg;
+}
+
+void fuzz_logs(input_t input)
+{
+    UCSD_AUTO(ucsd_job_release) ucsd_job_t job;
+    log_t log = {input, {.job = &job}};
+    ucsd_symbolizer_t symbolizer = {.config = &fuzz_config,
+                                    .executable = "./tide",
+                                    .on_line = take_line,
+                                    .on_idle = do_nothing,
+                                    .arg = &log};
+
+    ucsd_job_init(&job, &fuzz_config);
+    job.resolver.is_raw = job.is_from_log = true;
+    write_file("log", input);
+
+    UCSD_AUTO(ucsd_fd_cleanup) int fd = ucsd_open("log");
+    EXPECT(ucsd_symbolize(&symbolizer, fd) && log.rest.size == 0);
+    ucsd_log_merger_finish(&log.merger);
+    render_job(&job);
+    ucsd_log_binaries_release(&symbolizer.binaries);
+}
+
+static void watch(input_t input)
+{
+    ucsd_journal_t journal = {.fd = -1};
+    ucsd_watcher_t watcher;
+
+    ucsd_watcher_init(&watcher, "0123456789abcdef", &journal);
+    for (const char *at = input.bytes, *end = at + input.size; at < end;) {
+        size_t length =
+            (size_t)(((char *)memchr(at, '\n', (size_t)(end - at)) ?: end - 1) + 1 - at);
+        char *line = memcpy(ucsd_checked(malloc(length)), at, length);
+
+        EXPECT(ucsd_watcher_filter(&watcher, line, length) <= length);
+        free(line);
+        at += length;
+    }
+    ucsd_watcher_check(&watcher, true);
+    ucsd_watcher_conclude(&watcher);
+    ucsd_watcher_release(&watcher);
+    ucsd_close(journal.fd);
+}
+
+static void expect_message(const char *message, size_t size, void *arg)
+{
+    input_t *sent = arg;
+
+    if (size == sent->size && sent->bytes != NULL && memcmp(message, sent->bytes, size) == 0) {
+        sent->bytes = NULL;
+    }
+}
+
+/* The input is the message, and also the noise that comes before its pieces. */
+void fuzz_collector(input_t input)
+{
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+    UCSD_AUTO(ucsd_fd_cleanup) int fd = open("pieces", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    input_t sent = input;
+    ucsd_assembler_t assembler = {.on_message = expect_message, .arg = &sent};
+    size_t size;
+
+    EXPECT(ucsd_pieces_write(fd, input.bytes, input.size) &&
+           ftruncate(fd, lseek(fd, 0, SEEK_CUR)) == 0);
+
+    const char *pieces = ucsd_file_read(&arena, "pieces", UCSD_MESSAGE_SIZE_MAX, &size);
+    ucsd_assembler_feed(&assembler, pieces, input.size % size);
+    ucsd_assembler_feed(&assembler, input.bytes, input.size);
+    ucsd_assembler_feed(&assembler, pieces, size);
+    EXPECT(sent.bytes == NULL);
+    ucsd_assembler_release(&assembler);
+    watch(input);
+}
