@@ -418,6 +418,7 @@ bin_ucs_debug_SOURCES = \
 	ucs-debug/doctor.c \
 	ucs-debug/lookup.c \
 	ucs-debug/main.c \
+	ucs-debug/manual.c \
 	ucs-debug/report.c \
 	ucs-debug/reporter.c \
 	ucs-debug/reporter.h \
@@ -436,5 +437,6 @@ EXTRA_DIST = $(EXTRA_libucs_debug_la_DEPENDENCIES) $(EXTRA_libucs_debug_unwind_l
 CLEANFILES =
 
 include bench/Makefile.am
+include contrib/Makefile.am
 include docs/Makefile.am
 include test/Makefile.am

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034 # the variables are for the scripts that source this
-# Sourced by the scripts beside it: installs what is missing, and builds in build/.
+# Sourced by the scripts beside it: installs what is missing, builds, and runs the demo.
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 
@@ -54,4 +54,27 @@ build_in() {
     mkdir -p "$directory"
     (cd "$directory" && quietly "$root/configure" "$@")
     quietly make -C "$directory" -j"$(nproc)"
+}
+
+# Leaves the sources of `make dist` in DIRECTORY/source, in place of whatever DIRECTORY held.
+unpack_tarball() {
+    quietly make -C "$build" dist
+    rm -rf "$1"
+    mkdir -p "$1/source"
+    tar -xf "$build/$(sed -n 's/^#define PACKAGE_STRING "\(.*\) \(.*\)"/\1-\2/p' "$build/config.h").tar.gz" \
+        -C "$1/source" --strip-components=1
+}
+
+# Has the given ucs-debug run a job that crashes, in the working directory, and checks its verdict.
+run_demo() {
+    mpicc -g -O1 "$root/contrib/tide.c" -o tide
+
+    # These let Open MPI run in a container or on a small laptop; other MPIs ignore them.
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 \
+        PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe \
+        "$1" run mpirun -n 4 ./tide 2>&1 | tee demo.log || true
+    grep -q 'rank 2 .*crashed in store_halo (.*tide.c:[0-9]' demo.log || {
+        echo "The demo failed: rank 2 should have reported a crash in store_halo." >&2
+        return 1
+    }
 }

@@ -1,17 +1,22 @@
 # Included by the top-level Makefile.am.
 dist_man_MANS = docs/man/ucs_debug.3 docs/man/ucsd_unwind.3
-nodist_man_MANS = ucs-debug.1
-CLEANFILES += ucs-debug.1
+SUBCOMMAND_PAGES = ucs-debug-run.1 ucs-debug-stacks.1 ucs-debug-report.1 ucs-debug-lookup.1 \
+	ucs-debug-symbolize.1 ucs-debug-config.1 ucs-debug-doctor.1
+nodist_man_MANS = ucs-debug.1 $(SUBCOMMAND_PAGES)
+CLEANFILES += $(nodist_man_MANS)
 EXTRA_DIST += docs/man/ucs-debug.1.in docs/record.schema.json docs/architecture.md \
 	docs/from-ucx.md docs/options.md docs/reports.md docs/running.md docs/testing.md \
 	docs/unwinding.md docs/jobs.md docs/hangs.md docs/logs.md docs/troubleshooting.md \
-	docs/performance.md docs/job-page.png
+	docs/performance.md docs/installing.md docs/limits.md docs/job-page.png
 
 # The options come from the table that the program itself uses.
 ucs-debug.1: docs/man/ucs-debug.1.in bin/ucs-debug
 	$(AM_V_GEN)bin/ucs-debug config --format man >$@.options && \
 	sed -e '/^@OPTIONS@$$/{r $@.options' -e 'd;}' $(srcdir)/docs/man/ucs-debug.1.in >$@ && \
 	rm $@.options
+
+$(SUBCOMMAND_PAGES): ucs-debug-%.1: bin/ucs-debug
+	$(AM_V_GEN)bin/ucs-debug internal-manual $* >$@
 
 # `man NAME` works for each function, through a page that only points at its library's.
 MAN3_ALIASES = for page in ucs_debug ucsd_unwind; do \

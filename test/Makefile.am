@@ -1,7 +1,8 @@
 # Included by the top-level Makefile.am.
 STAGE = $(abs_builddir)/stage
 
-EXTRA_DIST += test/addresses.sh test/cluster.sh test/run.sh test/slurm.sh test/check-signal-safety.sh test/samples test/victims
+EXTRA_DIST += test/abi test/addresses.sh test/differential.py test/soak.sh \
+	test/cluster.sh test/run.sh test/slurm.sh test/check-signal-safety.sh test/samples test/victims
 
 # Needs CC=clang. With fewer ranks a run is quick, and meets their limit often.
 EXTRA_PROGRAMS += bin/fuzzer
@@ -26,6 +27,7 @@ EXTRA_DIST += test/fuzz/run.sh test/fuzz/seeds
 if HAVE_GTEST
 check_PROGRAMS = bin/tests
 bin_tests_SOURCES = \
+	test/gtest-like/cache.cc \
 	test/gtest-like/causes.cc \
 	test/gtest-like/config.cc \
 	test/gtest-like/cursor.cc \
@@ -37,12 +39,15 @@ bin_tests_SOURCES = \
 	test/gtest-like/mpi_jobs.cc \
 	test/gtest-like/oracle.cc \
 	test/gtest-like/package.cc \
+	test/gtest-like/privileges.cc \
 	test/gtest-like/properties.cc \
+	test/gtest-like/reliability.cc \
 	test/gtest-like/report.cc \
 	test/gtest-like/run.cc \
 	test/gtest-like/sampling.cc \
 	test/gtest-like/saved.cc \
 	test/gtest-like/signals.cc \
+	test/gtest-like/site.cc \
 	test/gtest-like/stacks.cc \
 	test/gtest-like/symbols.cc \
 	test/gtest-like/ucx.cc \
@@ -76,4 +81,4 @@ stage: all
 	$(MAKE) $(AM_MAKEFLAGS) install DESTDIR='$(STAGE)' >stage.log 2>&1 || { cat stage.log; exit 1; }
 
 clean-local:
-	rm -rf '$(STAGE)' stage.log
+	rm -rf '$(STAGE)' stage.log test-cache

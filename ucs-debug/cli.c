@@ -29,7 +29,7 @@ int ucsd_usage_error(const ucsd_subcommand_t *subcommand, const char *format, ..
     return UCSD_EXIT_USAGE;
 }
 
-static bool offers(const ucsd_subcommand_t *subcommand, const ucsd_option_t *option)
+bool ucsd_offers(const ucsd_subcommand_t *subcommand, const ucsd_option_t *option)
 {
     return subcommand->options == NULL || ucsd_is_one_of(option->name, subcommand->options);
 }
@@ -54,12 +54,16 @@ static int print_help(const ucsd_subcommand_t *subcommand)
     for (const ucsd_option_t *option = ucsd_options; option->name != NULL; option++) {
         ucsd_text_t text = ucsd_text_init(syntax, sizeof(syntax));
 
-        if (offers(subcommand, option)) {
+        if (ucsd_offers(subcommand, option)) {
             ucsd_option_flag(option, flag);
             ucsd_option_describe(option, &text);
             printf("  --%s VALUE\n        %s\n        Takes %s. Default: %s\n", flag, option->doc,
                    syntax, option->dfl[0] != '\0' ? option->dfl : "empty");
         }
+    }
+    puts("\nExamples:");
+    for (const char *line = subcommand->examples; *line != '\0'; line = strchr(line, '\n') + 1) {
+        printf("  %.*s\n", (int)strcspn(line, "\n"), line);
     }
     return EXIT_SUCCESS;
 }
@@ -104,7 +108,7 @@ static void build_grammar(const ucsd_subcommand_t *subcommand, grammar_t *gramma
         }
     }
     for (int i = 0; ucsd_options[i].name != NULL; i++) {
-        if (offers(subcommand, &ucsd_options[i])) {
+        if (ucsd_offers(subcommand, &ucsd_options[i])) {
             ucsd_option_flag(&ucsd_options[i], grammar->names[i]);
             *next++ = (struct option){grammar->names[i], required_argument, NULL, FIRST_OPTION + i};
         }

@@ -30,6 +30,7 @@ typedef struct {
     const char *summary; /* NULL for one that only the library calls */
     const char *usage;
     const char *details;
+    const char *examples; /* a line each */
     ucsd_flag_t flags[UCSD_FLAGS_MAX];
     const char *const *options; /* rows of the option table that are flags too; NULL for all */
     bool wraps_command;         /* its flags end at the first operand */
@@ -45,6 +46,12 @@ int ucsd_subcommand_main(const ucsd_subcommand_t *subcommand, int argc, char **a
 
 /** Print the mistake and where help is, and return UCSD_EXIT_USAGE. */
 int ucsd_usage_error(const ucsd_subcommand_t *subcommand, const char *format, ...) UCSD_PRINTF(2);
+
+bool ucsd_offers(const ucsd_subcommand_t *subcommand, const ucsd_option_t *option);
+
+/** On stdout, in roff. */
+void ucsd_print_manual(const ucsd_subcommand_t *subcommand);
+void ucsd_print_manual_entry(const ucsd_option_t *option);
 
 /** "report-dir" for REPORT_DIR. */
 #define UCSD_FLAG_SIZE 32

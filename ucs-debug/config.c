@@ -36,22 +36,6 @@ static void print_option(ucsd_output_t *output, const ucsd_option_t *option,
     ucsd_output_line(output, "    Takes %s.", buffer);
 }
 
-static void print_manual_entry(const ucsd_option_t *option)
-{
-    char flag[UCSD_FLAG_SIZE];
-    char syntax[256];
-    ucsd_text_t text = ucsd_text_init(syntax, sizeof(syntax));
-
-    ucsd_option_flag(option, flag);
-    ucsd_option_describe(option, &text);
-    printf(".TP\n.BR UCS_%s \", \" ", option->name);
-    if (option->is_from_ucx) {
-        printf("UCX_%s \", \" ", option->name);
-    }
-    printf("\\-\\-%s\n%s\nTakes %s.\nDefault: %s.\n", flag, option->doc, syntax,
-           option->dfl[0] != '\0' ? option->dfl : "empty");
-}
-
 static int config(const ucsd_arguments_t *arguments)
 {
     const char *format = arguments->values[0] ?: "text";
@@ -70,7 +54,7 @@ static int config(const ucsd_arguments_t *arguments)
     ucsd_config_load(&settings, &(ucsd_config_sources_t){.observe = note_origin});
     for (const ucsd_option_t *option = ucsd_options; option->name != NULL; option++) {
         if (is_manual) {
-            print_manual_entry(option);
+            ucsd_print_manual_entry(option);
         } else {
             print_option(&output, option, &settings);
         }
@@ -83,6 +67,7 @@ const ucsd_subcommand_t ucsd_config_command = {
     .summary = "Show every option: its value, where that comes from, and what it does",
     .usage = "[--format text|man]",
     .details = "UCS_X wins over UCX_X, which wins over ucx.conf.\n",
+    .examples = "ucs-debug config\nUCX_HANDLE_ERRORS=freeze ucs-debug config | grep HANDLE\n",
     .flags = {{"format", 0, "text|man", "man prints the entries of the manual page."}},
     .options = (const char *const[]){NULL},
     .run = config,

@@ -30,8 +30,8 @@ const ucsd_subcommand_t ucsd_doctor_command = {
     .usage = "",
     .details =
         "It crashes a child for real, and checks policies, limits, launchers, MPIs and UCX.\n"
-        "Limits inside a job often differ from a login shell's, so run it there too.\n\n"
-        "  srun -N1 ucs-debug doctor\n",
+        "Limits inside a job often differ from a login shell's, so run it there too.\n",
+    .examples = "srun -N1 ucs-debug doctor\n",
     .options = (const char *const[]){NULL},
     .run = doctor,
 };

@@ -1,5 +1,6 @@
 /* ucs-debug lookup */
 #include "cli.h"
+#include "render/render.h"
 #include "symbols/binary.h"
 
 #include <limits.h>
@@ -7,6 +8,7 @@
 #include <strings.h>
 
 #define SEPARATORS " \t\r\n,"
+#define WORD_SIZE  (PATH_MAX + sizeof("+0x0123456789abcdef"))
 
 /* Hex, with or without 0x, and perhaps as a raw frame has it: "/lib/libm.so.6+0x1a2b". */
 static bool parse_address(const char *text, uint64_t *address_p)
@@ -18,42 +20,57 @@ static bool parse_address(const char *text, uint64_t *address_p)
     return ucsd_parse_number(&text, 16, address_p) && text[strspn(text, SEPARATORS)] == '\0';
 }
 
-static void print_address(ucsd_output_t *output, ucsd_binary_t *binary, uint64_t address)
+static void print_address(ucsd_binary_t *binary, uint64_t address, ucsd_arena_t *scratch)
 {
-    const int name_max = UCSD_LINE_MAX / 2;
     ucsd_lookup_t found;
 
     ucsd_binary_lookup(binary, address, &found);
     for (size_t i = 0; i < found.count; i++) {
         const ucsd_location_t *location = &found.locations[i];
-        ucsd_output_line(output, "0x%lx %.*s  %s:%u%s", address, name_max,
-                         location->function ?: "??", location->file ?: "??", location->line,
-                         i + 1 < found.count ? " (inlined)" : "");
+
+        printf("0x%lx %s  %s:%u%s\n", address, ucsd_printable(scratch, location->function ?: "??"),
+               ucsd_printable(scratch, location->file ?: "??"), location->line,
+               i + 1 < found.count ? " (inlined)" : "");
     }
+    ucsd_arena_reset(scratch);
 }
 
-static bool look_up_input(ucsd_output_t *output, ucsd_binary_t *binary)
+/* Returns what ended the word. A NUL, or what does not fit, is shown as a '?'. */
+static int read_word(char word[WORD_SIZE])
+{
+    size_t length = 0;
+    int byte;
+
+    while ((byte = getchar()) != EOF && (byte == '\0' || strchr(SEPARATORS, byte) == NULL)) {
+        bool fits = length + 1 < WORD_SIZE;
+
+        length += fits;
+        word[length - 1] = (char)(fits && byte != '\0' ? byte : '?');
+    }
+    word[length] = '\0';
+    return byte;
+}
+
+static bool look_up_input(ucsd_binary_t *binary, ucsd_arena_t *scratch)
 {
     bool succeeded = true;
-    char *line = NULL;
-    size_t size = 0;
+    size_t line = 1;
     uint64_t address;
 
-    for (size_t number = 1; !output->is_stuck && getline(&line, &size, stdin) >= 0; number++) {
-        char *start = line + ucsd_byte_order_mark_length(line);
-        char *rest = NULL;
+    for (int end = 0; end != EOF && !ferror(stdout); line += end == '\n') {
+        char word[WORD_SIZE];
 
-        for (const char *word = strtok_r(start, SEPARATORS, &rest); word != NULL;
-             word = strtok_r(NULL, SEPARATORS, &rest)) {
-            if (parse_address(word, &address)) {
-                print_address(output, binary, address);
-            } else {
-                ucsd_warn("line %zu: '%s' is not an address in hex", number, word);
-                succeeded = false;
-            }
+        end = read_word(word);
+
+        const char *text = word + ucsd_byte_order_mark_length(word);
+        if (parse_address(text, &address)) {
+            print_address(binary, address, scratch);
+            fflush(stdout);
+        } else if (text[0] != '\0') {
+            ucsd_warn("line %zu: '%.*s' is not an address in hex", line, 200, text);
+            succeeded = false;
         }
     }
-    free(line);
     return succeeded;
 }
 
@@ -78,7 +95,7 @@ static ucsd_binary_t *open_binary(const char *path, const ucsd_config_t *config)
 
 static int lookup(const ucsd_arguments_t *arguments)
 {
-    ucsd_output_t output = ucsd_standard_output();
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t scratch = {0};
     ucsd_config_t config;
     uint64_t address;
 
@@ -98,13 +115,13 @@ static int lookup(const ucsd_arguments_t *arguments)
         return EXIT_FAILURE;
     }
 
-    bool succeeded = arguments->operand_count > 0 || look_up_input(&output, binary);
+    bool succeeded = arguments->operand_count > 0 || look_up_input(binary, &scratch);
     for (char **operand = arguments->operands;
          *operand != NULL && parse_address(*operand, &address); operand++) {
-        print_address(&output, binary, address);
+        print_address(binary, address, &scratch);
     }
     ucsd_binary_close(binary);
-    return succeeded && !output.is_stuck ? EXIT_SUCCESS : EXIT_FAILURE;
+    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const ucsd_subcommand_t ucsd_lookup_command = {
@@ -113,8 +130,8 @@ const ucsd_subcommand_t ucsd_lookup_command = {
     .usage = "-e BINARY [ADDRESS...]",
     .details =
         "Addresses are in hex, as raw frames and addr2line have them; without any, they are\n"
-        "read from standard input. Inlined calls come first, innermost first.\n\n"
-        "  ucs-debug lookup -e ./app 0x13a4\n",
+        "read from standard input. Inlined calls come first, innermost first.\n",
+    .examples = "ucs-debug lookup -e ./app 0x13a4\n",
     .flags = {{"exe", 'e', "BINARY", "The executable, library or debug file."}},
     .options = (const char *const[]){"SYMBOLIZER", "DEBUG_DIRS", "CACHE_DIR", NULL},
     .run = lookup,

@@ -34,6 +34,11 @@ static int dispatch(int argc, char **argv)
         return EXIT_SUCCESS;
     }
     for (size_t i = 0; i < UCSD_COUNT(subcommands); i++) {
+        if (argc == 3 && strcmp(argv[1], "internal-manual") == 0 &&
+            subcommands[i]->summary != NULL && strcmp(argv[2], subcommands[i]->name) == 0) {
+            ucsd_print_manual(subcommands[i]);
+            return EXIT_SUCCESS;
+        }
         if (strcmp(argv[1], subcommands[i]->name) == 0) {
             return ucsd_subcommand_main(subcommands[i], argc - 1, argv + 1);
         }

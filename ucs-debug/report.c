@@ -45,9 +45,9 @@ const ucsd_subcommand_t ucsd_report_command = {
     .usage = "[--format " UCSD_FORMAT_NAMES "] (DIR | FILE)...",
     .details =
         "Frames without a line are looked up again, so run it where the debug information is.\n"
-        "A file that cannot be used is named and skipped.\n\n"
-        "  ucs-debug report ucs-debug-4077\n"
-        "  ucs-debug report --format dot crashes | dot -Tsvg > tree.svg\n",
+        "A file that cannot be used is named and skipped.\n",
+    .examples = "ucs-debug report ucs-debug-4077\n"
+                "ucs-debug report --format dot crashes | dot -Tsvg > tree.svg\n",
     .flags = {{"format", 0, UCSD_FORMAT_NAMES, "JSON is the format of saved records."}},
     .options =
         (const char *const[]){"REPORT_DETAIL", "SYMBOLIZER", "DEBUG_DIRS", "CACHE_DIR", NULL},

@@ -91,10 +91,10 @@ const ucsd_subcommand_t ucsd_run_command = {
     .details =
         "Every rank on every node gets the library and these options. Input, output and\n"
         "signals pass through. When a rank fails, all ranks are read and reported as one job.\n"
-        "The exit status is the command's, 128 + N for signal N, or 124 after --on-hang abort.\n\n"
-        "  ucs-debug run --hang-timeout 10m --on-hang abort srun ./app\n"
-        "  ucs-debug run mpirun -n 6 -H n1:2,n2:2,n3:2 ./app\n"
-        "  ucs-debug run --handle-errors bt,freeze --report-dir crashes ./job.sh\n",
+        "The exit status is the command's, 128 + N for signal N, or 124 after --on-hang abort.\n",
+    .examples = "ucs-debug run --hang-timeout 10m --on-hang abort srun ./app\n"
+                "ucs-debug run mpirun -n 6 -H n1:2,n2:2,n3:2 ./app\n"
+                "ucs-debug run --handle-errors bt,freeze --report-dir crashes ./job.sh\n",
     .wraps_command = true,
     .run = run,
 };

@@ -188,10 +188,10 @@ const ucsd_subcommand_t ucsd_stacks_command = {
         "[--format " UCSD_FORMAT_NAMES "] (PID... | --job LAUNCHER_PID | --core FILE [EXECUTABLE])",
     .details =
         "A process is stopped only while its stacks are walked, and need not have loaded the\n"
-        "library. Threads with the same stack are shown once, and a job's ranks as one tree.\n\n"
-        "  ucs-debug stacks --job $(pgrep -n mpirun)\n"
-        "  ucs-debug stacks 4121 4122\n"
-        "  ucs-debug stacks --core core.4121 ./app\n",
+        "library. Threads with the same stack are shown once, and a job's ranks as one tree.\n",
+    .examples = "ucs-debug stacks --job $(pgrep -n mpirun)\n"
+                "ucs-debug stacks 4121 4122\n"
+                "ucs-debug stacks --core core.4121 ./app\n",
     .flags = {{"format", 0, UCSD_FORMAT_NAMES, "JSON is the format of saved records."},
               {"core", 0, "FILE", "A core file, from the kernel or from gcore."},
               {"job", 0, "LAUNCHER_PID",

@@ -145,9 +145,9 @@ const ucsd_subcommand_t ucsd_symbolize_command = {
     .usage = "[-e PROGRAM] [--search-path DIRS] [--merge [--format FORMAT]] [LOG]",
     .details =
         "It knows the traces of UCX, Open MPI, MPICH, glibc and gfortran, and our own raw frames.\n"
-        "All else passes through unchanged. Without LOG it reads standard input.\n\n"
-        "  ucs-debug symbolize slurm-4077.out\n"
-        "  ucs-debug symbolize --merge --search-path old-build slurm-4077.out\n",
+        "All else passes through unchanged. Without LOG it reads standard input.\n",
+    .examples = "ucs-debug symbolize slurm-4077.out\n"
+                "ucs-debug symbolize --merge --search-path old-build slurm-4077.out\n",
     .flags = {{"exe", 'e', "PROGRAM", "The program, for gfortran's frames, which name none."},
               {"search-path", 0, "DIRS",
                "Directories, split by colons, to look in first for binaries that have moved."},

@@ -334,6 +334,19 @@ TEST_P(slurm_job, a_crash_under_mpirun_in_an_allocation)
                                        with_slurm()));
 }
 
+TEST_P(slurm_job, the_example_batch_script_reports_a_crash)
+{
+    build_mpi("mpi/crash.c");
+    const outcome result = run_on_head(
+        {"sbatch", "--wait", "--output=log", SOURCE_DIR "/contrib/job.sbatch", "./case", "4"},
+        with_slurm() +
+            strings{"PATH=" STAGE_DIR BIN_DIR ":/usr/bin:/bin:/usr/sbin",
+                    GetParam().is_hydra() ? "SLURM_MPI_TYPE=pmi2" : "SLURM_MPI_TYPE=pmix"});
+
+    EXPECT_NE(0, result.exit_code);
+    EXPECT_EQ("crash 4 null-pointer", verdict_in("ucs-debug-1/job.json")) << read_file(path("log"));
+}
+
 TEST_P(slurm_job, a_killed_rank)
 {
     build_mpi("mpi/waits.c");

@@ -30,20 +30,25 @@ TEST_F(package, the_preloaded_library_needs_only_libc)
         testing::IsSubsetOf({"libc.so.6", "libdl.so.2", "libpthread.so.0", "libutil.so.1"}));
 }
 
-TEST_F(package, the_libraries_export_only_their_interface)
+// A name may be added to these lists, but none may leave them.
+TEST_F(package, the_libraries_export_exactly_their_interface)
 {
-    const auto exports = [&](const std::string &file) {
-        return find_all(shell("nm -D --defined-only " + file), " [B-Z] ([^@]*)(@@.*)?$");
-    };
+    for (const std::string name : {"libucs-debug.so", "libucs-debug-unwind.so"}) {
+        const std::string file = STAGE_DIR LIB_DIR "/" + name;
 
-    EXPECT_THAT(exports(library),
-                AllOf(testing::SizeIs(22),
-                      testing::Each(Has("^(ucs_.*|sigaction|signal|pthread_create|thrd_create|"
-                                        "dlopen|__asan_default_options)$"))));
-    EXPECT_THAT(find_all(shell(std::string("nm -D --defined-only ") + library), " [B-Z] (.*@.*)"),
-                AllOf(Not(IsEmpty()), testing::Each(Has("^P?MPI_[A-Za-z_]+@UCSD_MPI$"))));
-    EXPECT_THAT(exports(STAGE_DIR LIB_DIR "/libucs-debug-unwind.so"),
-                AllOf(Not(IsEmpty()), testing::Each(Has("^ucsd_"))));
+        EXPECT_THAT(shell("readelf -d " + file), HasSubstr("soname: [" + name + ".0]"));
+        EXPECT_EQ(read_file(SOURCE_DIR "/test/abi/" + name + ".exports"),
+                  shell("nm -DP --defined-only " + file +
+                        " | awk '$2 != \"A\" && $1 !~ /^P?MPI_[A-Za-z_]+@UCSD_MPI$/ "
+                        "{ print $1 ($2 == \"T\" ? \"\" : \" of size 0x\" $4) }'"));
+    }
+}
+
+TEST_F(package, the_public_types_have_their_released_layout)
+{
+    for (const std::string headers : {"-DUCSD_NO_UCX_HEADERS", ""}) {
+        shell("gcc -c " SOURCE_DIR "/test/abi/layout.c " + headers + client_of("ucs-debug"));
+    }
 }
 
 TEST_F(package, libunwind_stays_out_of_the_programs_symbols)

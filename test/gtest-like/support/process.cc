@@ -48,8 +48,9 @@ constexpr std::chrono::seconds time_limit{120};
     }
 
     clearenv();
-    for (const auto &setting :
-         strings{"PATH=" + path, "LC_ALL=C", "HOME=" + how.directory} + how.environment) {
+    for (const auto &setting : strings{"PATH=" + path, "LC_ALL=C", "HOME=" + how.directory,
+                                       "UCS_CACHE_DIR=" BUILD_DIR "/test-cache"} +
+                                   how.environment) {
         putenv(strdup(setting.c_str()));
     }
     argv.reserve(how.argv.size() + 1);
