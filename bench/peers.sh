@@ -82,11 +82,13 @@ stacks() {
     must_print 'ranks\.c:[0-9]+ +7 ranks' "$cache" "$command" stacks --job "$launcher"
     must_print 'ranks\.c:[0-9]+' eu-stack -s -i -p "${ranks[0]}"
     # shellcheck disable=SC2016 # for the inner shell
-    compare 5 1 "$cold" /dev/null -- "$cache" "$command" stacks --job "$launcher" \
+    compare 9 1 "$cold" /dev/null -- "$cache" "$command" stacks --job "$launcher" \
+        -- "$cache" "$command" stacks "${ranks[@]}" \
         -- sh -c 'for pid; do eu-stack -s -i -p $pid; done' - "${ranks[@]}"
+    row "Stacks of 8 ranks, cold, CPU" ms "${cpu[0]}" "${cpu[2]}" eu-stack 0.25
+    row "The same by their pids" ms "${cpu[1]}" "${cpu[2]}" eu-stack 0.25
     echo >&"$input"
     wait "$launcher"
-    row "Stacks of 8 ranks, cold, CPU" ms "${cpu[0]}" "${cpu[1]}" eu-stack 0.25
 }
 
 lookups() {

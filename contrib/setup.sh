@@ -44,7 +44,7 @@ quietly() {
     }
 }
 
-# build_in DIRECTORY [CONFIGURE_ARGUMENT...]
+# [sources=DIRECTORY] build_in DIRECTORY [CONFIGURE_ARGUMENT...]
 build_in() {
     local directory=$1
     shift
@@ -52,7 +52,7 @@ build_in() {
     echo "Building in $directory"
     [[ -x $root/configure ]] || quietly "$root/autogen.sh"
     mkdir -p "$directory"
-    (cd "$directory" && quietly "$root/configure" "$@")
+    (cd "$directory" && quietly "${sources:-$root}/configure" "$@")
     quietly make -C "$directory" -j"$(nproc)"
 }
 

@@ -35,6 +35,7 @@ bin_tests_SOURCES = \
 	test/gtest-like/faults.cc \
 	test/gtest-like/hangs.cc \
 	test/gtest-like/job_report.cc \
+	test/gtest-like/limits.cc \
 	test/gtest-like/logs.cc \
 	test/gtest-like/mpi_jobs.cc \
 	test/gtest-like/oracle.cc \

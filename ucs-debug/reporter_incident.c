@@ -30,6 +30,10 @@ static bool capture_other_threads(ucsd_capture_t *capture, const ucsd_request_t 
         for (size_t i = 0; i < request->thread_count; i++) {
             capture_context(capture, request->threads[i].tid, request->threads[i].context);
         }
+        if (request->thread_count == UCSD_THREADS_MAX) {
+            ucsd_record_note(capture->record, "Only the first %d other threads are shown",
+                             UCSD_THREADS_MAX);
+        }
         return true;
     }
 

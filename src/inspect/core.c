@@ -10,12 +10,14 @@
 #include <sys/procfs.h>
 #include <sys/stat.h>
 
+#define THREADS_MAX 32768
+
 static void read_thread(ucsd_core_t *core, const char *data, size_t size)
 {
     struct elf_prstatus status;
     struct user_regs_struct regs;
 
-    if (size < sizeof(status)) {
+    if (size < sizeof(status) || core->threads.count > THREADS_MAX) {
         return;
     }
     memcpy(&status, data, sizeof(status));
@@ -184,6 +186,10 @@ ucs_status_t ucsd_core_open(ucsd_core_t *core, const char *path, const char *exe
     if (core->threads.count == 0) {
         return ucsd_fail(UCS_ERR_NO_ELEM,
                          "'%s' is truncated or damaged: it holds no thread's registers", path);
+    }
+    if (core->threads.count > THREADS_MAX) {
+        return ucsd_fail(UCS_ERR_EXCEEDS_LIMIT, "'%s' has more threads than the limit of %d", path,
+                         THREADS_MAX);
     }
     return UCS_OK;
 }

@@ -75,7 +75,12 @@ ucsd_socket_table_t ucsd_sockets_read(ucsd_arena_t *arena, pid_t pid)
     static const char *const files[] = {"tcp", "tcp6"};
     ucsd_socket_table_t table = {0};
 
-    for (size_t i = 0; i < UCSD_COUNT(files); i++) {
+    /* For each file the kernel walks its whole table, which takes milliseconds even if it is empty.
+     */
+    const char *counts = ucsd_file_text(arena, ucsd_strf(arena, "/proc/%d/net/sockstat6", pid));
+    size_t file_count = strstr(counts ?: "", "TCP6: inuse 0\n") != NULL ? 1 : UCSD_COUNT(files);
+
+    for (size_t i = 0; i < file_count; i++) {
         const char *path = ucsd_strf(arena, "/proc/%d/net/%s", pid, files[i]);
         ucsd_list_t lines = ucsd_list_split(ucsd_file_text(arena, path), arena, "\n");
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#define BINARIES_MAX   400 /* each keeps some descriptors open */
+#define BINARIES_MAX   200 /* each keeps some descriptors open */
 #define SYMBOLS_MAX    100000
 #define ENTRY_SIZE_MAX 64
 #define CLOCK_SLACK    2 /* seconds */

@@ -8,6 +8,12 @@
 /* Each inlined call counts, so this is well above what a walk keeps. */
 #define FRAMES_MAX 16384
 
+/* Parsing takes up to 100 bytes for each. A real record of the largest size has fewer. */
+#define VALUES_MAX (16 << 20)
+
+/* The sum of the sizes of the rank sets that can overlap, each of which is walked. */
+#define MENTIONS_MAX (128 << 20)
+
 static int rank_limit(int size)
 {
     return size > 0 ? size : UCSD_RANKS_MAX;
@@ -31,6 +37,20 @@ static bool count_ranks(const json_t *text, int size, size_t *total, ucsd_arena_
 
     return ucsd_rank_set_parse(&ranks, scratch, json_string_value(text), rank_limit(size)) &&
            (*total += ucsd_rank_set_size(&ranks)) <= UCSD_RANKS_MAX;
+}
+
+static size_t count_mentions(const json_t *record, const char *list, const char *key,
+                             ucsd_arena_t *scratch)
+{
+    size_t total = 0;
+
+    UCSD_JSON_FOR_EACH (item, record, list) {
+        ucsd_rank_set_t ranks = {0};
+
+        ucsd_rank_set_parse(&ranks, scratch, ucsd_json_get_text(item, key), UCSD_RANKS_MAX);
+        total += ucsd_rank_set_size(&ranks);
+    }
+    return total;
 }
 
 static const char *check_contents(json_t *record, int size, ucsd_arena_t *scratch)
@@ -59,6 +79,12 @@ static const char *check_contents(json_t *record, int size, ucsd_arena_t *scratc
         if (!count_ranks(json_object_get(wait, "ranks"), size, &totals[2], scratch)) {
             return "the ranks of an MPI call are not ranges within the job's size";
         }
+    }
+    if (count_mentions(record, "notes", "ranks", scratch) +
+            count_mentions(record, "links", "ranks", scratch) +
+            count_mentions(record, "processes", "alike", scratch) >
+        MENTIONS_MAX) {
+        return "its notes, links and failures name over 134 million ranks in all";
     }
     return NULL;
 }
@@ -198,22 +224,22 @@ static void add_groups(ucsd_job_t *job, const json_t *record, ucsd_arena_t *scra
 
 static ucsd_build_t *find_build(ucsd_job_t *job, const char *path, const char *build_id)
 {
-    void **slot = ucsd_table_named_slot(&job->index.builds, &job->arena, ucsd_basename(path));
+    void **name = ucsd_table_named_slot(&job->index.build_names, &job->arena, ucsd_basename(path));
 
+    if (*name == NULL) {
+        ucsd_list_add(&job->builds, &job->arena, *name = UCSD_NEW(&job->arena, ucsd_list_t));
+    }
+
+    const void *key[] = {*name, ucsd_job_text(job, build_id)};
+    void **slot = ucsd_table_slot(&job->index.builds, &job->arena, key, sizeof(key));
     if (*slot == NULL) {
-        ucsd_list_add(&job->builds, &job->arena, *slot = UCSD_NEW(&job->arena, ucsd_list_t));
-    }
-    UCSD_FOR_EACH (ucsd_build_t, known, (ucsd_list_t *)*slot) {
-        if (strcmp(known->build_id, build_id) == 0) {
-            return known;
-        }
-    }
+        ucsd_build_t *build = *slot = UCSD_NEW(&job->arena, ucsd_build_t);
 
-    ucsd_build_t *build = UCSD_NEW(&job->arena, ucsd_build_t);
-    build->path = ucsd_job_text(job, path);
-    build->build_id = ucsd_job_text(job, build_id);
-    ucsd_list_add(*slot, &job->arena, build);
-    return build;
+        build->path = ucsd_job_text(job, path);
+        build->build_id = key[1];
+        ucsd_list_add(*name, &job->arena, build);
+    }
+    return *slot;
 }
 
 static void add_build(ucsd_job_t *job, const json_t *object, const char *path_key,
@@ -358,8 +384,12 @@ const char *ucsd_job_add_text(ucsd_job_t *job, const char *text, size_t size)
 {
     size_t mark = size >= 3 ? ucsd_byte_order_mark_length(text) : 0;
     json_error_t error;
-    json_t *record = json_loadb(text + mark, size - mark, 0, &error);
 
+    if (size > VALUES_MAX && ucsd_json_count_values(text, size) > VALUES_MAX) {
+        return "it has more than the limit of 16 million JSON values";
+    }
+
+    json_t *record = json_loadb(text + mark, size - mark, 0, &error);
     if (record == NULL) {
         return json_error_code(&error) == json_error_premature_end_of_input
                    ? "it is truncated"

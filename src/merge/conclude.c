@@ -6,6 +6,7 @@
 #include "report/trace.h"
 
 #define BUILDS_NAMED_MAX 4
+#define FILES_NAMED_MAX  8
 #define HOSTS_NAMED_MAX  8
 
 #define derived_note(job, ...)                                                                     \
@@ -166,8 +167,12 @@ static void find_missing(ucsd_job_t *job)
     }
 }
 
-static void note_builds(ucsd_job_t *job, const ucsd_list_t *builds)
+/* Returns whether ranks differ, since one process may load two files of one name, as Python does.
+ */
+static bool note_builds(ucsd_job_t *job, const ucsd_list_t *builds, bool has_room)
 {
+    ucsd_build_t *first = builds->items[0];
+    ucsd_build_t *second = builds->items[1];
     ucsd_list_t parts = {0};
 
     UCSD_FOR_EACH (ucsd_build_t, build, builds) {
@@ -175,28 +180,36 @@ static void note_builds(ucsd_job_t *job, const ucsd_list_t *builds)
             ucsd_rank_set_add_all(&build->ranks, &job->arena,
                                   &((ucsd_host_t *)job->hosts.items[host])->ranks);
         }
-        if (build_index < BUILDS_NAMED_MAX) {
+    }
+    if (ucsd_rank_set_has(&first->ranks, ucsd_rank_set_first(&second->ranks))) {
+        return false;
+    }
+
+    UCSD_FOR_EACH (ucsd_build_t, build, builds) {
+        if (has_room && build_index < BUILDS_NAMED_MAX) {
             ucsd_list_add(&parts, &job->arena,
                           ucsd_strf(&job->arena, "%s (build-id %.12s) in %s", build->path,
                                     build->build_id, ucsd_job_who(job, &build->ranks)));
         }
     }
-
-    /* One process may load two files of one name, as Python's packages do. */
-    ucsd_build_t *first = builds->items[0];
-    ucsd_build_t *second = builds->items[1];
-    if (!ucsd_rank_set_has(&first->ranks, ucsd_rank_set_first(&second->ranks))) {
+    if (has_room) {
         derived_note(job, "the ranks run %zu different builds of %s: %s", builds->count,
                      ucsd_basename(first->path), ucsd_list_join(&parts, &job->arena, "; "));
     }
+    return true;
 }
 
 static void note_oddities(ucsd_job_t *job)
 {
+    size_t differing = 0;
+
     UCSD_FOR_EACH (const ucsd_list_t, builds, &job->builds) {
-        if (builds->count > 1) {
-            note_builds(job, builds);
-        }
+        differing += builds->count > 1 && note_builds(job, builds, differing < FILES_NAMED_MAX);
+    }
+    if (differing > FILES_NAMED_MAX) {
+        derived_note(job,
+                     "the ranks run different builds of %zu more files; see the JSON's modules",
+                     differing - FILES_NAMED_MAX);
     }
     for (int rank = 0; rank < job->rank_count; rank++) {
         if (job->ranks[rank].is_stopped) {

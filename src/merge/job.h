@@ -139,7 +139,7 @@ typedef struct {
     ucsd_list_t memberships; /* each item is a ucsd_list_t: the ucsd_members_t of a communicator */
     struct {
         ucsd_table_t texts, modules, hosts, groups, waiters, processes, signatures, links, notes;
-        ucsd_table_t bindings, builds, communicators, members;
+        ucsd_table_t bindings, build_names, builds, communicators, members;
     } index;
 
     ucsd_verdict_t recorded;  /* the gravest one that the records came with */

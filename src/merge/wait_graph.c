@@ -7,6 +7,9 @@
 /* Ranks that run ahead through broadcasts are each at another number. */
 #define COLLECTIVES_PER_COMM_MAX 16
 
+/* Over all collectives. Past either limit a wait is unknown, and so no part of a deadlock. */
+#define MEMBERS_MAX (32 << 20)
+
 typedef struct {
     ucsd_job_t *job;
     ucsd_graph_t graph;
@@ -15,6 +18,7 @@ typedef struct {
     ucsd_table_t shared;    /* 1 + the node of a collective or a wildcard */
     ucsd_table_t instances; /* how many collectives of a communicator have a node */
     bool *is_matched;       /* by rank: a message that it awaits has both of its ends posted */
+    size_t members_seen;
 } builder_t;
 
 static const ucsd_wait_t *wait_of(const builder_t *builder, int rank)
@@ -107,6 +111,7 @@ static void link_members(builder_t *builder, ucsd_vertex_t node, const ucsd_oper
         unseen = members_index == 0 ? members->membership.size : unseen;
         UCSD_FOR_EACH_RANK (rank, &members->ranks) {
             unseen--;
+            builder->members_seen++;
             if (is_awaited || has_other_root(builder, rank, operation)) {
                 ucsd_graph_add_edge(&builder->graph, node, (ucsd_vertex_t)rank);
             }
@@ -124,7 +129,8 @@ static ucsd_vertex_t make_shared(builder_t *builder, const ucsd_operation_t *ope
     uintptr_t *instances = (uintptr_t *)ucsd_table_slot(&builder->instances, &builder->arena,
                                                         &operation->comm, sizeof(operation->comm));
 
-    if (operation->number != 0 && ++*instances > COLLECTIVES_PER_COMM_MAX) {
+    if ((operation->number != 0 && ++*instances > COLLECTIVES_PER_COMM_MAX) ||
+        builder->members_seen > MEMBERS_MAX) {
         return builder->unknown;
     }
 
@@ -133,6 +139,7 @@ static ucsd_vertex_t make_shared(builder_t *builder, const ucsd_operation_t *ope
         link_members(builder, node, operation);
         return node;
     }
+    builder->members_seen += (size_t)builder->job->rank_count;
     for (int rank = 0; rank < builder->job->rank_count; rank++) {
         if (!is_in_finalize(builder, rank)) {
             ucsd_graph_add_edge(&builder->graph, node, (ucsd_vertex_t)rank);

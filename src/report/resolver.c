@@ -14,8 +14,7 @@ typedef struct ucsd_known_module {
     ucsd_module_record_t record;
     struct ucsd_known_module *next;
     ucsd_binary_t *binary; /* or NULL */
-    bool is_deleted;
-    ucsd_table_t sites; /* ucsd_trace_t, by offset: the calls that are inlined there */
+    ucsd_table_t sites;    /* ucsd_trace_t, by offset: the calls that are inlined there */
 } known_module_t;
 
 void ucsd_resolver_release(ucsd_resolver_t *resolver)
@@ -24,6 +23,7 @@ void ucsd_resolver_release(ucsd_resolver_t *resolver)
         ucsd_binary_close(resolver->modules->binary);
     }
     ucsd_arena_release(&resolver->arena);
+    resolver->index = (ucsd_table_t){0};
 }
 
 /* The vDSO has no file, but all of one is in memory. */
@@ -74,20 +74,17 @@ static int open_module(const ucsd_resolver_t *resolver, const ucsd_raw_module_t 
 static known_module_t *get_module(ucsd_resolver_t *resolver, const ucsd_raw_module_t *raw,
                                   const char *path, ucsd_space_t *space)
 {
-    known_module_t *known = resolver->modules;
+    uint64_t key = ucsd_hash(ucsd_hash(UCSD_HASH_SEED + raw->is_deleted, path, strlen(path) + 1),
+                             raw->build_id, strlen(raw->build_id));
+    void **slot = ucsd_table_slot(&resolver->index, &resolver->arena, &key, sizeof(key));
     struct stat status;
 
-    for (; known != NULL; known = known->next) {
-        if (strcmp(known->record.path, path) == 0 && known->is_deleted == raw->is_deleted &&
-            strcmp(known->record.build_id ?: "", raw->build_id) == 0) {
-            return known;
-        }
+    if (*slot != NULL) {
+        return *slot;
     }
 
-    known = ucsd_arena_alloc(&resolver->arena, sizeof(*known));
-    if (known == NULL || (known->record.path = ucsd_arena_strdup(&resolver->arena, path)) == NULL) {
-        return NULL;
-    }
+    known_module_t *known = *slot = UCSD_NEW(&resolver->arena, known_module_t);
+    known->record.path = ucsd_keep(&resolver->arena, path);
 
     int fd = resolver->is_raw ? -1 : open_module(resolver, raw, path, space);
     known->record.has_file = fstat(fd, &status) == 0;
@@ -97,7 +94,6 @@ static known_module_t *get_module(ucsd_resolver_t *resolver, const ucsd_raw_modu
     }
     known->binary =
         resolver->is_raw ? NULL : ucsd_binary_open(fd, path, raw->build_id, resolver->config);
-    known->is_deleted = raw->is_deleted;
     known->next = resolver->modules;
     return resolver->modules = known;
 }

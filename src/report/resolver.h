@@ -12,6 +12,7 @@ typedef struct {
     bool is_raw;    /* open nothing, and leave the frames without names */
     ucsd_arena_t arena;
     struct ucsd_known_module *modules;
+    ucsd_table_t index; /* of those, by a hash of path and build-id */
 } ucsd_resolver_t;
 
 void ucsd_resolver_release(ucsd_resolver_t *resolver);

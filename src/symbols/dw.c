@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 #define REFERENCES_MAX 8
-#define NAME_SIZE      2048
+#define SCOPES_SIZE    2048
 
 typedef struct {
     Dwarf *dwarf;
@@ -149,7 +149,7 @@ static const char *function_name(dw_t *dw, Dwarf_Die *function)
     const char *linkage =
         string_of(function, DW_AT_linkage_name) ?: string_of(function, DW_AT_MIPS_linkage_name);
     const char *plain = string_of(function, DW_AT_name);
-    char qualified[NAME_SIZE];
+    char scopes[SCOPES_SIZE];
 
     if (plain == NULL || (linkage != NULL && ucsd_is_mangled(linkage))) {
         return linkage;
@@ -161,11 +161,10 @@ static const char *function_name(dw_t *dw, Dwarf_Die *function)
     Dwarf_Die declaration = declaration_of(*function);
     void **name = ucsd_table_slot(&dw->names, &dw->arena, &declaration.addr, sizeof(void *));
     if (*name == NULL) {
-        ucsd_text_t text = ucsd_text_init(qualified, sizeof(qualified));
+        ucsd_text_t text = ucsd_text_init(scopes, sizeof(scopes));
 
         add_scopes(&text, &declaration);
-        ucsd_text_add(&text, "%s", plain);
-        *name = ucsd_keep(&dw->arena, qualified);
+        *name = ucsd_strf(&dw->arena, "%s%s", scopes, plain);
     }
     return *name;
 }

@@ -57,6 +57,18 @@ json_t *ucsd_json_ranks(ucsd_rank_set_t *ranks)
     return json_string_nocheck(ucsd_rank_set_text(ranks, &arena));
 }
 
+size_t ucsd_json_count_values(const char *text, size_t size)
+{
+    bool is_quoted = false;
+    size_t count = 0;
+
+    for (size_t i = 0; i < size; i += text[i] == '\\' ? 2 : 1) {
+        is_quoted ^= text[i] == '"';
+        count += !is_quoted && (text[i] == ',' || text[i] == '{' || text[i] == '[');
+    }
+    return count;
+}
+
 const char *ucsd_json_get_text(const json_t *object, const char *key)
 {
     return json_string_value(json_object_get(object, key));

@@ -13,6 +13,9 @@ json_t *ucsd_json_hex(uint64_t value);
 json_t *ucsd_json_nonzero(json_int_t value);
 json_t *ucsd_json_ranks(ucsd_rank_set_t *ranks);
 
+/** About how many values parsing @a text would make. An object or an array counts twice. */
+size_t ucsd_json_count_values(const char *text, size_t size);
+
 /* These take a member that is absent, or of another type, as unknown: NULL, 0 or @a otherwise. */
 const char *ucsd_json_get_text(const json_t *object, const char *key);
 uint64_t ucsd_json_get_hex(const json_t *object, const char *key);
