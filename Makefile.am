@@ -152,6 +152,7 @@ libucs_debug_la_SOURCES = \
 	src/signal/turn.h \
 	src/signal/valgrind.h \
 	src/signal/arch/x86_64/call_on_stack.S \
+	src/signal/arch/x86_64/clear_flags.S \
 	src/debug/backtrace.c \
 	src/debug/errors.c \
 	src/debug/freeze.c \

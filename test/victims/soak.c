@@ -37,12 +37,19 @@ static void strike(int signo)
     }
 }
 
-static void expose(int how)
+static sigset_t alarm_alone(void)
 {
     sigset_t alarm;
 
     sigemptyset(&alarm);
     sigaddset(&alarm, SIGALRM);
+    return alarm;
+}
+
+static void expose(int how)
+{
+    sigset_t alarm = alarm_alone();
+
     pthread_sigmask(how, &alarm, NULL);
 }
 
@@ -70,6 +77,12 @@ static void end_at_once(void)
 
 static void *live_briefly(void *arg)
 {
+    sigset_t alarm = alarm_alone();
+
+    /* One that is pending would always strike here. */
+    if (target == end_at_once) {
+        sigtimedwait(&alarm, NULL, &(struct timespec){0});
+    }
     expose(target == end_at_once ? SIG_UNBLOCK : SIG_BLOCK);
     end_at_once();
     return arg;
