@@ -331,6 +331,7 @@ libtools_la_SOURCES = \
 	src/merge/add.h \
 	src/merge/add_details.c \
 	src/merge/add_mpi.c \
+	src/merge/check.c \
 	src/merge/conclude.c \
 	src/merge/conclude.h \
 	src/merge/fold.c \

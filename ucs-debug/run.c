@@ -30,9 +30,12 @@ static void check_options(ucsd_config_t *config)
         setenv(UCSD_WARNED_VARIABLE, keys, 1);
     }
 
-    /* It is absolute now, and the ranks may start in another directory. */
+    /* These are absolute now, and the ranks may start in another directory. */
     if (config->report_dir[0] != '\0') {
         setenv("UCS_REPORT_DIR", config->report_dir, 1);
+    }
+    if (config->cache_dir[0] != '\0') {
+        setenv("UCS_CACHE_DIR", config->cache_dir, 1);
     }
 }
 

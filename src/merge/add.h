@@ -15,7 +15,8 @@ const char *ucsd_job_add(ucsd_job_t *job, json_t *record);
 const char *ucsd_job_add_text(ucsd_job_t *job, const char *text, size_t size);
 const char *ucsd_job_add_process(ucsd_job_t *job, ucsd_record_t *record);
 
-/* The parts of that, for a record that has passed its checks. */
+/* The parts of that. The first returns why a record is refused; the others need one that is not. */
+const char *ucsd_job_check(ucsd_job_t *job, json_t *record, ucsd_arena_t *scratch);
 void ucsd_job_add_details(ucsd_job_t *job, json_t *record, ucsd_arena_t *scratch);
 void ucsd_job_add_mpi(ucsd_job_t *job, const json_t *mpi, ucsd_arena_t *scratch);
 

@@ -12,7 +12,8 @@ static char executable[PATH_MAX];
 
 bool ucsd_is_infrastructure(void)
 {
-    static const char *const names[] = {UCSD_INFRASTRUCTURE_NAMES, NULL};
+    /* timeout(1) raises its child's signal again, which is no second crash. */
+    static const char *const names[] = {UCSD_INFRASTRUCTURE_NAMES, "timeout", NULL};
 
     return readlink("/proc/self/exe", executable, sizeof(executable) - 1) > 0 &&
            ucsd_is_one_of(ucsd_basename(executable), names);

@@ -48,19 +48,20 @@ static void analyze_image(memory_t *memory, ucsd_module_t *module)
     write_file("image", memory->input);
 
     const ucsd_function_table_t *table = ucsd_function_table(module);
-    for (size_t i = 0; table != NULL && i < table->count; i++) {
-        ucsd_function_t *function = &table->functions[i];
-        ucsd_regs_t regs = {.known = UINT64_MAX};
-
-        EXPECT(i == 0 || function[-1].code.end <= function->code.start);
-        ucsd_plan_get(module, function);
-
-        /* The image serves as the stack too. */
-        regs.value[UCSD_REG_IP] =
-            function->code.start + (function->code.end - function->code.start) / 2;
-        regs.value[UCSD_REG_SP] = BASE + i * UCSD_WORD;
-        ucsd_stack_capture(&stack, &memory->space, &regs);
+    if (table == NULL || table->count == 0) {
+        return;
     }
+    for (size_t i = 0; i < table->count; i++) {
+        EXPECT(i == 0 || table->functions[i - 1].code.end <= table->functions[i].code.start);
+        ucsd_plan_get(module, &table->functions[i]);
+    }
+
+    /* One walk, since it is slow. The end of the image serves as its stack. */
+    ucsd_range_t code = table->functions[memory->input.size % table->count].code;
+    ucsd_regs_t regs = {.known = UINT64_MAX};
+    regs.value[UCSD_REG_IP] = code.start + (code.end - code.start) / 2;
+    regs.value[UCSD_REG_SP] = (range_of(&memory->space).end - 256) / UCSD_WORD * UCSD_WORD;
+    ucsd_stack_capture(&stack, &memory->space, &regs);
 }
 
 static void analyze_code(ucsd_space_t *space)

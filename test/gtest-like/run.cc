@@ -50,6 +50,16 @@ TEST_F(wrapper, exits_as_a_shell_would)
     EXPECT_EQ("5\n", shell(std::string(command) + " run sh -c 'exit 5' <&- >&- 2>&- || echo $?"));
 }
 
+TEST_F(wrapper, a_crash_under_timeout_is_one_crash)
+{
+    build("faults/null_write.c");
+    const outcome result = run({command, "run", "timeout", "100", "./case"});
+
+    EXPECT_EQ(128 + SIGSEGV, result.exit_code);
+    EXPECT_EQ(1U, count_reports(result.err)) << result;
+    EXPECT_THAT(result.err, Has("^ucs-debug: .* crashed in store_value"));
+}
+
 TEST_F(wrapper, forwards_signals)
 {
     for (int signo : {SIGTERM, SIGINT, SIGHUP, SIGUSR1}) {
