@@ -16,14 +16,15 @@ static void print_text(const char *text)
 /* Each %s is a text that is to stay text. */
 static void print_with(const char *format, const char *const *texts)
 {
-    for (const char *mark; (mark = strstr(format, "%s")) != NULL; format = mark + 2, texts++) {
+    for (const char *mark; (mark = strstr(format, "%s")) != NULL && *texts != NULL; texts++) {
         printf("%.*s", (int)(mark - format), format);
         print_text(*texts);
+        format = mark + 2;
     }
     fputs(format, stdout);
 }
 
-#define PRINT(format, ...) print_with(format, (const char *const[]){__VA_ARGS__})
+#define PRINT(format, ...) print_with(format, (const char *const[]){__VA_ARGS__, NULL})
 
 void ucsd_print_manual_entry(const ucsd_option_t *option)
 {

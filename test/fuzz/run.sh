@@ -43,10 +43,10 @@ cache)
     ;;
 instructions)
     for tables in fasynchronous-unwind-tables fno-asynchronous-unwind-tables; do
-        gcc -O2 -s -shared -fPIC -$tables -Wl,-z,noseparate-code -I"$tests/../src" \
-            -I"$tests/../src/api" "$tests/../src/base/ranks.c" -o corpus/$tables
+        gcc -O2 -s -shared -fPIC "-$tables" -Wl,-z,noseparate-code -I"$tests/../src" \
+            -I"$tests/../src/api" "$tests/../src/base/ranks.c" -o "corpus/$tables"
     done
-    objcopy -O binary -j .text corpus/$tables corpus/code
+    objcopy -O binary -j .text corpus/fno-asynchronous-unwind-tables corpus/code
     length=8192
     ;;
 *)

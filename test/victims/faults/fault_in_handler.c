@@ -13,8 +13,7 @@
 
 static int break_unwinder(struct dl_phdr_info *module, size_t size, void *arg)
 {
-    for (int i = 0; strstr(module->dlpi_name, "libunwind-") && i < module->dlpi_phnum;
-         i++) {
+    for (int i = 0; strstr(module->dlpi_name, "libunwind-") && i < module->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
 
         if (segment->p_flags & PF_X) {
