@@ -1,5 +1,6 @@
 # Included by the top-level Makefile.am. `make bench` builds and runs the benchmarks.
-EXTRA_PROGRAMS = bin/bench-walk bin/bench-merge bin/bench-compare
+BENCHMARKS = bin/bench-walk bin/bench-merge bin/bench-compare
+EXTRA_PROGRAMS = $(BENCHMARKS)
 bin_bench_compare_SOURCES = bench/compare.c
 bin_bench_walk_SOURCES = bench/walk.c
 bin_bench_walk_LDFLAGS = -no-install
@@ -10,7 +11,7 @@ CLEANFILES += $(EXTRA_PROGRAMS)
 EXTRA_DIST += bench/pingpong.c bench/pingpong.sh bench/peers bench/peers.sh bench/run
 
 .PHONY: bench
-bench: all $(EXTRA_PROGRAMS)
+bench: all $(BENCHMARKS)
 	$(srcdir)/bench/peers.sh .
 	bin/bench-walk
 	bin/bench-merge
