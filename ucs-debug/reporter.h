@@ -10,8 +10,7 @@ int ucsd_report_incident(const ucsd_request_t *request);
 int ucsd_name_frames(const ucsd_request_t *request);
 int ucsd_run_debugger(const ucsd_request_t *request);
 
-/** Tell `run` that a report has ended, and if its process is a rank that is about to die, hold it.
- */
+/** Tell `run` that a report has ended; if it is of a rank that is about to die, hold that. */
 void ucsd_tell_run(ucsd_record_t *record, const ucsd_request_t *request, ucsd_role_t role,
                    ucsd_output_t *output);
 

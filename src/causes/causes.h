@@ -4,6 +4,9 @@
 
 #include "report/record.h"
 
+/* The kernel maps nothing below this, so a member or an element of a null pointer lies there. */
+#define UCSD_NULL_REACH 65536
+
 typedef struct {
     ucsd_record_t *record;
     ucsd_space_t *space; /* NULL if the memory cannot be read; the record then has no mappings */

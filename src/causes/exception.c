@@ -117,5 +117,5 @@ ucsd_cause_t ucsd_rule_uncaught_exception(const ucsd_evidence_t *evidence)
                                    "a C++ exception%s was not caught; it was thrown in %s",
                                    type != NULL ? UCSD_SAY(evidence, " of type %s", type) : "",
                                    ucsd_trace_place(&outside, record->directory, &record->arena)),
-                          "fix what made it throw, or catch it; its what() is printed above"};
+                          "fix what made it throw, or catch it; the message above may say more"};
 }

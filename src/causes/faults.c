@@ -3,9 +3,6 @@
 #include "inspect/instruction_set.h"
 #include "inspect/proc.h"
 
-/* The kernel maps nothing below this, so a member or an element of a null pointer lies there. */
-#define NULL_REACH 65536
-
 /* A push, a leaf's red zone and a stack probe all stay this close below the stack pointer. */
 #define BELOW_SP_MAX UCSD_PAGE_SIZE
 
@@ -46,7 +43,7 @@ ucsd_cause_t ucsd_rule_null_pointer(const ucsd_evidence_t *evidence)
 {
     uint64_t address;
 
-    if (!ucsd_fault_address(evidence, SIGSEGV, &address) || address >= NULL_REACH) {
+    if (!ucsd_fault_address(evidence, SIGSEGV, &address) || address >= UCSD_NULL_REACH) {
         return UCSD_NO_CAUSE;
     }
     return (ucsd_cause_t){

@@ -62,7 +62,10 @@ static const char *family_of(const char *library)
 static const char *find_other_need(const ucsd_evidence_t *evidence, const char *family)
 {
     ucsd_record_t *record = evidence->record;
-    UCSD_AUTO(ucsd_fd_cleanup) int fd = ucsd_open(evidence->is_live ? UCSD_SAY(evidence, "/proc/%d/exe", record->identity.pid) : record->executable ?: "");
+    const char *program = evidence->is_live
+                              ? UCSD_SAY(evidence, "/proc/%d/exe", record->identity.pid)
+                              : record->executable;
+    UCSD_AUTO(ucsd_fd_cleanup) int fd = ucsd_open(program ?: "");
     ucsd_list_t needs = ucsd_elf_needed(fd, &record->arena);
 
     UCSD_FOR_EACH (const char, need, &needs) {

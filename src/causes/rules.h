@@ -37,8 +37,7 @@ bool ucsd_fault_address(const ucsd_evidence_t *evidence, int signo, uint64_t *ad
 /** The mapping that holds @a address, or NULL. */
 const ucsd_kept_mapping_t *ucsd_mapping_at(const ucsd_evidence_t *evidence, uint64_t address);
 
-/** The first mapping after @a previous (or NULL) of another file whose name starts like one of @a
- * names. */
+/** The mapping after @a previous (or NULL) of another file that starts like one of @a names. */
 const ucsd_kept_mapping_t *ucsd_next_library(const ucsd_evidence_t *evidence,
                                              const ucsd_kept_mapping_t *previous,
                                              const char *const *names);

@@ -87,8 +87,7 @@ static bool ask(const ucsd_node_t *node, pid_t pid, pid_t tid, ucsd_ask_t what)
     siginfo_t info = {.si_signo = UCSD_PARK_SIGNAL, .si_code = SI_QUEUE};
     char caught[32];
 
-    /* If the handler is glibc's after all, it ignores the signal; without one, the rank would die.
-     */
+    /* glibc's own handler would ignore the signal; without any, the rank would die. */
     ucsd_linux_status(pid, "SigCgt:", caught, sizeof(caught));
     info.si_pid = getpid();
     info.si_uid = node->user;

@@ -31,8 +31,7 @@ void ucsd_node_release(ucsd_node_t *node, pid_t pid);
  */
 ucsd_time_t ucsd_node_probe(ucsd_node_t *node, ucsd_ask_t answer);
 
-/** A list with the named frames at each of @a offsets, "13a4,1611"; empty if the module is not
- * here. */
+/** The named frames at each of @a offsets, "13a4,1611"; empty if the module is not here. */
 json_t *ucsd_node_name(ucsd_node_t *node, const ucsd_config_t *config,
                        const ucsd_module_record_t *module, const char *offsets);
 

@@ -11,6 +11,9 @@
 #define NAMED_MODULES_MAX 4
 #define NAMED_OFFSETS_MAX 4000
 
+/* Each asks a name server, which may be what is down. */
+#define RESOLVED_HOSTS_MAX 4
+
 typedef bool on_answer_t(const char *answer, size_t size, void *arg);
 
 static ucsd_gathering_t *ask(ucsd_survey_t *survey, const char *const *question,
@@ -94,8 +97,8 @@ void ucsd_survey_read(ucsd_survey_t *survey, ucsd_job_t *job)
         ucsd_host_t *host = ucsd_job_host(job, ucsd_short_host(name, &job->arena));
 
         host->is_silent = true;
-        host->addresses = name_index < NAMED_MODULES_MAX ? ucsd_host_addresses(&job->arena, name)
-                                                         : host->addresses;
+        host->addresses = name_index < RESOLVED_HOSTS_MAX ? ucsd_host_addresses(&job->arena, name)
+                                                          : host->addresses;
     }
     if (!gathering->is_complete && gathering->remark != NULL && job->located_count == 0) {
         ucsd_job_note(job, "the launcher could not start our second job: %s", gathering->remark);

@@ -1,5 +1,4 @@
-/* Parsing and printing each type of option. The locale is the program's, so nothing here uses it.
- */
+/* Parsing and printing each type of option, without the locale, which is the program's. */
 #include "base/ranks.h"
 #include "config/options.h"
 

@@ -1,5 +1,4 @@
-/* Names for the public API. The reporter finds them, so libdw and libbfd stay out of the program.
- */
+/* Names for the public API. The reporter finds them, so libdw stays out of the program. */
 #ifndef UCSD_DEBUG_NAMES_H
 #define UCSD_DEBUG_NAMES_H
 
@@ -13,7 +12,7 @@ typedef struct {
     char response[UCSD_NAMED_FRAMES_SIZE];
 } ucsd_naming_t;
 
-/** NULL without memory or without the unwinder's library. */
+/** NULL without memory, before our start, and in a launcher. */
 ucsd_naming_t *ucsd_naming_create(ucsd_task_t task);
 void ucsd_naming_cleanup(ucsd_naming_t **naming_p);
 

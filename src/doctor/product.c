@@ -54,6 +54,7 @@ static const char *crash_a_child(ucsd_checkup_t *checkup, const char *library, i
         &program.environment, arena,
         UCSD_NAMES(ucsd_strf(arena, "LD_PRELOAD=%s", library), "UCS_HANDLE_ERRORS=bt",
                    "UCS_ERROR_SIGNALS=SEGV", "UCS_ERROR_MAIL_TO=", "UCS_REPORT_DIR=",
+                   ucsd_strf(arena, "UCS_CACHE_DIR=%s", checkup->config->cache_dir),
                    ucsd_strf(arena, "LD_LIBRARY_PATH=%s", getenv("LD_LIBRARY_PATH") ?: "")));
     return ucsd_program_run(&program, checkup->config->report_timeout, status_p, arena);
 }
@@ -81,7 +82,7 @@ void ucsd_check_reporter(ucsd_checkup_t *checkup)
     } else if (strstr(report, "null pointer") == NULL || strstr(report, "#1") == NULL) {
         ucsd_find(checkup, UCSD_FINDING_FAILURE, "reporter",
                   "a crash was caught, but its stack was not resolved",
-                  "install again, so that the command and both libraries are of one version; and "
+                  "install again, so that the command and the library are of one version; and "
                   "check `ulimit -u`");
     } else {
         ucsd_find(checkup, UCSD_FINDING_OK, "reporter",

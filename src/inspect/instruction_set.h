@@ -1,5 +1,4 @@
-/* Which extension of the architecture an instruction needs. To port it, implement it under arch/.
- */
+/* Which extension of the architecture an instruction needs. It is implemented under arch/. */
 #ifndef UCSD_INSPECT_INSTRUCTION_SET_H
 #define UCSD_INSPECT_INSTRUCTION_SET_H
 

@@ -75,8 +75,7 @@ ucsd_socket_table_t ucsd_sockets_read(ucsd_arena_t *arena, pid_t pid)
     static const char *const files[] = {"tcp", "tcp6"};
     ucsd_socket_table_t table = {0};
 
-    /* For each file the kernel walks its whole table, which takes milliseconds even if it is empty.
-     */
+    /* For each file the kernel walks its whole table: milliseconds, even if it is empty. */
     const char *counts = ucsd_file_text(arena, ucsd_strf(arena, "/proc/%d/net/sockstat6", pid));
     size_t file_count = strstr(counts ?: "", "TCP6: inuse 0\n") != NULL ? 1 : UCSD_COUNT(files);
 

@@ -1,5 +1,4 @@
-/* Where on its node a process runs, through hwloc. HWLOC_XMLFILE and HWLOC_SYNTHETIC are honoured.
- */
+/* Where on its node a process runs, by hwloc, which honours HWLOC_XMLFILE and HWLOC_SYNTHETIC. */
 #ifndef UCSD_INSPECT_TOPOLOGY_H
 #define UCSD_INSPECT_TOPOLOGY_H
 

@@ -176,8 +176,7 @@ void ucsd_inquiry_add_heard(ucsd_inquiry_t *inquiry, const ucsd_case_t *each, uc
                  ucsd_rank_set_has(&process->alike, event->identity.rank) && each->launcher != 0);
         }
 
-        /* A report that was cut short, after others were not, is of a rank that was being killed.
-         */
+        /* A report cut short, after others were not, is of a rank that was being killed. */
         if (!is_known && (event->role == UCSD_ROLE_RANK || event->role == UCSD_ROLE_CHILD ||
                           !has_rank || (each->launcher == 0 && event->role != 0))) {
             add_from_text(event, job);

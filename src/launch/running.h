@@ -30,8 +30,7 @@ const char *ucsd_launch_getenv(const ucsd_launch_t *launch, const char *name);
 /** Give the second job the first one's environment, less ours and those with @a prefixes. */
 void ucsd_launch_copy_environment(ucsd_launch_t *launch, const char *const *prefixes);
 
-/** A key that names the ports on which the launcher listens, and a test of an address against it.
- */
+/** A key that names the launcher's listening ports, and a test of an address against it. */
 const char *ucsd_endpoint_key(const ucsd_launch_t *launch);
 bool ucsd_endpoint_matches(const char *key, const char *host, const char *port,
                            ucsd_arena_t *arena);

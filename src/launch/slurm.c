@@ -1,5 +1,4 @@
-/* Slurm's srun. It forwards the whole environment, unless --export or a batch job's setting limits
- * it. */
+/* Slurm's srun. It forwards the whole environment, unless --export or the batch job limits it. */
 #include "base/launch.h"
 #include "base/text.h"
 #include "launch/hosts.h"

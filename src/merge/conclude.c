@@ -167,8 +167,7 @@ static void find_missing(ucsd_job_t *job)
     }
 }
 
-/* Returns whether ranks differ, since one process may load two files of one name, as Python does.
- */
+/* Returns whether ranks differ, since one process, Python say, may load two files of one name. */
 static bool note_builds(ucsd_job_t *job, const ucsd_list_t *builds, bool has_room)
 {
     ucsd_build_t *first = builds->items[0];

@@ -1,5 +1,6 @@
 #include "merge/from_log.h"
 
+#include "causes/causes.h"
 #include "merge/add.h"
 #include "report/trace.h"
 
@@ -9,8 +10,6 @@
 #define TRACES_MAX 200000
 #define STACKS_MAX 10000
 #define FRAMES_MAX 128
-
-#define NULL_REACH 65536
 
 typedef struct {
     ucsd_identity_t identity;
@@ -182,7 +181,7 @@ static void add_to_job(ucsd_job_t *job, const logged_trace_t *logged, size_t ord
         record.message =
             ucsd_record_text(&record, "signal %d (%s)", origin->signal, strsignal(origin->signal));
     }
-    if (origin->signal == SIGSEGV && origin->has_address && origin->address < NULL_REACH) {
+    if (origin->signal == SIGSEGV && origin->has_address && origin->address < UCSD_NULL_REACH) {
         record.cause = (ucsd_cause_t){"null-pointer", "access through a null pointer", NULL};
     }
     ucsd_checked(

@@ -7,8 +7,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-/* The record of a million ranks has some tens of megabytes, and parsing takes ten times its size.
- */
+/* The record of a million ranks has tens of megabytes, and parsing takes ten times its size. */
 #define FILE_MEGABYTES_MAX 256
 
 typedef struct {

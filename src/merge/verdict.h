@@ -17,7 +17,7 @@ bool ucsd_judge_waits(ucsd_job_t *job);
 /** Say what the ranks outside the verdict are doing. */
 void ucsd_describe_others(ucsd_job_t *job);
 
-/** Add a line to the details. Past a screenful, they are only counted. */
+/** Add a line to the details. Those past a screenful are dropped. */
 void ucsd_verdict_add(ucsd_job_t *job, const char *format, ...) UCSD_PRINTF(2);
 
 /** A sentence about ranks needs the number of its verb. */

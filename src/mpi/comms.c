@@ -1,5 +1,4 @@
-/* Communicators: ids that their members agree on without a message, and their ranks in the world.
- */
+/* Communicators: ids that their members agree on without a message, and their world ranks. */
 #include "base/text.h"
 #include "mpi/track.h"
 

@@ -44,8 +44,7 @@ static void report(const char *function, int code)
 #define FAILED_CALL(args) ((const char *)NULL)
 #endif
 
-/* MPI_Comm_call_errhandler would not do: in MPICH 4.0 it ends this rank, and leaves the job hung.
- */
+/* Not MPI_Comm_call_errhandler: in MPICH 4.0 it ends this rank, and leaves the job hung. */
 static void end_job(const char *function, int code)
 {
     char text[MPI_MAX_ERROR_STRING] = "";

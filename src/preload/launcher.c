@@ -12,11 +12,12 @@ static char executable[PATH_MAX];
 
 bool ucsd_is_infrastructure(void)
 {
-    /* timeout(1) raises its child's signal again, which is no second crash. */
-    static const char *const names[] = {UCSD_INFRASTRUCTURE_NAMES, "timeout", NULL};
+    static const char *const names[] = {UCSD_INFRASTRUCTURE_NAMES, NULL};
 
+    /* timeout(1) raises its child's signal again, which is no second crash. */
     return readlink("/proc/self/exe", executable, sizeof(executable) - 1) > 0 &&
-           ucsd_is_one_of(ucsd_basename(executable), names);
+           (ucsd_is_one_of(ucsd_basename(executable), names) ||
+            ucsd_ends_with(executable, "/bin/timeout"));
 }
 
 void ucsd_launcher_prepare(int argc, char **argv)

@@ -87,8 +87,7 @@ static bool is_unused(ucsd_job_t *job, const char *directory, int copy)
     return true;
 }
 
-/* Two jobs may share a directory. Whichever publishes the first file has the number for the rest.
- */
+/* Two jobs may share a directory. The one that publishes a number's first file has the rest. */
 const char *ucsd_render_files(ucsd_job_t *job, const char *directory)
 {
     int copy = 1;

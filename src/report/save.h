@@ -4,8 +4,7 @@
 
 #include "report/record.h"
 
-/** The file appears whole or not at all, is private, and replaces none. @a output gets the outcome.
- */
+/** The file is private, appears whole or not at all, and replaces none. Tells @a output. */
 void ucsd_save_record(ucsd_record_t *record, const char *directory, ucsd_output_t *output);
 
 #endif

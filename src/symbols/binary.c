@@ -42,8 +42,7 @@ static bool add_file(uint64_t *stamp_p, const ucsd_elf_file_t *file)
     return file->elf == NULL || status.st_nlink > 0 || ucsd_elf_file_has_dwarf(file);
 }
 
-/* The build-id is not enough: a copy may be stripped, or get its debug file, or we a new version.
- */
+/* More than the build-id: a copy may be stripped, a debug file installed, or we be upgraded. */
 static ucsd_cache_t *open_cache(const ucsd_reader_t *reader, const char *build_id)
 {
     uint64_t stamp =

@@ -10,8 +10,7 @@ typedef enum {
     UCSD_LINK_CERTAIN   /* it calls that function, perhaps through a stub or tail calls */
 } ucsd_link_t;
 
-/** Can the call before @a return_address, a plausible one, lead to the function that holds @a
- * callee? */
+/** Can the call before a plausible @a return_address lead to the function holding @a callee? */
 ucsd_link_t ucsd_link_check(ucsd_space_t *space, uint64_t return_address, uint64_t callee);
 
 #endif

@@ -1,5 +1,4 @@
-/* The few instructions that are matched by their bytes, since a disassembler cannot go backwards.
- */
+/* The few instructions that are matched by their bytes, since a decoder cannot go backwards. */
 #include "unwind/module.h"
 
 #include <string.h>

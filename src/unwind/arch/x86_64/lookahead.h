@@ -33,8 +33,7 @@ typedef enum {
     UCSD_ENTRY_WITH_PROLOGUE
 } ucsd_evidence_t;
 
-/** How well the start of @a range fits a function's entry, where only a return address is pushed.
- */
+/** How well the start of @a range fits an entry point, where only a return address is pushed. */
 ucsd_evidence_t ucsd_weigh_entry(ucsd_window_t *code, ucsd_range_t range);
 
 #endif
