@@ -234,6 +234,8 @@ libtools_la_SOURCES = \
 	src/util/files.h \
 	src/util/json.c \
 	src/util/json.h \
+	src/util/list.c \
+	src/util/list.h \
 	src/util/memory.c \
 	src/util/memory.h \
 	src/util/rank_set.c \

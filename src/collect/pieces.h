@@ -5,6 +5,7 @@
 #ifndef UCSD_COLLECT_PIECES_H
 #define UCSD_COLLECT_PIECES_H
 
+#include "util/list.h"
 #include "util/table.h"
 
 /** Launchers read a pipe in blocks that this divides, so they cut between pieces. */

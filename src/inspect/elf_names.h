@@ -2,7 +2,7 @@
 #ifndef UCSD_INSPECT_ELF_NAMES_H
 #define UCSD_INSPECT_ELF_NAMES_H
 
-#include "util/memory.h"
+#include "util/list.h"
 
 typedef struct {
     uint64_t value;

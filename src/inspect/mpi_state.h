@@ -4,6 +4,7 @@
 
 #include "inspect/waits.h"
 #include "remote/mappings.h"
+#include "util/list.h"
 
 typedef struct {
     pid_t tid;

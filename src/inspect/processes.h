@@ -3,6 +3,7 @@
 #define UCSD_INSPECT_PROCESSES_H
 
 #include "base/identity.h"
+#include "util/list.h"
 #include "util/table.h"
 
 typedef struct ucsd_process {

@@ -2,6 +2,7 @@
 #ifndef UCSD_INSPECT_SOCKETS_H
 #define UCSD_INSPECT_SOCKETS_H
 
+#include "util/list.h"
 #include "util/table.h"
 
 #include <sys/types.h>

@@ -1,5 +1,7 @@
 #include "inspect/waits.h"
 
+#include "util/list.h"
+
 #include <string.h>
 
 #define DESCRIBED_MAX 3

@@ -2,7 +2,7 @@
 #ifndef UCSD_LAUNCH_COMMAND_H
 #define UCSD_LAUNCH_COMMAND_H
 
-#include "util/memory.h"
+#include "util/list.h"
 
 typedef struct {
     ucsd_list_t arguments;

@@ -3,7 +3,7 @@
 #define UCSD_UTIL_CHILD_H
 
 #include "base/sys.h"
-#include "util/memory.h"
+#include "util/list.h"
 
 typedef struct {
     const char *executable; /* looked up in PATH unless it has a slash */

@@ -2,6 +2,7 @@
 #ifndef UCSD_UTIL_JSON_H
 #define UCSD_UTIL_JSON_H
 
+#include "util/list.h"
 #include "util/rank_set.h"
 
 #include <jansson.h>

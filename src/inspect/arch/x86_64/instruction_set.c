@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "unwind/arch/x86_64/zydis.h"
 #include "util/files.h"
+#include "util/list.h"
 
 #include <dlfcn.h>
 
