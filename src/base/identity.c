@@ -61,7 +61,7 @@ void ucsd_identity_read_host(ucsd_identity_t *identity)
 
 ucsd_output_t ucsd_identity_output(const ucsd_identity_t *identity)
 {
-    ucsd_output_t output = {.fd = STDERR_FILENO};
+    ucsd_output_t output = {.fd = STDERR_FILENO, .pacing_left = identity->in_job ? UCSD_SECOND : 0};
 
     ucsd_format(output.prefix, sizeof(output.prefix), "[%s:%d rank %d] ", identity->host,
                 identity->pid, identity->rank);

@@ -4,9 +4,34 @@
 #include "base/text.h"
 
 #include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
 
 /* A reader that takes nothing for this long is not going to, and the process has to end. */
 #define PATIENCE (3 * UCSD_SECOND)
+
+/* Open MPI reads this much of a pipe at a time, and may put another rank's output after it. */
+#define LAUNCHER_BLOCK 4096
+
+static bool may_be_torn(int fd, size_t length)
+{
+    struct stat status;
+    int pending;
+
+    return syscall(SYS_ioctl, fd, FIONREAD, &pending) == 0 &&
+           (size_t)pending + length > LAUNCHER_BLOCK && syscall(SYS_fstat, fd, &status) == 0 &&
+           S_ISFIFO(status.st_mode);
+}
+
+static void pace(ucsd_output_t *output, size_t length)
+{
+    while (output->pacing_left > 0 && may_be_torn(output->fd, length)) {
+        ucsd_time_t start = ucsd_now();
+
+        syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 1000000}, NULL);
+        output->pacing_left -= (int)UCSD_MIN(UCSD_MAX(ucsd_now() - start, 1), output->pacing_left);
+    }
+}
 
 static bool wait_until_writable(const ucsd_output_t *output)
 {
@@ -39,6 +64,7 @@ static void write_line(ucsd_output_t *output, const char *format, va_list args)
     ucsd_text_t line = ucsd_text_init(printable, sizeof(printable));
     ucsd_text_add_printable(&line, raw);
     printable[line.length] = '\n';
+    pace(output, line.length + 1);
     output->is_stuck =
         !wait_until_writable(output) || !ucsd_write_all(output->fd, printable, line.length + 1);
 }

@@ -11,6 +11,7 @@ typedef struct {
     int fd;
     bool is_patient; /* wait for a slow reader without limit, as an ordinary command does */
     bool is_stuck;   /* a write failed or timed out, so later ones are not tried */
+    int pacing_left; /* milliseconds to spend, in all, on keeping a launcher from tearing lines */
     char prefix[128];
 } ucsd_output_t;
 

@@ -36,6 +36,14 @@ static void append(ucsd_bytes_t *bytes, const char *data, size_t size)
     bytes->size += size;
 }
 
+static void append_line(ucsd_bytes_t *bytes, const char *line, size_t length)
+{
+    append(bytes, line, length);
+    if (length == 0 || line[length - 1] != '\n') {
+        append(bytes, "\n", 1);
+    }
+}
+
 static void discard(ucsd_bytes_t *bytes)
 {
     free(UCSD_TAKE(bytes->data));
@@ -249,11 +257,16 @@ static void read_news(ucsd_watcher_t *watcher, const char *line, size_t length)
     }
 }
 
+static char *find_mark(const ucsd_watcher_t *watcher, const char *line, size_t length)
+{
+    return memmem(line, length, watcher->mark, strlen(watcher->mark));
+}
+
 /* Returns the line's length without the mark. @a facts gets its letter and what follows. */
 static size_t cut_mark(const ucsd_watcher_t *watcher, char *line, size_t length, char *facts,
                        size_t size)
 {
-    char *mark = memmem(line, length, watcher->mark, strlen(watcher->mark));
+    char *mark = find_mark(watcher, line, length);
     const char *close = mark != NULL ? memchr(mark, '}', length - (size_t)(mark - line)) : NULL;
 
     facts[0] = '\0';
@@ -266,14 +279,13 @@ static size_t cut_mark(const ucsd_watcher_t *watcher, char *line, size_t length,
     return length - (size_t)(close + 1 - mark);
 }
 
-size_t ucsd_watcher_filter(ucsd_watcher_t *watcher, char *line, size_t length)
+static size_t filter_piece(ucsd_watcher_t *watcher, char *line, size_t length)
 {
     ucsd_own_prefix_t prefix;
     char facts[160];
 
     length = cut_mark(watcher, line, length, facts, sizeof(facts));
-    if ((facts[0] == '\0' && watcher->open_count == 0) ||
-        !ucsd_find_own_prefix(line, length, &prefix)) {
+    if (!ucsd_find_own_prefix(line, length, &prefix)) {
         read_news(watcher, line, length);
         return length;
     }
@@ -297,7 +309,7 @@ size_t ucsd_watcher_filter(ucsd_watcher_t *watcher, char *line, size_t length)
         return length;
     }
     if (report->text.size < REPORT_SIZE_MAX) {
-        append(&report->text, text, text_length);
+        append_line(&report->text, text, text_length);
     }
     if (!report->is_kept_back) {
         return length;
@@ -307,8 +319,44 @@ size_t ucsd_watcher_filter(ucsd_watcher_t *watcher, char *line, size_t length)
     report->stalls_at =
         ucsd_deadline(report->line_count++ == 0 ? AFTERMATH + STALL_TIME : STALL_TIME);
     watcher->next_check = UCSD_MIN(watcher->next_check, report->stalls_at);
-    append(&report->kept_back, line + head, length - head);
+    append_line(&report->kept_back, line + head, length - head);
     return head;
+}
+
+/* A launcher may cut one report's line short with another's. Returns where that starts, or 0. */
+static size_t find_tear(const ucsd_watcher_t *watcher, const char *line, size_t length)
+{
+    const char *end = line + length;
+    ucsd_own_prefix_t first;
+    ucsd_own_prefix_t next;
+
+    if (!ucsd_find_own_prefix(line, length, &first) ||
+        !ucsd_find_own_prefix(first.start + 1, (size_t)(end - first.start - 1), &next)) {
+        return 0;
+    }
+
+    const report_t *report = ucsd_table_find(&watcher->by_prefix, next.start, next.length);
+    bool is_quoted = (report == NULL || !report->is_open) &&
+                     find_mark(watcher, next.start, (size_t)(end - next.start)) == NULL;
+    return is_quoted ? 0 : (size_t)(next.start - line);
+}
+
+size_t ucsd_watcher_filter(ucsd_watcher_t *watcher, char *line, size_t length)
+{
+    size_t kept = 0;
+
+    if (watcher->open_count == 0 && find_mark(watcher, line, length) == NULL) {
+        read_news(watcher, line, length);
+        return length;
+    }
+    for (size_t start = 0, size; start < length; start += size) {
+        size = find_tear(watcher, line + start, length - start) ?: length - start;
+
+        size_t filtered = filter_piece(watcher, line + start, size);
+        memmove(line + kept, line + start, filtered);
+        kept += filtered;
+    }
+    return kept;
 }
 
 void ucsd_watcher_check(ucsd_watcher_t *watcher, bool has_job_ended)

@@ -50,6 +50,36 @@ TEST_F(wrapper, exits_as_a_shell_would)
     EXPECT_EQ("5\n", shell(std::string(command) + " run sh -c 'exit 5' <&- >&- 2>&- || echo $?"));
 }
 
+TEST_F(wrapper, a_report_that_cuts_into_another_is_still_known_to_be_alike)
+{
+    build("faults/null_write.c");
+    const outcome result =
+        run(wrapped("for r in 0 1 2; do PMI_RANK=$r PMI_SIZE=3 ./case 2>&1 | cat > $r; done;"
+                    "(cat 0; head -2 1 | head -c -5; cat 2; tail -n +3 1) >&2"),
+            {"UCS_HOLD_TIMEOUT=0"});
+
+    EXPECT_THAT(find_all(result.err, "\\[[^ ]+:[0-9]+ rank ([0-9]+)\\]"),
+                AllOf(Not(IsEmpty()), testing::Each("0")))
+        << result;
+    EXPECT_THAT(result.err, Not(HasSubstr("{ucs-debug")));
+}
+
+TEST_F(wrapper, a_launcher_that_reads_in_blocks_gets_whole_lines)
+{
+    build("faults/null_write.c");
+    write("launcher", R"(import os, subprocess, time
+rank = subprocess.Popen("./case", stderr=subprocess.PIPE)
+while block := os.read(rank.stderr.fileno(), 4096):
+    print(len(block), block.endswith(b"\n"))
+    time.sleep(0.02)
+)");
+    const outcome result = run({"python3", "launcher"},
+                               {preload, "PMI_RANK=0", "PMI_SIZE=2", "UCS_REPORT_DETAIL=full"});
+
+    EXPECT_THAT(find_all(result.out, "[A-Za-z]+$"), AllOf(Not(IsEmpty()), testing::Each("True")))
+        << result;
+}
+
 TEST_F(wrapper, a_crash_under_timeout_is_one_crash)
 {
     build("faults/null_write.c");
