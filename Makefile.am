@@ -323,6 +323,8 @@ libtools_la_SOURCES = \
 	src/logs/binaries.h \
 	src/logs/frames.c \
 	src/logs/frames.h \
+	src/logs/labels.c \
+	src/logs/labels.h \
 	src/logs/own_report.c \
 	src/logs/own_report.h \
 	src/logs/prefix.c \

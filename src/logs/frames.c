@@ -8,7 +8,8 @@
 
 bool ucsd_may_be_logged(const char *line, size_t length)
 {
-    static const char *const signs[] = {"0x", "ignal", "====", "\tat ", "  #", "*** End", "(nil)"};
+    static const char *const signs[] = {"0x",  "ignal",   "====",  "\tat ",
+                                        "  #", "*** End", "(nil)", "] [ "};
 
     for (size_t i = 0; i < UCSD_COUNT(signs); i++) {
         if (memmem(line, length, signs[i], strlen(signs[i])) != NULL) {

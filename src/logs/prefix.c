@@ -52,6 +52,7 @@ bool ucsd_find_own_prefix(const char *line, size_t length, ucsd_own_prefix_t *pr
  * In these, # is digits, R the rank's digits, @ a word, _ any number of spaces, and ? one space or
  * none. The first that matches counts.
  */
+#define OPEN_MPI_PATTERNS 7 /* the first ones */
 static const char *const tag_patterns[] = {
     "[#,R]<@>:?",
     "[#,R][@:#]<@>:?",
@@ -72,6 +73,11 @@ static const char *const tag_patterns[] = {
     "[#-#-# #:#:#] ",
     "#-#-# ",
 };
+
+typedef struct {
+    size_t length;
+    int rank; /* or -1 */
+} tags_t;
 
 static bool is_in_word(char character)
 {
@@ -110,11 +116,11 @@ static size_t match(const char *pattern, const char *text, int *rank_p)
     return (size_t)(at - text);
 }
 
-ucsd_tags_t ucsd_read_tags(const char *line)
+static tags_t read_tags(const char *line, size_t pattern_count)
 {
-    ucsd_tags_t tags = {0, -1};
+    tags_t tags = {0, -1};
 
-    for (size_t i = 0; i < UCSD_COUNT(tag_patterns);) {
+    for (size_t i = 0; i < pattern_count;) {
         int rank = tags.rank;
         size_t length = match(tag_patterns[i], line + tags.length, &rank);
 
@@ -124,10 +130,42 @@ ucsd_tags_t ucsd_read_tags(const char *line)
             i++;
             continue;
         }
-        tags = (ucsd_tags_t){tags.length + length, rank};
+        tags = (tags_t){tags.length + length, rank};
         i = 0;
     }
     return tags;
+}
+
+/* The tags that end in the first "<stderr>:" of @a text; or NULL. */
+static char *find_inner_tags(char *text, tags_t *tags)
+{
+    char *channel = strstr(text, "<std");
+
+    for (char *at = channel != NULL ? channel - UCSD_MIN(channel - text, PREFIX_LENGTH_MAX) : NULL;
+         at != NULL && at <= channel; at++) {
+        *tags = read_tags(at, OPEN_MPI_PATTERNS);
+        if (at + tags->length > channel) {
+            return at;
+        }
+    }
+    return NULL;
+}
+
+char *ucsd_remove_tags(char *line, int *rank_p)
+{
+    tags_t tags = read_tags(line, UCSD_COUNT(tag_patterns));
+    char *text = line + tags.length;
+
+    *rank_p = tags.rank;
+    for (char *at = text; tags.length > 0 && (at = find_inner_tags(at, &tags)) != NULL;) {
+        if (tags.rank != *rank_p) {
+            *rank_p = tags.rank;
+            text = at += tags.length;
+        } else {
+            memmove(at, at + tags.length, strlen(at + tags.length) + 1);
+        }
+    }
+    return text;
 }
 
 bool ucsd_is_launcher_tag(const char *text, size_t length)
@@ -135,5 +173,5 @@ bool ucsd_is_launcher_tag(const char *text, size_t length)
     char copy[PREFIX_LENGTH_MAX];
 
     return length < sizeof(copy) && ucsd_format(copy, sizeof(copy), "%.*s", (int)length, text) &&
-           ucsd_read_tags(copy).length == length;
+           read_tags(copy, UCSD_COUNT(tag_patterns)).length == length;
 }

@@ -14,15 +14,15 @@ typedef struct {
 /** Anywhere in the line, since a launcher's tag or the job's unfinished line may precede it. */
 bool ucsd_find_own_prefix(const char *line, size_t length, ucsd_own_prefix_t *prefix);
 
-typedef struct {
-    size_t length;
-    int rank; /* or -1 */
-} ucsd_tags_t;
+/**
+ * A line's text without the launchers' tags and the times. Open MPI tags each piece that it reads,
+ * so there may be more inside; of the pieces, those of the rank that ends the line are kept.
+ *
+ * @param [out] rank_p  That rank, or -1.
+ */
+char *ucsd_remove_tags(char *line, int *rank_p);
 
-/** The launchers' tags and the times, however many, at the start of a line that ends with a NUL. */
-ucsd_tags_t ucsd_read_tags(const char *line);
-
-/** Whether those make up all of @a text. */
+/** Whether tags and times make up all of @a text. */
 bool ucsd_is_launcher_tag(const char *text, size_t length);
 
 #endif

@@ -4,6 +4,7 @@
  */
 #include "logs/symbolizer.h"
 
+#include "logs/labels.h"
 #include "logs/prefix.h"
 #include "report/trace.h"
 
@@ -43,11 +44,12 @@ typedef struct {
     size_t plain_count; /* of the lines at its end that are part of no trace */
     bool is_in_long_line;
     stream_t streams[STREAMS];
+    ucsd_labels_t labels;
     ucsd_log_binary_t *executable;
     uint64_t last_return;
     uint64_t bases[BASES]; /* where the executable was loaded, in the latest processes */
     size_t base_count;
-    size_t untied_count;
+    size_t untied_count, unplaced_count;
     int untagged_open; /* traces */
     bool is_stopped;
 } run_t;
@@ -90,29 +92,43 @@ static void remember(uint64_t *bits, uint64_t bit, bool is_set, bool may_be_mixe
     *bits = is_set ? *bits | bit : may_be_mixed ? *bits : *bits & ~bit;
 }
 
+/* A line whose label may be another rank's is placed by its code, and by the labels that are open.
+ */
+static void place_torn_frame(run_t *run, ucsd_log_line_t *line)
+{
+    bool is_no_call = line->is_located && !ucsd_log_binary_follows_call(line->binary, line->offset);
+    ucsd_place_t place = ucsd_labels_settle(&run->labels, line->logged.index,
+                                            is_signal_return(line, false) ? UCSD_PLACE_SIGNAL_RETURN
+                                            : is_no_call                  ? UCSD_PLACE_INTERRUPTED
+                                                                          : UCSD_PLACE_EITHER);
+
+    line->is_signal_return = place == UCSD_PLACE_SIGNAL_RETURN;
+    line->is_interrupted = place == UCSD_PLACE_INTERRUPTED;
+    line->is_unplaced = line->is_located &&
+                        (place == UCSD_PLACE_EITHER || (place == UCSD_PLACE_CALLER && is_no_call));
+    line->offset -= line->is_located && place == UCSD_PLACE_CALLER;
+}
+
 /*
  * backtrace() gives return addresses, except for the frame that a signal interrupted. That follows
  * the return from the signal or, where UCX has left that out, UCX's handler.
  */
-static void place_glibc_frame(run_t *run, ucsd_log_line_t *line)
+static void place_whole_frame(run_t *run, ucsd_log_line_t *line)
 {
-    const ucsd_logged_t *logged = &line->logged;
+    ucsd_logged_t *logged = &line->logged;
     stream_t *stream = &run->streams[line->stream % STREAMS];
-    int index = logged->index >= 0 ? logged->index : stream->count++;
+    int index = logged->index >= 0 ? logged->index : stream->count;
     uint64_t bit = index < 64 ? UCSD_BIT(index) : 0;
     bool is_ucx = ucsd_starts_with(ucsd_basename(logged->module ?: ""), "libucs.");
     bool follows_handler = (stream->ucx_handlers & bit >> 1) != 0;
     bool may_be_mixed = line->stream == 0 && logged->index >= 0;
+    bool follows_return = line->has_label && index != stream->count
+                              ? index > 0 && index == run->labels.interrupted
+                              : (stream->signal_returns & bit >> 1) != 0;
 
-    line->binary = logged->module != NULL
-                       ? ucsd_log_binary_find(&run->symbolizer->binaries, logged->module, NULL)
-                       : NULL;
-    line->is_located =
-        line->binary != NULL &&
-        ucsd_log_binary_locate(&run->symbolizer->binaries, line->binary, logged, &line->offset);
     line->is_signal_return = is_signal_return(line, index == 0 || follows_handler);
-    line->is_interrupted = !line->is_signal_return && ((stream->signal_returns & bit >> 1) != 0 ||
-                                                       (follows_handler && !is_ucx));
+    line->is_interrupted =
+        !line->is_signal_return && (follows_return || (follows_handler && !is_ucx));
     if (line->is_located && !line->is_signal_return && !line->is_interrupted) {
         if (ucsd_log_binary_follows_call(line->binary, line->offset)) {
             line->offset--;
@@ -122,6 +138,13 @@ static void place_glibc_frame(run_t *run, ucsd_log_line_t *line)
         }
     }
 
+    if (line->has_label) {
+        ucsd_labels_close(&run->labels, index, line->is_signal_return);
+    }
+
+    /* Between tags, a line may lose its index to another rank's line. */
+    logged->index = line->stream != 0 ? index : logged->index;
+    stream->count = may_be_mixed ? stream->count : UCSD_MIN(index, INT_MAX - 2) + 1;
     remember(&stream->signal_returns, bit, line->is_signal_return, may_be_mixed);
     remember(&stream->ucx_entries, bit, strcmp(logged->symbol ?: "", "ucs_handle_error") == 0,
              may_be_mixed);
@@ -129,6 +152,20 @@ static void place_glibc_frame(run_t *run, ucsd_log_line_t *line)
              is_ucx && logged->symbol == NULL &&
                  ((stream->ucx_entries | stream->ucx_handlers) & bit >> 1) != 0,
              may_be_mixed);
+}
+
+static void place_glibc_frame(run_t *run, ucsd_log_line_t *line)
+{
+    ucsd_log_binaries_t *binaries = &run->symbolizer->binaries;
+    const ucsd_logged_t *logged = &line->logged;
+
+    line->binary =
+        logged->module != NULL ? ucsd_log_binary_find(binaries, logged->module, NULL) : NULL;
+    line->is_located = line->binary != NULL &&
+                       ucsd_log_binary_locate(binaries, line->binary, logged, &line->offset);
+    line->is_torn = logged->identity.rank < 0 && (line->has_label || logged->index < 0) &&
+                    ucsd_labels_are_in_doubt(&run->labels, logged->index);
+    (line->is_torn ? place_torn_frame : place_whole_frame)(run, line);
 }
 
 /* Each main thread ends in the entry point, whose place in its page tells where the program is. */
@@ -194,7 +231,8 @@ static void resolve(run_t *run, ucsd_log_line_t *line, bool has_location)
         ucsd_checked(ucsd_arena_copy(&run->window_arena, &logged->named, sizeof(*frame)));
 
     line->frames = (ucsd_trace_t){frame, 1, UCSD_STEP_END};
-    if (logged->kind == UCSD_LOGGED_NAMED || has_location) {
+    run->unplaced_count += line->is_unplaced;
+    if (logged->kind == UCSD_LOGGED_NAMED || has_location || line->is_unplaced) {
         return;
     }
     if (logged->kind == UCSD_LOGGED_FORTRAN) {
@@ -268,13 +306,20 @@ static void drain(run_t *run)
 static void parse(run_t *run, ucsd_log_line_t *line)
 {
     char copy[FRAME_LINE_MAX];
-    const char *text = clean(line->bytes, line->length, copy);
-    ucsd_tags_t tags = ucsd_read_tags(text);
+    char *cleaned = clean(line->bytes, line->length, copy);
+    unsigned open_before = run->labels.open_count;
+    int rank = -1;
+
+    /* "[12] " is hydra's tag, unless Open MPI's lines are being torn. */
+    bool starts_with_label = run->labels.doubt_left > 0 && ucsd_label_at(cleaned) >= 0;
+    const char *text = starts_with_label ? cleaned : ucsd_remove_tags(cleaned, &rank);
+    text = rank < 0 ? ucsd_labels_read(&run->labels, text) : text;
+    line->has_label = run->labels.open_count > open_before;
     ucsd_identity_t *identity = &line->logged.identity;
 
-    line->logged = ucsd_read_logged(text + tags.length, &run->window_arena);
+    line->logged = ucsd_read_logged(text, &run->window_arena);
     run->window_bytes += line->length;
-    identity->rank = identity->rank >= 0 ? identity->rank : tags.rank;
+    identity->rank = identity->rank >= 0 ? identity->rank : rank;
     if (identity->rank >= 0) {
         line->stream = (uint64_t)identity->rank + 1;
     } else if (identity->host[0] != '\0') {
@@ -375,6 +420,11 @@ bool ucsd_symbolize(ucsd_symbolizer_t *symbolizer, int fd)
             "%zu addresses cannot be tied to a module, and are not resolved%s", run->untied_count,
             symbolizer->executable == NULL ? "; for those of gfortran, name the program with -e"
                                            : "");
+    }
+    if (run->unplaced_count > 0) {
+        ucsd_warn("%zu frames are not resolved, since the lines of several ranks are torn and "
+                  "their line would be a guess; mpirun's --tag-output prevents that",
+                  run->unplaced_count);
     }
     return succeeded;
 }

@@ -10,6 +10,7 @@ typedef struct {
     size_t length;
     ucsd_logged_t logged; /* its identity has the rank of a launcher's tag too */
     uint64_t stream;      /* the same for the lines that are known to be of one process */
+    bool is_torn;         /* so the frame may be another process's */
     bool is_signal_return;
     bool is_interrupted; /* by the signal, so the frames before it are the handler's */
 
@@ -21,6 +22,8 @@ typedef struct {
     ucsd_log_binary_t *binary;
     uint64_t offset;
     bool is_located;
+    bool has_label;   /* of Open MPI's, in a log without tags */
+    bool is_unplaced; /* it may be a caller or the interrupted frame, whose lines differ */
 } ucsd_log_line_t;
 
 typedef struct {

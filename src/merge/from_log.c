@@ -72,13 +72,19 @@ static void add_frame(ucsd_log_merger_t *merger, logged_trace_t *open, const ucs
     int index = line->logged.index;
     ucsd_trace_t *trace = &open->trace;
 
+    if (line->is_torn) {
+        merger->mixed_count++;
+        open->is_mixed |= line->stream != 0;
+        return;
+    }
     if (index == 0) {
         close_trace(merger, open);
     }
 
     /* Our own reports leave out recursion, so their numbers may skip. */
-    open->is_mixed |= line->stream == 0 &&
-                      (merger->untagged_open > 1 || (index >= 0 && index != open->next_index));
+    bool has_gap = index >= 0 && index != open->next_index;
+    open->is_mixed |=
+        line->stream == 0 ? merger->untagged_open > 1 || has_gap : has_gap && line->has_label;
     open->next_index = index + 1;
 
     /* What comes before the return from the signal is the handler that printed the trace. */

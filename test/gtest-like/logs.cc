@@ -1,6 +1,8 @@
 // `ucs-debug symbolize`, on logs that the stock tools have really written.
 #include "support/cluster.h"
 
+#include <random>
+
 namespace
 {
 
@@ -166,6 +168,72 @@ TEST_F(logs, untagged_traces_that_are_mixed_resolve_but_are_not_merged)
     EXPECT_THAT(resolved_in(symbolize({"log"}).out),
                 ElementsAre(crashed[0], crashed[0], crashed[1], crashed[1]));
     EXPECT_THAT(symbolize({"--merge", "log"}).err, HasSubstr("mixed"));
+}
+
+// Open MPI's handler writes host, label and frame apart, and mpirun tags and mixes what it reads.
+std::string tear(const strings &frames, bool has_tags, unsigned seed)
+{
+    std::mt19937 random(seed);
+    std::vector<strings> parts(12);
+    std::string log;
+
+    for (size_t rank = 0; rank < parts.size(); rank++) {
+        const std::string host = "[n1:" + std::to_string(100 + rank) + "] ";
+
+        parts[rank] = {host + "Signal: Segmentation fault (11)\n"};
+        for (size_t i = 0; i < frames.size(); i++) {
+            parts[rank] = parts[rank] + strings{host, "[ " + std::to_string(i) + "] ", frames[i]};
+        }
+        parts[rank].push_back(host + "*** End of error message ***\n");
+    }
+    for (size_t left = parts.size() * parts[0].size(); left > 0;) {
+        const size_t rank = random() % parts.size();
+        const std::string tag = "Mon Mar  2 09:15:04 2026[1," + std::to_string(rank) + "]<stderr>:";
+
+        for (size_t count = 1 + random() % (1 + seed); count > 0 && !parts[rank].empty(); count--) {
+            log += (has_tags ? tag : "") + parts[rank].front();
+            parts[rank].erase(parts[rank].begin());
+            left--;
+        }
+    }
+    return log;
+}
+
+TEST_F(logs, open_mpis_torn_lines_never_get_a_wrong_line)
+{
+    build("after_call.c", "-O1 " SOURCE_DIR "/test/victims/trace_in_handler.c");
+    const strings frames = find_all(run({"./case"}).err, "^.*\n");
+    const std::string stacks =
+        "sorted({tuple(f['line'] for f in g['frames'][:2]) for g in job['groups']})";
+    const std::string right = "[(" + crashed[0].substr(crashed[0].rfind(':') + 1) + ", " +
+                              crashed[1].substr(crashed[1].rfind(':') + 1) + ")]";
+    size_t resolved = 0;
+    size_t merged = 0;
+
+    for (unsigned seed = 0; seed < 60; seed += 3) {
+        SCOPED_TRACE(seed);
+        write("log", tear(frames, true, seed));
+        EXPECT_THAT(resolved_in(symbolize({"log"}).out),
+                    AllOf(Contains(crashed[0]).Times(12), Contains(crashed[1]).Times(12),
+                          testing::SizeIs(24)));
+        write("job.json", symbolize({"--merge", "--format", "json", "log"}).out);
+        EXPECT_EQ("0-11 " + right, query("job.json", "job['groups'][0]['ranks'], " + stacks));
+
+        write("log", tear(frames, false, seed));
+        const outcome result = symbolize({"log"});
+        EXPECT_THAT(resolved_in(result.out), testing::Each(testing::AnyOfArray(crashed)));
+        EXPECT_THAT(result.err, Not(HasSubstr("another build")));
+        resolved += resolved_in(result.out).size();
+
+        const outcome job = symbolize({"--merge", "--format", "json", "log"});
+        if (job.exit_code == 0) {
+            write("job.json", job.out);
+            EXPECT_EQ(right, query("job.json", stacks));
+            merged++;
+        }
+    }
+    EXPECT_GT(resolved, 20U * 24 / 2);
+    EXPECT_GT(merged, 0U);
 }
 
 TEST_F(logs, a_live_log_is_passed_on_as_it_comes_and_a_long_one_in_bounded_memory)
