@@ -24,6 +24,9 @@ static ucsd_output_t output;
 static ucsd_spawn_stacks_t spawn_stacks;
 static int debugger_result;
 
+/* The watchdogs are ending the job, so a lost peer is no news. */
+static bool is_aborting_hang;
+
 static UCSD_THREAD_LOCAL ucsd_time_t abort_expected_until;
 
 static bool begin(ucsd_incident_kind_t kind, const ucontext_t *context)
@@ -242,7 +245,8 @@ void ucsd_incident_mpi_error(const char *cause, const char *message, const ucont
 {
     static bool has_reported; /* an MPI may end a fatal error by calling MPI_Abort */
 
-    if (!__atomic_exchange_n(&has_reported, true, __ATOMIC_ACQ_REL)) {
+    if (!UCSD_LOAD(is_aborting_hang) &&
+        !__atomic_exchange_n(&has_reported, true, __ATOMIC_ACQ_REL)) {
         report_error(UCSD_INCIDENT_MPI_ERROR, cause, message, context);
     }
 }
@@ -252,7 +256,7 @@ void ucsd_incident_network(const char *error, const ucsd_endpoint_t *endpoint,
 {
     UCSD_KEEP_ERRNO();
 
-    if (begin(UCSD_INCIDENT_NETWORK, context)) {
+    if (!UCSD_LOAD(is_aborting_hang) && begin(UCSD_INCIDENT_NETWORK, context)) {
         ucsd_format(request.message, sizeof(request.message), "%s", error);
         request.endpoint = *endpoint;
         ucsd_turn_run(report);
@@ -288,6 +292,7 @@ void ucsd_incident_hang(pid_t waiter, ucsd_time_t idle)
     ucontext_t here = {0};
 
     getcontext(&here);
+    UCSD_STORE(is_aborting_hang, ucsd_state.config.on_hang == UCSD_ON_HANG_ABORT);
     if (begin(UCSD_INCIDENT_HANG, &here)) {
         request.subject = waiter;
         ucsd_format(request.message, sizeof(request.message), "no MPI call has completed for %ld s",

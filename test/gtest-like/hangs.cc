@@ -288,6 +288,7 @@ TEST_P(stuck_graph, without_run_each_stuck_rank_prints_its_stack_and_acts_alone)
 
     EXPECT_EQ(5U, find_all(result.err, "\\] Hang: no MPI call has completed").size()) << result;
     EXPECT_THAT(frames_in(result.err), Contains(marked("mpi/waits.c", "main")).Times(5));
+    EXPECT_THAT(result.err, Not(HasSubstr("Network error")));
     EXPECT_NE(0, result.exit_code);
 }
 
