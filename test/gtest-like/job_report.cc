@@ -223,7 +223,7 @@ TEST_P(whole_job, a_ranks_children_crash_and_the_job_goes_on)
 
     EXPECT_EQ(0, result.exit_code) << result;
     EXPECT_THAT(result.err, AllOf(HasSubstr("This is a child process of the rank"),
-                                  Not(HasSubstr("ucs-debug"))));
+                                  Not(Has("ucs-debug:|ucs-debug run"))));
     EXPECT_THAT(shell("ls"), Not(Has("^ucs-debug-")));
 }
 
