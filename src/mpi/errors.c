@@ -34,6 +34,9 @@ static void report(const char *function, int code)
     REAL(Error_class)(code, &class);
     REAL(Error_string)(class, text, &length);
     ucsd_format(message, sizeof(message), "%s: %s", function, text);
+    if (class == MPI_ERR_INTERN || class == MPI_ERR_OTHER) {
+        ucsd_mpi_host->on_vague_error();
+    }
     ucsd_mpi_host->on_error("mpi-fatal", message);
 }
 

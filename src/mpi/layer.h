@@ -11,6 +11,9 @@ typedef struct {
     /** MPI_Init is about to be called. */
     void (*on_start)(const ucsd_mpi_state_t *state);
 
+    /** A call has failed with one of the classes that an MPI gives a transport's errors. */
+    void (*on_vague_error)(void);
+
     /** The job is about to end. @a cause is as in verdict.cause. */
     void (*on_error)(const char *cause, const char *message);
 } ucsd_mpi_host_t;

@@ -4,6 +4,7 @@
 #include "mpi/layer.h"
 #include "mpi/watchdog.h"
 #include "preload/startup.h"
+#include "ucx/log_hook.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -113,7 +114,8 @@ static const char *soname_of(void *handle)
 
 static const ucsd_mpi_layer_t *load_layer(void)
 {
-    static const ucsd_mpi_host_t host = {find_in_mpi, start, report_error};
+    static const ucsd_mpi_host_t host = {find_in_mpi, start, ucsd_log_hook_blame_socket,
+                                         report_error};
     const char *abi = strstr(soname_of(library), ".so.");
     char name[128];
 

@@ -83,11 +83,19 @@ static void report_once(const char *message)
     ucsd_incident_network(failure.error, &failure.endpoint, &here);
 }
 
+/* A send that fails at once is returned to the MPI before UCX gives up on its endpoint. */
+void ucsd_log_hook_blame_socket(void)
+{
+    if (ucsd_now() < UCSD_LOAD(socket_failure_expiry)) {
+        report_once("");
+    }
+}
+
 static void remember_socket(const char *message)
 {
     if (pthread_mutex_trylock(&socket_lock) == 0) {
         socket_failure = (ucsd_failure_t){0};
-        socket_failure_expiry = ucsd_deadline(SOCKET_MEMORY);
+        UCSD_STORE(socket_failure_expiry, ucsd_deadline(SOCKET_MEMORY));
         ucsd_failure_learn(&socket_failure, message);
         pthread_mutex_unlock(&socket_lock);
     }

@@ -122,6 +122,18 @@ TEST_P(stuck_job, a_cycle_in_fortran_through_mpi_f08)
                 HasSubstr(find_all(marked("mpi/cycle.f90", "cycle"), " (.*)").at(0)));
 }
 
+TEST_P(stuck_job, only_a_vague_mpi_error_is_blamed_on_a_socket_that_has_just_failed)
+{
+    build_mpi("mpi/waits.c");
+    outcome result = run_on_head(under_run(six_ranks() + strings{"./case", "lost_send"}));
+    EXPECT_THAT(verdict_in("out/job.json"), Has("^network 3 ")) << result;
+    EXPECT_THAT(result.err, Has("rank 3\\] Network error: Connection reset by remote peer"));
+
+    shell("rm -r out");
+    result = run_on_head(under_run(six_ranks() + strings{"./case", "bad_tag_after_send"}));
+    EXPECT_EQ("mpi-error 3 mpi-fatal", verdict_in("out/job.json")) << result;
+}
+
 TEST_P(stuck_job, a_fatal_error_and_an_abort_keep_their_exit_codes)
 {
     build_mpi("mpi/waits.c");
@@ -140,8 +152,9 @@ TEST_P(stuck_job, a_fatal_error_and_an_abort_keep_their_exit_codes)
         EXPECT_THAT(
             result.err,
             Has("rank 3\\] MPI error: (MPI_Recv: .*[Mm]essage truncated|MPI_Abort .* code 42)"));
-        EXPECT_THAT(result.err, Has("MPI_ERR_TRUNCATE|Message truncated, error "
-                                    "stack|MPI_ABORT|application called MPI_Abort"));
+        if (!GetParam().is_hydra()) { // which may lose a rank's last words
+            EXPECT_THAT(result.err, Has("MPI_ERR_TRUNCATE|MPI_ABORT"));
+        }
         EXPECT_EQ(cause == std::string("mpi-abort") ? 42
                   : GetParam().is_hydra()           ? 14
                                                     : 15,

@@ -1,4 +1,5 @@
 /* Each function is one way for a job to wait for ever, or to fail in MPI. The argument names it. */
+#include <dlfcn.h>
 #include <mpi.h>
 #include <pthread.h>
 #include <signal.h>
@@ -224,6 +225,31 @@ static void truncated(void)
     }
 }
 
+/* What UCX logs when a send meets a reset, and no more; that order cannot be forced for real. */
+static void fail_after_send(int class)
+{
+    const int diag = 3;
+    void *libucs = dlopen("libucs.so.0", RTLD_LAZY);
+    void (*dispatch)(const char *, unsigned, const char *, int, int *, const char *, ...) =
+        dlsym(libucs, "ucs_log_dispatch");
+
+    if (rank == 3) {
+        dispatch("tcp_ep.c", 1, "send", diag, dlsym(libucs, "ucs_global_opts"),
+                 "tcp_ep 0x1 (state=CONNECTED): send(999) failed: Connection reset by remote peer");
+        MPI_Comm_call_errhandler(WORLD, class);
+    }
+}
+
+static void lost_send(void)
+{
+    fail_after_send(MPI_ERR_INTERN);
+}
+
+static void bad_tag_after_send(void)
+{
+    fail_after_send(MPI_ERR_TAG);
+}
+
 static void bad_type(void)
 {
     if (rank == 3) {
@@ -266,6 +292,8 @@ int main(int argc, char **argv)
                 WAY(killed),
                 WAY(exited),
                 WAY(truncated),
+                WAY(lost_send),
+                WAY(bad_tag_after_send),
                 WAY(bad_type),
                 WAY(aborted)};
     int level = strcmp(argv[1], "threaded_cycle") == 0 || argc > 2 ? MPI_THREAD_MULTIPLE
