@@ -27,7 +27,7 @@ static void reset_signals(ucsd_task_t task)
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-int ucsd_name_frames(const ucsd_request_t *request)
+static int name_frames(const ucsd_request_t *request)
 {
     UCSD_AUTO(ucsd_resolver_release)
     ucsd_resolver_t resolver = {.config = &request->config, .executable = UCSD_FD_EXECUTABLE};
@@ -76,7 +76,7 @@ static int reporter(const ucsd_arguments_t *arguments)
     case UCSD_TASK_DEBUGGER:
         return ucsd_run_debugger(&request);
     default:
-        return ucsd_name_frames(&request);
+        return name_frames(&request);
     }
 }
 

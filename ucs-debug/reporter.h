@@ -7,7 +7,6 @@
 
 /** Each returns the reporter's exit status. */
 int ucsd_report_incident(const ucsd_request_t *request);
-int ucsd_name_frames(const ucsd_request_t *request);
 int ucsd_run_debugger(const ucsd_request_t *request);
 
 /** Tell `run` that a report has ended; if it is of a rank that is about to die, hold that. */

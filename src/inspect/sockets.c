@@ -63,8 +63,7 @@ static void add_socket(ucsd_socket_table_t *table, ucsd_arena_t *arena, char *li
 
         *socket =
             (ucsd_socket_t){(unsigned)strtoul(columns[LOCAL_PORT], NULL, 16),
-                            parse_address(arena, columns[PEER_ADDRESS]),
-                            (unsigned)strtoul(columns[PEER_PORT], NULL, 16), (unsigned)unanswered};
+                            parse_address(arena, columns[PEER_ADDRESS]), (unsigned)unanswered};
         *ucsd_table_named_slot(is_listening ? &table->listening : &table->stalled, arena,
                                ucsd_strf(arena, "socket:[%s]", columns[INODE])) = socket;
     }

@@ -15,8 +15,7 @@ typedef struct {
 
 typedef struct {
     unsigned port;
-    const char *peer; /* an address, without the port */
-    unsigned peer_port;
+    const char *peer;    /* an address, without the port */
     unsigned unanswered; /* retransmissions or probes in a row */
 } ucsd_socket_t;
 

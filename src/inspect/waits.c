@@ -13,7 +13,7 @@ static const char *describe_peer(int peer, ucsd_arena_t *arena)
                                   : ucsd_strf(arena, "rank %d", peer);
 }
 
-const char *ucsd_operation_describe(const ucsd_operation_t *operation, ucsd_arena_t *arena)
+static const char *describe_operation(const ucsd_operation_t *operation, ucsd_arena_t *arena)
 {
     const char *comm = operation->comm_name ?: "an unknown communicator";
 
@@ -47,7 +47,7 @@ const char *ucsd_wait_describe(const ucsd_wait_t *wait, ucsd_arena_t *arena)
 
         if (operation->is_awaited && awaited++ < DESCRIBED_MAX) {
             is_own = strcmp(operation->call, wait->call) == 0;
-            ucsd_list_add(&parts, arena, ucsd_operation_describe(operation, arena));
+            ucsd_list_add(&parts, arena, describe_operation(operation, arena));
         }
     }
     if (awaited > DESCRIBED_MAX) {

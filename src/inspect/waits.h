@@ -61,10 +61,7 @@ typedef struct {
     uint64_t sent[UCSD_MPI_SENT / 64]; /* a bit for each of ucsd_mpi_state_t's */
 } ucsd_progress_t;
 
-/** "MPI_Recv from rank 1, tag 7, on MPI_COMM_WORLD" */
-const char *ucsd_operation_describe(const ucsd_operation_t *operation, ucsd_arena_t *arena);
-
-/** The same, or "MPI_Waitall for" some of those. */
+/** "MPI_Recv from rank 1, tag 7, on MPI_COMM_WORLD", or "MPI_Waitall for" some such. */
 const char *ucsd_wait_describe(const ucsd_wait_t *wait, ucsd_arena_t *arena);
 
 #endif

@@ -52,15 +52,11 @@ bool ucsd_find_own_prefix(const char *line, size_t length, ucsd_own_prefix_t *pr
  * In these, # is digits, R the rank's digits, @ a word, _ any number of spaces, and ? one space or
  * none. The first that matches counts.
  */
-#define OPEN_MPI_PATTERNS 7 /* the first ones */
-static const char *const tag_patterns[] = {
-    "[#,R]<@>:?",
-    "[#,R][@:#]<@>:?",
-    "[@,R]<@>:?",
-    "[R]<@>:?",
-    "<@>:?", /* Open MPI */
-    "@ @ _# #:#:# #",
-    "[@ @ _# #:#:# #]", /* and its times */
+static const char *const open_mpi_tags[] = {
+    "[#,R]<@>:?", "[#,R][@:#]<@>:?", "[@,R]<@>:?",       "[R]<@>:?",
+    "<@>:?",      "@ @ _# #:#:# #",  "[@ @ _# #:#:# #]", NULL,
+};
+static const char *const other_tags[] = {
     "[R] ",
     "[rankR]:?",
     "_R: ",
@@ -72,6 +68,7 @@ static const char *const tag_patterns[] = {
     "#-#-#T#:#:#Z ",
     "[#-#-# #:#:#] ",
     "#-#-# ",
+    NULL,
 };
 
 typedef struct {
@@ -116,22 +113,27 @@ static size_t match(const char *pattern, const char *text, int *rank_p)
     return (size_t)(at - text);
 }
 
-static tags_t read_tags(const char *line, size_t pattern_count)
+static bool read_one_of(const char *const *patterns, const char *line, tags_t *tags)
+{
+    for (; *patterns != NULL; patterns++) {
+        int rank = tags->rank;
+        size_t length = match(*patterns, line + tags->length, &rank);
+
+        /* Only the first rank counts: "[12] " later in a line is the index of a frame. */
+        if (length > 0 &&
+            (tags->rank < 0 || strchr(*patterns, 'R') == NULL || strchr(*patterns, '<') != NULL)) {
+            *tags = (tags_t){tags->length + length, rank};
+            return true;
+        }
+    }
+    return false;
+}
+
+static tags_t read_tags(const char *line)
 {
     tags_t tags = {0, -1};
 
-    for (size_t i = 0; i < pattern_count;) {
-        int rank = tags.rank;
-        size_t length = match(tag_patterns[i], line + tags.length, &rank);
-
-        /* Only the first rank counts: "[12] " later in a line is the index of a frame. */
-        if (length == 0 || (tags.rank >= 0 && strchr(tag_patterns[i], 'R') != NULL &&
-                            strchr(tag_patterns[i], '<') == NULL)) {
-            i++;
-            continue;
-        }
-        tags = (tags_t){tags.length + length, rank};
-        i = 0;
+    while (read_one_of(open_mpi_tags, line, &tags) || read_one_of(other_tags, line, &tags)) {
     }
     return tags;
 }
@@ -143,7 +145,9 @@ static char *find_inner_tags(char *text, tags_t *tags)
 
     for (char *at = channel != NULL ? channel - UCSD_MIN(channel - text, PREFIX_LENGTH_MAX) : NULL;
          at != NULL && at <= channel; at++) {
-        *tags = read_tags(at, OPEN_MPI_PATTERNS);
+        *tags = (tags_t){0, -1};
+        while (read_one_of(open_mpi_tags, at, tags)) {
+        }
         if (at + tags->length > channel) {
             return at;
         }
@@ -153,7 +157,7 @@ static char *find_inner_tags(char *text, tags_t *tags)
 
 char *ucsd_remove_tags(char *line, int *rank_p)
 {
-    tags_t tags = read_tags(line, UCSD_COUNT(tag_patterns));
+    tags_t tags = read_tags(line);
     char *text = line + tags.length;
 
     *rank_p = tags.rank;
@@ -173,5 +177,5 @@ bool ucsd_is_launcher_tag(const char *text, size_t length)
     char copy[PREFIX_LENGTH_MAX];
 
     return length < sizeof(copy) && ucsd_format(copy, sizeof(copy), "%.*s", (int)length, text) &&
-           read_tags(copy, UCSD_COUNT(tag_patterns)).length == length;
+           read_tags(copy).length == length;
 }

@@ -92,8 +92,7 @@ static void remember(uint64_t *bits, uint64_t bit, bool is_set, bool may_be_mixe
     *bits = is_set ? *bits | bit : may_be_mixed ? *bits : *bits & ~bit;
 }
 
-/* A line whose label may be another rank's is placed by its code, and by the labels that are open.
- */
+/* A line whose label may be another rank's is placed by its code and by the open labels. */
 static void place_torn_frame(run_t *run, ucsd_log_line_t *line)
 {
     bool is_no_call = line->is_located && !ucsd_log_binary_follows_call(line->binary, line->offset);

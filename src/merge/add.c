@@ -245,7 +245,7 @@ static void add_verdict(ucsd_job_t *job, const json_t *record, ucsd_arena_t *scr
     }
 }
 
-const char *ucsd_job_add(ucsd_job_t *job, json_t *record)
+static const char *add_record(ucsd_job_t *job, json_t *record)
 {
     UCSD_AUTO(ucsd_arena_release) ucsd_arena_t scratch = {0};
     const char *problem = ucsd_job_check(job, record, &scratch);
@@ -285,7 +285,7 @@ const char *ucsd_job_add_text(ucsd_job_t *job, const char *text, size_t size)
                    : ucsd_strf(&job->arena, "it is not JSON (line %d: %s)", error.line, error.text);
     }
 
-    const char *problem = ucsd_job_add(job, record);
+    const char *problem = add_record(job, record);
     json_decref(record);
     return problem;
 }
@@ -293,7 +293,7 @@ const char *ucsd_job_add_text(ucsd_job_t *job, const char *text, size_t size)
 const char *ucsd_job_add_process(ucsd_job_t *job, ucsd_record_t *record)
 {
     json_t *document = ucsd_record_to_json(record);
-    const char *problem = ucsd_job_add(job, document);
+    const char *problem = add_record(job, document);
 
     json_decref(document);
     return problem;

@@ -9,10 +9,9 @@
  *
  * @return NULL, or why the record cannot be used; then the job is unchanged.
  */
-const char *ucsd_job_add(ucsd_job_t *job, json_t *record);
-
-/** The same for one that is not parsed yet, and for one that is not written yet. */
 const char *ucsd_job_add_text(ucsd_job_t *job, const char *text, size_t size);
+
+/** The same for one that is not written yet. */
 const char *ucsd_job_add_process(ucsd_job_t *job, ucsd_record_t *record);
 
 /* The parts of that. The first returns why a record is refused; the others need one that is not. */

@@ -162,7 +162,8 @@ ucsd_host_t *ucsd_job_host_at(ucsd_job_t *job, const char *address)
     return found;
 }
 
-const char *ucsd_job_hosts_phrase(ucsd_job_t *job, ucsd_rank_set_t *ranks)
+/* "n1", "n1 and n2" or "12 hosts" for the hosts of @a ranks; NULL if none is known. */
+static const char *hosts_phrase(ucsd_job_t *job, ucsd_rank_set_t *ranks)
 {
     bool *is_counted = UCSD_NEW_ARRAY(&job->arena, bool, job->hosts.count + 1);
     ucsd_list_t names = {0};
@@ -188,7 +189,7 @@ const char *ucsd_job_hosts_phrase(ucsd_job_t *job, ucsd_rank_set_t *ranks)
 const char *ucsd_job_who(ucsd_job_t *job, ucsd_rank_set_t *ranks)
 {
     const char *who = ucsd_rank_set_phrase(ranks, &job->arena);
-    const char *hosts = ucsd_job_hosts_phrase(job, ranks);
+    const char *hosts = hosts_phrase(job, ranks);
 
     return hosts != NULL ? ucsd_strf(&job->arena, "%s on %s", who, hosts) : who;
 }

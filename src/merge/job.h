@@ -177,9 +177,6 @@ ucsd_trace_t ucsd_job_keep_trace(ucsd_job_t *job, const ucsd_trace_t *trace);
 /** The host that has this address, or NULL. */
 ucsd_host_t *ucsd_job_host_at(ucsd_job_t *job, const char *address);
 
-/** "n1", "n1 and n2" or "12 hosts" for the hosts of @a ranks; NULL if none is known. */
-const char *ucsd_job_hosts_phrase(ucsd_job_t *job, ucsd_rank_set_t *ranks);
-
 /** "ranks 2-3 on n2" */
 const char *ucsd_job_who(ucsd_job_t *job, ucsd_rank_set_t *ranks);
 
