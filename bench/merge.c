@@ -2,8 +2,8 @@
  * What it costs to merge a simulated job of up to 1,048,576 ranks, to give its verdict and to
  * render it. With a directory as its argument, it leaves the largest reports there.
  */
-#include "merge/add.h"
-#include "merge/conclude.h"
+#include "analyze/conclude.h"
+#include "model/add.h"
 #include "render/render.h"
 
 #include <sys/resource.h>

@@ -61,7 +61,7 @@ bin_tests_SOURCES = \
 	test/gtest-like/support/process.h \
 	test/gtest-like/support/text.cc \
 	test/gtest-like/support/text.h
-bin_tests_CPPFLAGS = -DUCSD_NO_UCX_HEADERS -I$(srcdir)/src -I$(srcdir)/src/api $(GTEST_CFLAGS) $(LIBDW_CFLAGS) \
+bin_tests_CPPFLAGS = -DUCSD_NO_UCX_HEADERS -I$(srcdir)/src -I$(srcdir)/src/api -I$(srcdir)/ucs-debug $(GTEST_CFLAGS) $(LIBDW_CFLAGS) \
 	-DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"' -DSTAGE_DIR='"$(STAGE)"' \
 	-DBIN_DIR='"$(bindir)"' -DLIB_DIR='"$(libdir)"'
 bin_tests_CXXFLAGS = -std=c++17 $(WARNINGS)

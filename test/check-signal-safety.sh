@@ -8,8 +8,8 @@ shift
 extra=("$@")
 cd "$(dirname "$0")/.."
 
-sources=(src/base/*.c src/signal/*.c src/signal/arch/*/*.S src/unwind/*.c src/unwind/arch/*/*.[cS]
-    src/debug/{errors,freeze,history,incident,raw_frames,request,state}.c "${extra[@]}")
+sources=(src/base/*.c src/signal/*.c src/arch/*/signal/*.S src/unwind/*.c src/arch/*/unwind/*.[cS]
+    src/debug/{errors,freeze,history,incident,raw_frames,state}.c src/protocol/request.c "${extra[@]}")
 
 # These never run in a handler, which only uses the tables that they fill in.
 loaders='/(constructor|libraries|zydis)\.c$'

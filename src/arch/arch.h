@@ -1,11 +1,11 @@
 /* What the unwinder needs from an architecture. To port it, implement this under arch/NAME. */
-#ifndef UCSD_UNWIND_ARCH_H
-#define UCSD_UNWIND_ARCH_H
+#ifndef UCSD_ARCH_ARCH_H
+#define UCSD_ARCH_ARCH_H
 
 #include "base/vector.h"
 
 #if defined(__x86_64__)
-#include "unwind/arch/x86_64/registers.h"
+#include "arch/x86_64/unwind/registers.h"
 #else
 #error "ucs-debug has not been ported to this architecture"
 #endif

@@ -1,6 +1,6 @@
 /* Which extension of the architecture an instruction needs. It is implemented under arch/. */
-#ifndef UCSD_INSPECT_INSTRUCTION_SET_H
-#define UCSD_INSPECT_INSTRUCTION_SET_H
+#ifndef UCSD_ARCH_INSTRUCTION_SET_H
+#define UCSD_ARCH_INSTRUCTION_SET_H
 
 #include "unwind/space.h"
 

@@ -2,7 +2,7 @@
 #ifndef UCSD_DEBUG_FREEZE_H
 #define UCSD_DEBUG_FREEZE_H
 
-#include "debug/request.h"
+#include "protocol/request.h"
 
 /** Whether someone at a terminal can press Enter. */
 bool ucsd_freeze_has_terminal(void);

@@ -2,7 +2,7 @@
 #ifndef UCSD_DEBUG_HISTORY_H
 #define UCSD_DEBUG_HISTORY_H
 
-#include "debug/request.h"
+#include "protocol/request.h"
 
 void ucsd_history_add(int level, const char *text);
 

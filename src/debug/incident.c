@@ -5,6 +5,7 @@
 #include "debug/history.h"
 #include "debug/raw_frames.h"
 #include "debug/state.h"
+#include "protocol/marks.h"
 #include "signal/death.h"
 #include "signal/turn.h"
 

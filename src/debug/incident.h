@@ -2,7 +2,7 @@
 #ifndef UCSD_DEBUG_INCIDENT_H
 #define UCSD_DEBUG_INCIDENT_H
 
-#include "debug/request.h"
+#include "protocol/request.h"
 
 /** The caller must end the process afterwards: the turn is kept, and other threads stay parked. */
 void ucsd_incident_fatal_signal(const siginfo_t *info, ucontext_t *context);

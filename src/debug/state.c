@@ -1,5 +1,7 @@
 #include "debug/state.h"
 
+#include "protocol/environment.h"
+
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <termios.h>

@@ -2,8 +2,8 @@
 #ifndef UCSD_DEBUG_STATE_H
 #define UCSD_DEBUG_STATE_H
 
-#include "base/launch.h"
-#include "debug/request.h"
+#include "protocol/environment.h"
+#include "protocol/request.h"
 #include "signal/spawn.h"
 
 typedef struct {

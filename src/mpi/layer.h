@@ -2,7 +2,7 @@
 #ifndef UCSD_MPI_LAYER_H
 #define UCSD_MPI_LAYER_H
 
-#include "mpi/state.h"
+#include "protocol/mpi_state.h"
 
 typedef struct {
     /** A symbol of the MPI, as the program has bound it; or NULL. */

@@ -2,6 +2,7 @@
 
 #include "debug/incident.h"
 #include "debug/state.h"
+#include "protocol/asks.h"
 
 #include <pthread.h>
 #include <sys/prctl.h>

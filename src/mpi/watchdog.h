@@ -2,8 +2,8 @@
 #ifndef UCSD_MPI_WATCHDOG_H
 #define UCSD_MPI_WATCHDOG_H
 
-#include "base/launch.h"
-#include "mpi/state.h"
+#include "protocol/asks.h"
+#include "protocol/mpi_state.h"
 
 /** Does nothing without UCS_HANG_TIMEOUT. The thread ends after MPI_Finalize. */
 void ucsd_watchdog_start(const ucsd_mpi_state_t *state);

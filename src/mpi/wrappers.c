@@ -79,7 +79,7 @@ HOT void finish(ucsd_mpi_thread_t *thread, bool is_done)
 #define WITH_MPI_4   (MPI_VERSION >= 4)
 #define CALL(...)    BOTH_WRAPPERS(, __VA_ARGS__)
 #define COUNTED(...) BOTH_WRAPPERS(, __VA_ARGS__)
-#include "mpi/calls.def"
+#include "protocol/mpi_calls.def"
 
 #if MPI_VERSION >= 4
 #undef COUNT_TYPE
@@ -89,7 +89,7 @@ HOT void finish(ucsd_mpi_thread_t *thread, bool is_done)
 #define WITH_MPI_4  1
 #define CALL(...)
 #define COUNTED(...) BOTH_WRAPPERS(_c, __VA_ARGS__)
-#include "mpi/calls.def"
+#include "protocol/mpi_calls.def"
 #endif
 
 static const struct {
@@ -103,7 +103,7 @@ static const struct {
 #if MPI_VERSION < 4
 #define COUNTED CALL
 #endif
-#include "mpi/calls.def"
+#include "protocol/mpi_calls.def"
 };
 
 static void *wrap(const char *name, void *next)

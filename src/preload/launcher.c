@@ -1,8 +1,9 @@
 #include "preload/launcher.h"
 
-#include "base/launch.h"
 #include "base/text.h"
 #include "preload/startup.h"
+#include "protocol/environment.h"
+#include "protocol/launchers.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -9,6 +9,8 @@
 #include "preload/startup.h"
 #include "preload/threads.h"
 #include "preload/weak_mpi.h"
+#include "protocol/asks.h"
+#include "protocol/environment.h"
 #include "signal/death.h"
 #include "signal/handlers.h"
 #include "ucx/libucs.h"

@@ -1,6 +1,7 @@
 #include "preload/startup.h"
 
 #include "debug/state.h"
+#include "protocol/environment.h"
 #include "signal/valgrind.h"
 #include "unwind/libraries.h"
 

@@ -1,6 +1,6 @@
 #include "preload/weak_mpi.h"
 
-#include "unwind/arch.h"
+#include "arch/arch.h"
 
 #include <dlfcn.h>
 #include <link.h>

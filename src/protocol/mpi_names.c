@@ -1,4 +1,4 @@
-#include "mpi/state.h"
+#include "protocol/mpi_state.h"
 
 const char *ucsd_mpi_call_name(unsigned call)
 {
@@ -7,7 +7,7 @@ const char *ucsd_mpi_call_name(unsigned call)
 #define WITH_MPI_4         1
 #define CALL(name, ...)    "MPI_" #name,
 #define COUNTED(name, ...) "MPI_" #name,
-#include "mpi/calls.def"
+#include "protocol/mpi_calls.def"
     };
 
     return names[call < UCSD_COUNT(names) ? call : 0];

@@ -2,8 +2,8 @@
  * What the MPI layer records in a rank, for others to read from outside. Handles are kept as the
  * program passed them, so that translating them is the reader's work and not a message's.
  */
-#ifndef UCSD_MPI_STATE_H
-#define UCSD_MPI_STATE_H
+#ifndef UCSD_PROTOCOL_MPI_STATE_H
+#define UCSD_PROTOCOL_MPI_STATE_H
 
 #include "base/compiler.h"
 
@@ -26,7 +26,7 @@ typedef enum {
 #define WITH_MPI_4         1
 #define CALL(name, ...)    UCSD_MPI_##name,
 #define COUNTED(name, ...) UCSD_MPI_##name,
-#include "mpi/calls.def"
+#include "protocol/mpi_calls.def"
     UCSD_MPI_CALL_COUNT
 } ucsd_mpi_call_t;
 

@@ -1,4 +1,4 @@
-#include "debug/request.h"
+#include "protocol/request.h"
 
 static void add_if_known(ucsd_text_t *text, const char *label, const char *value)
 {

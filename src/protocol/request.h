@@ -1,6 +1,6 @@
 /* What the library sends to the reporter, and what comes back. Both are of the same build. */
-#ifndef UCSD_DEBUG_REQUEST_H
-#define UCSD_DEBUG_REQUEST_H
+#ifndef UCSD_PROTOCOL_REQUEST_H
+#define UCSD_PROTOCOL_REQUEST_H
 
 #include "base/identity.h"
 #include "config/config.h"

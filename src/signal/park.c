@@ -1,6 +1,7 @@
 #include "signal/park.h"
 
 #include "base/tasks.h"
+#include "protocol/asks.h"
 #include "signal/mask.h"
 
 #define PATIENCE   UCSD_SECOND

@@ -3,6 +3,7 @@
 #define UCSD_SIGNAL_PARK_H
 
 #include "base/compiler.h"
+#include "protocol/asks.h"
 
 #include <sys/types.h>
 #include <ucontext.h>

@@ -1,5 +1,6 @@
 #include "signal/turn.h"
 
+#include "protocol/asks.h"
 #include "signal/mask.h"
 #include "signal/park.h"
 

@@ -2,7 +2,7 @@
 #ifndef UCSD_UCX_ENDPOINT_H
 #define UCSD_UCX_ENDPOINT_H
 
-#include "debug/request.h"
+#include "protocol/request.h"
 
 typedef struct {
     char error[UCSD_MESSAGE_SIZE];

@@ -1,5 +1,5 @@
 /* For the command and for clients of unwind.h. The preloaded library has a start of its own. */
-#include "unwind/arch.h"
+#include "arch/arch.h"
 #include "unwind/libraries.h"
 
 __attribute__((constructor)) static void start(void)

@@ -2,7 +2,7 @@
 #ifndef UCSD_UNWIND_RECIPE_H
 #define UCSD_UNWIND_RECIPE_H
 
-#include "unwind/arch.h"
+#include "arch/arch.h"
 
 typedef enum {
     UCSD_RULE_SAME,

@@ -2,8 +2,8 @@
 #ifndef UCSD_UNWIND_SPACE_H
 #define UCSD_UNWIND_SPACE_H
 
+#include "arch/arch.h"
 #include "base/arena.h"
-#include "unwind/arch.h"
 
 #include <limits.h>
 

@@ -1,8 +1,8 @@
 /* Saved records, core files and the symbol cache. */
-#include "causes/causes.h"
-#include "merge/add.h"
-#include "report/core_record.h"
-#include "report/text.h"
+#include "analyze/rules/causes.h"
+#include "capture/core_record.h"
+#include "model/add.h"
+#include "render/process_text.h"
 #include "symbols/cache.h"
 #include "targets.h"
 

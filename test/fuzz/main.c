@@ -1,6 +1,6 @@
+#include "analyze/conclude.h"
 #include "config/options.h"
-#include "merge/add.h"
-#include "merge/conclude.h"
+#include "model/add.h"
 #include "render/render.h"
 #include "targets.h"
 

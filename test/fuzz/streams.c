@@ -1,8 +1,8 @@
 /* What comes through a launcher: a job's log, its live output, and the answers of collectors. */
-#include "collect/pieces.h"
+#include "analyze/from_log.h"
+#include "capture/logs/symbolizer.h"
+#include "job/pieces.h"
 #include "job/watcher.h"
-#include "logs/symbolizer.h"
-#include "merge/from_log.h"
 #include "targets.h"
 #include "util/files.h"
 

@@ -2,7 +2,7 @@
 #ifndef UCSD_FUZZ_TARGETS_H
 #define UCSD_FUZZ_TARGETS_H
 
-#include "merge/job.h"
+#include "model/job.h"
 
 #include <stdlib.h>
 

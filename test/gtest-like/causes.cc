@@ -188,8 +188,9 @@ TEST_F(cause, a_core_file_gives_the_same_cause)
 
 TEST_F(cause, each_is_on_the_troubleshooting_page)
 {
-    const strings names = find_all(shell("cat " SOURCE_DIR "/src/causes/*.c | tr -d '\\n'"),
-                                   "cause_t\\)\\{[^\"]*\"([a-z-]+)\"");
+    const strings names =
+        find_all(shell("cat " SOURCE_DIR "/ucs-debug/analyze/rules/*.c | tr -d '\\n'"),
+                 "cause_t\\)\\{[^\"]*\"([a-z-]+)\"");
 
     EXPECT_GT(names.size(), 12U);
     for (const auto &name : names) {

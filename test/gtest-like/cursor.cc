@@ -230,7 +230,7 @@ TEST_F(modules, bounds_in_stripped_code_without_tables_are_those_of_the_symbols)
               " -O2 -shared -fPIC -fvisibility=hidden -fno-asynchronous-unwind-tables "
               "-D_GNU_SOURCE -I" SOURCE_DIR "/src -I" SOURCE_DIR "/src/api " SOURCE_DIR
               "/src/base/*.c " SOURCE_DIR "/src/config/*.c " SOURCE_DIR
-              "/src/signal/*.c " SOURCE_DIR "/src/signal/arch/*/*.S -o full.so; strip full.so -o " +
+              "/src/signal/*.c " SOURCE_DIR "/src/arch/*/signal/*.S -o full.so; strip full.so -o " +
               compiler);
         void *stripped = dlopen(path(compiler).c_str(), RTLD_LAZY);
         uint64_t *bias = nullptr; // a link_map starts with it

@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 
 extern "C" {
-#include "collect/pieces.h"
-#include "merge/graph.h"
+#include "analyze/graph.h"
+#include "job/pieces.h"
 }
 
 #include <numeric>

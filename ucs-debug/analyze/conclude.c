@@ -1,9 +1,9 @@
-#include "merge/conclude.h"
+#include "analyze/conclude.h"
 
-#include "merge/fold.h"
-#include "merge/verdict.h"
-#include "report/text.h"
-#include "report/trace.h"
+#include "analyze/verdict.h"
+#include "model/fold.h"
+#include "model/trace.h"
+#include "render/process_text.h"
 
 #define BUILDS_NAMED_MAX 4
 #define FILES_NAMED_MAX  8

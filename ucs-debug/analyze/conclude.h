@@ -1,8 +1,8 @@
 /* From merged records to something that can be rendered. */
-#ifndef UCSD_MERGE_CONCLUDE_H
-#define UCSD_MERGE_CONCLUDE_H
+#ifndef UCSD_ANALYZE_CONCLUDE_H
+#define UCSD_ANALYZE_CONCLUDE_H
 
-#include "merge/job.h"
+#include "model/job.h"
 
 /** Name the frames whose modules are found here, and join the groups that then turn out equal. */
 void ucsd_job_resolve(ucsd_job_t *job);

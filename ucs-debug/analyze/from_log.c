@@ -1,8 +1,8 @@
-#include "merge/from_log.h"
+#include "analyze/from_log.h"
 
-#include "causes/causes.h"
-#include "merge/add.h"
-#include "report/trace.h"
+#include "analyze/rules/causes.h"
+#include "model/add.h"
+#include "model/trace.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
 /* Making a job of the backtraces in a log. */
-#ifndef UCSD_MERGE_FROM_LOG_H
-#define UCSD_MERGE_FROM_LOG_H
+#ifndef UCSD_ANALYZE_FROM_LOG_H
+#define UCSD_ANALYZE_FROM_LOG_H
 
-#include "logs/symbolizer.h"
-#include "merge/job.h"
+#include "capture/logs/symbolizer.h"
+#include "model/job.h"
 
 typedef struct {
     ucsd_job_t *job;

@@ -1,4 +1,4 @@
-#include "merge/graph.h"
+#include "analyze/graph.h"
 
 #include "util/memory.h"
 

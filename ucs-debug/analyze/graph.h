@@ -2,8 +2,8 @@
  * A wait-for graph in which a node needs all of its successors, or any one of them. Every call
  * takes time in proportion to the nodes and the edges.
  */
-#ifndef UCSD_MERGE_GRAPH_H
-#define UCSD_MERGE_GRAPH_H
+#ifndef UCSD_ANALYZE_GRAPH_H
+#define UCSD_ANALYZE_GRAPH_H
 
 #include "base/vector.h"
 

@@ -1,6 +1,6 @@
-#include "merge/verdict.h"
+#include "analyze/verdict.h"
 
-#include "report/trace.h"
+#include "model/trace.h"
 
 #define DETAILS_MAX 12
 

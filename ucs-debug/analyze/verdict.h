@@ -1,8 +1,8 @@
 /* The verdict: which failure came first and which only followed, or who waits for whom. */
-#ifndef UCSD_MERGE_VERDICT_H
-#define UCSD_MERGE_VERDICT_H
+#ifndef UCSD_ANALYZE_VERDICT_H
+#define UCSD_ANALYZE_VERDICT_H
 
-#include "merge/job.h"
+#include "model/job.h"
 
 /** Set job->verdict. */
 void ucsd_job_judge(ucsd_job_t *job);

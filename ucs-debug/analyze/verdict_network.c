@@ -1,5 +1,5 @@
 /* The network is blamed only on evidence from the transport, or for a node that does not answer. */
-#include "merge/verdict.h"
+#include "analyze/verdict.h"
 
 #define LINKS_NAMED_MAX 4
 

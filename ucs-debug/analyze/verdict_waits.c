@@ -1,6 +1,6 @@
 /* Verdicts from the wait-for graph. A deadlock is claimed only where it is certain. */
-#include "merge/verdict.h"
-#include "merge/wait_graph.h"
+#include "analyze/verdict.h"
+#include "analyze/wait_graph.h"
 
 #define DESCRIBED_MAX 8
 

@@ -2,7 +2,7 @@
  * A collective is one node, with an edge to each member that has not joined it; so is a wildcard,
  * with an edge to each member of its communicator. That keeps the graph linear in the ranks.
  */
-#include "merge/wait_graph.h"
+#include "analyze/wait_graph.h"
 
 /* Ranks that run ahead through broadcasts are each at another number. */
 #define COLLECTIVES_PER_COMM_MAX 16

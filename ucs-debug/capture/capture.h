@@ -1,8 +1,8 @@
 /* Filling a record with threads: walked while the process is held, and named once it runs again. */
-#ifndef UCSD_REPORT_CAPTURE_H
-#define UCSD_REPORT_CAPTURE_H
+#ifndef UCSD_CAPTURE_CAPTURE_H
+#define UCSD_CAPTURE_CAPTURE_H
 
-#include "report/resolver.h"
+#include "symbols/resolver.h"
 
 typedef struct {
     ucsd_record_t *record;

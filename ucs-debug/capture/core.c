@@ -1,5 +1,5 @@
 /* Reading a core's headers and notes. */
-#include "inspect/core.h"
+#include "capture/core.h"
 
 #include "base/output.h"
 #include "base/sys.h"

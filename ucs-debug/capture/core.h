@@ -1,6 +1,6 @@
 /* A core file, from the kernel or from gcore, as threads and an address space. */
-#ifndef UCSD_INSPECT_CORE_H
-#define UCSD_INSPECT_CORE_H
+#ifndef UCSD_CAPTURE_CORE_H
+#define UCSD_CAPTURE_CORE_H
 
 #include "remote/mappings.h"
 

@@ -1,6 +1,6 @@
-#include "report/core_record.h"
+#include "capture/core_record.h"
 
-#include "report/capture.h"
+#include "capture/capture.h"
 #include "unwind/module.h"
 
 static void describe_signal(ucsd_record_t *record, const siginfo_t *info)

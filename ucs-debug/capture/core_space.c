@@ -1,6 +1,6 @@
 /* A core leaves out code. That is read from the mapped files, once they prove to be the same. */
 #include "base/sys.h"
-#include "inspect/core.h"
+#include "capture/core.h"
 #include "unwind/module.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "inspect/proc.h"
+#include "capture/proc.h"
 
 #include "base/tasks.h"
 #include "base/text.h"

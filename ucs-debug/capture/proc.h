@@ -1,6 +1,6 @@
 /* What /proc says about a live process besides its memory. */
-#ifndef UCSD_INSPECT_PROC_H
-#define UCSD_INSPECT_PROC_H
+#ifndef UCSD_CAPTURE_PROC_H
+#define UCSD_CAPTURE_PROC_H
 
 #include "util/memory.h"
 

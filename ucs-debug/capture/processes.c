@@ -1,11 +1,11 @@
-#include "inspect/processes.h"
+#include "capture/processes.h"
 
-#include "base/launch.h"
 #include "base/tasks.h"
 #include "base/text.h"
-#include "inspect/elf_names.h"
-#include "inspect/proc.h"
+#include "capture/proc.h"
+#include "protocol/launchers.h"
 #include "remote/os.h"
+#include "symbols/elf_names.h"
 #include "unwind/maps.h"
 #include "util/files.h"
 

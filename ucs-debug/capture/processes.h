@@ -1,6 +1,6 @@
 /* This user's processes on this node, and which of them run MPI. */
-#ifndef UCSD_INSPECT_PROCESSES_H
-#define UCSD_INSPECT_PROCESSES_H
+#ifndef UCSD_CAPTURE_PROCESSES_H
+#define UCSD_CAPTURE_PROCESSES_H
 
 #include "base/identity.h"
 #include "util/list.h"

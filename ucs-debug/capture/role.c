@@ -1,7 +1,8 @@
-#include "inspect/role.h"
+#include "capture/role.h"
 
 #include "base/text.h"
-#include "mpi/state.h"
+#include "protocol/marks.h"
+#include "protocol/mpi_state.h"
 
 #define ANCESTORS_MAX 64
 

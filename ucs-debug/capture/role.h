@@ -1,9 +1,9 @@
 /* Who is a rank. Wrapper scripts and children have the rank's variables too. */
-#ifndef UCSD_INSPECT_ROLE_H
-#define UCSD_INSPECT_ROLE_H
+#ifndef UCSD_CAPTURE_ROLE_H
+#define UCSD_CAPTURE_ROLE_H
 
-#include "base/launch.h"
-#include "inspect/processes.h"
+#include "capture/processes.h"
+#include "protocol/marks.h"
 
 typedef struct {
     ucsd_identity_t identity;

@@ -1,6 +1,6 @@
 /* What the subcommands share: their table, flags, help and errors. */
-#ifndef UCSD_COMMAND_CLI_H
-#define UCSD_COMMAND_CLI_H
+#ifndef UCSD_CLI_CLI_H
+#define UCSD_CLI_CLI_H
 
 #include "base/output.h"
 #include "config/options.h"

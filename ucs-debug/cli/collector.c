@@ -1,10 +1,12 @@
 /* The collector: what a second job runs on each node. */
-#include "cli.h"
-#include "collect/node.h"
-#include "collect/pieces.h"
-#include "collect/survey.h"
-#include "inspect/sockets.h"
-#include "merge/write.h"
+#include "capture/probes/sockets.h"
+#include "cli/cli.h"
+#include "job/node.h"
+#include "job/pieces.h"
+#include "job/survey.h"
+#include "model/json_write.h"
+#include "protocol/asks.h"
+#include "protocol/environment.h"
 
 enum {
     KIND,

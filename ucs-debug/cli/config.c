@@ -1,5 +1,5 @@
 /* ucs-debug config */
-#include "cli.h"
+#include "cli/cli.h"
 
 #include <limits.h>
 #include <stdio.h>

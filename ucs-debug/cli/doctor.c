@@ -1,6 +1,6 @@
 /* ucs-debug doctor */
-#include "cli.h"
-#include "doctor/checks.h"
+#include "cli/doctor.h"
+#include "cli/cli.h"
 
 static int doctor(const ucsd_arguments_t *arguments)
 {

@@ -1,6 +1,6 @@
 /* What will and will not work on this machine. Each check prints its findings. */
-#ifndef UCSD_DOCTOR_CHECKS_H
-#define UCSD_DOCTOR_CHECKS_H
+#ifndef UCSD_CLI_DOCTOR_H
+#define UCSD_CLI_DOCTOR_H
 
 #include "base/output.h"
 #include "config/config.h"

@@ -1,11 +1,11 @@
 /* Our own parts, tried for real. */
-#include "doctor/checks.h"
-#include "inspect/proc.h"
+#include "arch/arch.h"
+#include "capture/proc.h"
+#include "cli/doctor.h"
 #include "launch/command.h"
 #include "launch/path.h"
 #include "symbols/binary.h"
 #include "symbols/cache_dir.h"
-#include "unwind/arch.h"
 #include "util/child.h"
 
 #include <dlfcn.h>

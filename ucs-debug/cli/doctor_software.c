@@ -1,5 +1,5 @@
 /* The launchers, MPIs and UCX that are in PATH. */
-#include "doctor/checks.h"
+#include "cli/doctor.h"
 #include "launch/launcher.h"
 #include "launch/path.h"
 

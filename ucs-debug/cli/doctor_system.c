@@ -1,6 +1,6 @@
 /* The kernel's policies and this shell's limits. */
-#include "doctor/checks.h"
-#include "inspect/proc.h"
+#include "capture/proc.h"
+#include "cli/doctor.h"
 #include "remote/remote.h"
 #include "util/files.h"
 

@@ -1,5 +1,5 @@
 /* ucs-debug lookup */
-#include "cli.h"
+#include "cli/cli.h"
 #include "render/render.h"
 #include "symbols/binary.h"
 

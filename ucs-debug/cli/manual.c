@@ -1,5 +1,5 @@
 /* A subcommand's manual page, made at build time from the same rows as its --help. */
-#include "cli.h"
+#include "cli/cli.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* ucs-debug report */
-#include "cli.h"
-#include "merge/conclude.h"
-#include "merge/load.h"
+#include "analyze/conclude.h"
+#include "cli/cli.h"
+#include "model/load.h"
 #include "render/render.h"
 
 static int report(const ucsd_arguments_t *arguments)

@@ -1,10 +1,10 @@
-#include "reporter.h"
+#include "cli/reporter.h"
 
-#include "base/launch.h"
-#include "cli.h"
-#include "report/resolver.h"
-#include "report/trace.h"
+#include "cli/cli.h"
+#include "model/trace.h"
+#include "protocol/environment.h"
 #include "signal/spawn.h"
+#include "symbols/resolver.h"
 
 /* Deeper recursion is shown once. */
 #define NAMED_FRAMES_MAX 8192

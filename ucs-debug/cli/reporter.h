@@ -1,9 +1,9 @@
 /* The tasks of the reporter: the process that the library starts, and sends a request. */
-#ifndef UCSD_COMMAND_REPORTER_H
-#define UCSD_COMMAND_REPORTER_H
+#ifndef UCSD_CLI_REPORTER_H
+#define UCSD_CLI_REPORTER_H
 
-#include "base/launch.h"
-#include "report/record.h"
+#include "model/record.h"
+#include "protocol/marks.h"
 
 /** Each returns the reporter's exit status. */
 int ucsd_report_incident(const ucsd_request_t *request);

@@ -1,5 +1,5 @@
 /* Starting UCS_GDB_COMMAND. Commands go on its command line, so no temporary file is needed. */
-#include "reporter.h"
+#include "cli/reporter.h"
 
 #include <spawn.h>
 #include <stdlib.h>

@@ -2,11 +2,13 @@
  * Holding a failing rank: it waits for its reporter, so the reporter stays until a collector has
  * taken its record and lets it go. No signal goes to the rank, and nothing is written to a disk.
  */
-#include "collect/node.h"
+#include "cli/reporter.h"
+#include "job/node.h"
+#include "model/json.h"
+#include "model/trace.h"
+#include "protocol/environment.h"
+#include "protocol/marks.h"
 #include "remote/os.h"
-#include "report/json.h"
-#include "report/trace.h"
-#include "reporter.h"
 #include "signal/spawn.h"
 
 #include <sys/mman.h>

@@ -1,9 +1,9 @@
 /* ucs-debug run, and its second half for launchers that a script starts. */
-#include "base/launch.h"
-#include "cli.h"
+#include "cli/cli.h"
 #include "job/supervisor.h"
 #include "launch/launcher.h"
 #include "launch/path.h"
+#include "protocol/environment.h"
 
 #include <stdio.h>
 #include <sys/random.h>

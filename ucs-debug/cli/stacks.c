@@ -1,15 +1,15 @@
 /* ucs-debug stacks */
-#include "stacks.h"
+#include "cli/stacks.h"
 
-#include "causes/causes.h"
-#include "inspect/proc.h"
-#include "inspect/processes.h"
-#include "merge/add.h"
-#include "merge/conclude.h"
+#include "analyze/conclude.h"
+#include "analyze/rules/causes.h"
+#include "capture/capture.h"
+#include "capture/core_record.h"
+#include "capture/proc.h"
+#include "capture/processes.h"
+#include "model/add.h"
 #include "remote/remote.h"
-#include "report/capture.h"
-#include "report/core_record.h"
-#include "report/text.h"
+#include "render/process_text.h"
 
 enum {
     FLAG_FORMAT,

@@ -1,8 +1,8 @@
 /* What the two halves of `ucs-debug stacks` share. */
-#ifndef UCSD_COMMAND_STACKS_H
-#define UCSD_COMMAND_STACKS_H
+#ifndef UCSD_CLI_STACKS_H
+#define UCSD_CLI_STACKS_H
 
-#include "cli.h"
+#include "cli/cli.h"
 #include "render/render.h"
 
 /** 0 unless @a text is one. */

@@ -1,8 +1,8 @@
 /* ucs-debug stacks --job */
-#include "collect/survey.h"
+#include "analyze/conclude.h"
+#include "cli/stacks.h"
+#include "job/survey.h"
 #include "launch/running.h"
-#include "merge/conclude.h"
-#include "stacks.h"
 
 #define SAMPLE_GAP UCSD_SECOND
 

@@ -1,10 +1,10 @@
 /* ucs-debug symbolize */
-#include "cli.h"
+#include "analyze/conclude.h"
+#include "analyze/from_log.h"
+#include "cli/cli.h"
 #include "launch/news.h"
-#include "merge/conclude.h"
-#include "merge/from_log.h"
+#include "model/trace.h"
 #include "render/render.h"
-#include "report/trace.h"
 
 #include <sys/stat.h>
 

@@ -2,13 +2,13 @@
  * One dead node stalls a whole launch. So the hosts of a launch that fails, or stays silent for a
  * while, are split and asked again, until each host that does not answer stands alone.
  */
-#include "collect/gather.h"
+#include "job/gather.h"
 
-#include "base/launch.h"
-#include "collect/pieces.h"
-#include "inspect/proc.h"
-#include "inspect/sockets.h"
+#include "capture/probes/sockets.h"
+#include "capture/proc.h"
+#include "job/pieces.h"
 #include "launch/hosts.h"
+#include "protocol/environment.h"
 
 #include <poll.h>
 #include <strings.h>

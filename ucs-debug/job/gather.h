@@ -1,6 +1,6 @@
 /* Asking every node of a job one question, through second jobs of its own launcher. */
-#ifndef UCSD_COLLECT_GATHER_H
-#define UCSD_COLLECT_GATHER_H
+#ifndef UCSD_JOB_GATHER_H
+#define UCSD_JOB_GATHER_H
 
 #include "launch/launcher.h"
 

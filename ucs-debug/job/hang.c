@@ -1,6 +1,7 @@
 /* A stuck rank does not make a hung job: that takes all of them completing nothing. */
+#include "analyze/conclude.h"
 #include "job/inquiry.h"
-#include "merge/conclude.h"
+#include "protocol/asks.h"
 
 #define BUDGET     (24 * UCSD_SECOND)
 #define SAMPLE_GAP UCSD_SECOND

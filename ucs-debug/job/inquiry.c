@@ -1,9 +1,11 @@
 #include "job/inquiry.h"
 
+#include "capture/logs/own_report.h"
 #include "launch/hosts.h"
 #include "launch/running.h"
-#include "logs/own_report.h"
-#include "merge/add.h"
+#include "model/add.h"
+#include "protocol/environment.h"
+#include "protocol/marks.h"
 #include "render/render.h"
 
 #include <poll.h>

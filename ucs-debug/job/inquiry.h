@@ -2,8 +2,8 @@
 #ifndef UCSD_JOB_INQUIRY_H
 #define UCSD_JOB_INQUIRY_H
 
-#include "collect/survey.h"
 #include "job/investigator.h"
+#include "job/survey.h"
 
 /** One launch. A script may start several, one after another or at once. */
 typedef struct {

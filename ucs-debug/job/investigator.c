@@ -1,8 +1,10 @@
 /* Hold, collect, then die. */
+#include "analyze/conclude.h"
+#include "analyze/verdict.h"
 #include "job/inquiry.h"
-#include "merge/conclude.h"
-#include "merge/load.h"
-#include "merge/verdict.h"
+#include "model/load.h"
+#include "protocol/environment.h"
+#include "protocol/marks.h"
 
 #include <sys/wait.h>
 

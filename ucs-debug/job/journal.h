@@ -2,8 +2,8 @@
 #ifndef UCSD_JOB_JOURNAL_H
 #define UCSD_JOB_JOURNAL_H
 
-#include "base/launch.h"
 #include "launch/launcher.h"
+#include "protocol/marks.h"
 
 typedef enum {
     UCSD_EVENT_REPORT,

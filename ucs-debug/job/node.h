@@ -1,10 +1,10 @@
 /* A collector's work: one job's processes on this node. It is not an MPI program. */
-#ifndef UCSD_COLLECT_NODE_H
-#define UCSD_COLLECT_NODE_H
+#ifndef UCSD_JOB_NODE_H
+#define UCSD_JOB_NODE_H
 
-#include "base/launch.h"
-#include "inspect/processes.h"
-#include "merge/job.h"
+#include "capture/processes.h"
+#include "model/job.h"
+#include "protocol/asks.h"
 
 /** A collector sends this to a reporter once its record is no longer needed. */
 #define UCSD_RELEASE_SIGNAL SIGRTMIN

@@ -1,4 +1,4 @@
-#include "collect/pieces.h"
+#include "job/pieces.h"
 
 #include "base/sys.h"
 #include "base/text.h"

@@ -2,8 +2,8 @@
  * A message from a collector, through a launcher that may tear, mix or lose what it forwards. It is
  * compressed, and cut into lines that each say where they belong and have a checksum.
  */
-#ifndef UCSD_COLLECT_PIECES_H
-#define UCSD_COLLECT_PIECES_H
+#ifndef UCSD_JOB_PIECES_H
+#define UCSD_JOB_PIECES_H
 
 #include "util/list.h"
 #include "util/table.h"

@@ -1,8 +1,9 @@
 #include "job/supervisor.h"
 
-#include "collect/gather.h"
+#include "job/gather.h"
 #include "job/investigator.h"
 #include "job/relay.h"
+#include "protocol/asks.h"
 
 #include <poll.h>
 #include <stdlib.h>

@@ -1,11 +1,12 @@
-#include "collect/survey.h"
+#include "job/survey.h"
 
-#include "inspect/sockets.h"
+#include "analyze/conclude.h"
+#include "capture/probes/sockets.h"
 #include "launch/hosts.h"
-#include "merge/add.h"
-#include "merge/conclude.h"
-#include "report/json_trace.h"
-#include "report/trace.h"
+#include "model/add.h"
+#include "model/json_trace.h"
+#include "model/trace.h"
+#include "protocol/asks.h"
 
 /* Each takes a launch of its own. */
 #define NAMED_MODULES_MAX 4

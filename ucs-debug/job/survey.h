@@ -1,9 +1,9 @@
 /* The questions that are put to a running job. */
-#ifndef UCSD_COLLECT_SURVEY_H
-#define UCSD_COLLECT_SURVEY_H
+#ifndef UCSD_JOB_SURVEY_H
+#define UCSD_JOB_SURVEY_H
 
-#include "base/launch.h"
-#include "collect/gather.h"
+#include "job/gather.h"
+#include "protocol/asks.h"
 
 /* A collector's first argument, after those that name the job. */
 #define UCSD_QUESTION_READ    "read"

@@ -5,7 +5,8 @@
  */
 #include "job/watcher.h"
 
-#include "logs/prefix.h"
+#include "capture/logs/prefix.h"
+#include "protocol/marks.h"
 
 #include <ctype.h>
 

@@ -4,6 +4,8 @@
 
 #include "job/journal.h"
 #include "launch/news.h"
+#include "protocol/environment.h"
+#include "protocol/marks.h"
 
 typedef struct {
     char *data;

@@ -1,10 +1,10 @@
 /* MPICH's hydra. It forwards the whole environment, unless it is told not to. */
-#include "base/launch.h"
 #include "base/text.h"
 #include "launch/hosts.h"
 #include "launch/news.h"
 #include "launch/path.h"
 #include "launch/running.h"
+#include "protocol/launchers.h"
 
 #include <stdlib.h>
 

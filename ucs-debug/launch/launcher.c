@@ -1,9 +1,9 @@
 #include "launch/launcher.h"
 
-#include "base/launch.h"
 #include "base/output.h"
 #include "config/options.h"
 #include "launch/path.h"
+#include "protocol/environment.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

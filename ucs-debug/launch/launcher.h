@@ -2,9 +2,9 @@
 #ifndef UCSD_LAUNCH_LAUNCHER_H
 #define UCSD_LAUNCH_LAUNCHER_H
 
-#include "inspect/processes.h"
+#include "capture/processes.h"
 #include "launch/command.h"
-#include "merge/job.h"
+#include "model/job.h"
 #include "util/child.h"
 
 typedef struct ucsd_launcher ucsd_launcher_t;

@@ -1,9 +1,9 @@
 /* Open MPI. It forwards only what it is told to, and -x holds for one program of an MPMD line. */
-#include "base/launch.h"
 #include "base/text.h"
 #include "launch/hosts.h"
 #include "launch/news.h"
 #include "launch/running.h"
+#include "protocol/launchers.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "launch/path.h"
 
-#include "debug/request.h"
+#include "protocol/request.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

@@ -1,8 +1,8 @@
 #include "launch/running.h"
 
-#include "base/launch.h"
-#include "inspect/proc.h"
-#include "inspect/sockets.h"
+#include "capture/probes/sockets.h"
+#include "capture/proc.h"
+#include "protocol/environment.h"
 
 ucsd_list_t ucsd_find_launchers(pid_t pid, ucsd_arena_t *arena)
 {

@@ -1,10 +1,10 @@
 /* Slurm's srun. It forwards the whole environment, unless --export or the batch job limits it. */
-#include "base/launch.h"
 #include "base/text.h"
 #include "launch/hosts.h"
 #include "launch/news.h"
 #include "launch/path.h"
 #include "launch/running.h"
+#include "protocol/launchers.h"
 
 #include <ctype.h>
 #include <stdlib.h>

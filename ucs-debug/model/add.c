@@ -1,9 +1,9 @@
-#include "merge/add.h"
+#include "model/add.h"
 
-#include "merge/fold.h"
-#include "report/json.h"
-#include "report/json_trace.h"
-#include "report/trace.h"
+#include "model/fold.h"
+#include "model/json.h"
+#include "model/json_trace.h"
+#include "model/trace.h"
 
 /* Parsing takes up to 100 bytes for each. A real record of the largest size has fewer. */
 #define VALUES_MAX (16 << 20)

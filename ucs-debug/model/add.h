@@ -1,8 +1,8 @@
 /* Merging records into a job. */
-#ifndef UCSD_MERGE_ADD_H
-#define UCSD_MERGE_ADD_H
+#ifndef UCSD_MODEL_ADD_H
+#define UCSD_MODEL_ADD_H
 
-#include "merge/job.h"
+#include "model/job.h"
 
 /**
  * Merge a record of any number of ranks. What the job knows of a rank already stays.

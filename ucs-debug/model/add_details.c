@@ -1,8 +1,8 @@
 /* Keeping the processes that failed: each of the first, then one of each kind. */
-#include "merge/add.h"
-#include "report/json.h"
-#include "report/json_trace.h"
-#include "report/trace.h"
+#include "model/add.h"
+#include "model/json.h"
+#include "model/json_trace.h"
+#include "model/trace.h"
 
 #define KEPT_EACH 64
 

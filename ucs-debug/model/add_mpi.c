@@ -1,6 +1,6 @@
 /* Merging the ranks' MPI state. Ranks that wait alike, or have come equally far, share an entry. */
-#include "merge/add.h"
-#include "report/json_mpi.h"
+#include "model/add.h"
+#include "model/json_mpi.h"
 
 static uint64_t intern_and_hash(ucsd_job_t *job, ucsd_wait_t *wait)
 {

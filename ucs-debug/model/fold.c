@@ -1,6 +1,6 @@
-#include "merge/fold.h"
+#include "model/fold.h"
 
-#include "report/trace.h"
+#include "model/trace.h"
 
 #include <ctype.h>
 #include <strings.h>

@@ -1,8 +1,8 @@
 /* Cutting a stack where it enters MPI. Inside, two ranks that wait alike are never at one place. */
-#ifndef UCSD_MERGE_FOLD_H
-#define UCSD_MERGE_FOLD_H
+#ifndef UCSD_MODEL_FOLD_H
+#define UCSD_MODEL_FOLD_H
 
-#include "report/record.h"
+#include "model/record.h"
 
 /** In place. It works by modules, so before the frames have names; and again after. */
 void ucsd_trace_fold(ucsd_trace_t *trace, ucsd_arena_t *arena);

@@ -1,6 +1,6 @@
-#include "merge/job.h"
+#include "model/job.h"
 
-#include "report/trace.h"
+#include "model/trace.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>

@@ -2,11 +2,11 @@
  * The one model of a job. Records are merged into it, whether they come from files, from other
  * nodes or from processes here, and every output renders it.
  */
-#ifndef UCSD_MERGE_JOB_H
-#define UCSD_MERGE_JOB_H
+#ifndef UCSD_MODEL_JOB_H
+#define UCSD_MODEL_JOB_H
 
-#include "report/resolver.h"
-#include "util/json.h"
+#include "model/json_value.h"
+#include "symbols/resolver.h"
 
 typedef struct {
     const char *name;

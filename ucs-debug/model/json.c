@@ -1,8 +1,8 @@
-#include "report/json.h"
+#include "model/json.h"
 
-#include "report/json_mpi.h"
-#include "report/json_trace.h"
-#include "report/trace.h"
+#include "model/json_mpi.h"
+#include "model/json_trace.h"
+#include "model/trace.h"
 
 static json_t *registers_json(const ucsd_regs_t *regs)
 {

@@ -1,6 +1,6 @@
 /* What a record must be like before any of it is merged. */
-#include "merge/add.h"
-#include "report/json.h"
+#include "model/add.h"
+#include "model/json.h"
 
 /* Each inlined call counts, so this is well above what a walk keeps. */
 #define FRAMES_MAX 16384

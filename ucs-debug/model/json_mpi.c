@@ -1,4 +1,4 @@
-#include "report/json_mpi.h"
+#include "model/json_mpi.h"
 
 #include "base/text.h"
 

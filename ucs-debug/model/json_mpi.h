@@ -1,9 +1,9 @@
 /* The MPI state, to JSON and back. Text that is read still belongs to the JSON. */
-#ifndef UCSD_REPORT_JSON_MPI_H
-#define UCSD_REPORT_JSON_MPI_H
+#ifndef UCSD_MODEL_JSON_MPI_H
+#define UCSD_MODEL_JSON_MPI_H
 
-#include "inspect/mpi_state.h"
-#include "util/json.h"
+#include "capture/probes/mpi_state.h"
+#include "model/json_value.h"
 
 /** These two take over @a ranks. */
 json_t *ucsd_wait_to_json(const ucsd_wait_t *wait, json_t *ranks);

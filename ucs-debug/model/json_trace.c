@@ -1,6 +1,6 @@
-#include "report/json_trace.h"
+#include "model/json_trace.h"
 
-#include "report/trace.h"
+#include "model/trace.h"
 
 /* Deeper recursion stays folded. */
 #define UNFOLDED_MAX 1024

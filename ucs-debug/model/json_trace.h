@@ -1,9 +1,9 @@
 /* A stack, to JSON and back. */
-#ifndef UCSD_REPORT_JSON_TRACE_H
-#define UCSD_REPORT_JSON_TRACE_H
+#ifndef UCSD_MODEL_JSON_TRACE_H
+#define UCSD_MODEL_JSON_TRACE_H
 
-#include "report/record.h"
-#include "util/json.h"
+#include "model/json_value.h"
+#include "model/record.h"
 
 /** Set the frames in @a object, and return that. */
 json_t *ucsd_trace_to_json(json_t *object, const ucsd_trace_t *folded);

@@ -1,4 +1,4 @@
-#include "util/json.h"
+#include "model/json_value.h"
 
 #include "base/text.h"
 

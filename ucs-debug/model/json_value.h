@@ -1,6 +1,6 @@
 /* The conventions of our JSON, on top of jansson: hex addresses, and null for what is unknown. */
-#ifndef UCSD_UTIL_JSON_H
-#define UCSD_UTIL_JSON_H
+#ifndef UCSD_MODEL_JSON_VALUE_H
+#define UCSD_MODEL_JSON_VALUE_H
 
 #include "util/list.h"
 #include "util/rank_set.h"

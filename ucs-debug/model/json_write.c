@@ -1,8 +1,8 @@
 /* Lists are written an item at a time, so that a large job is never in memory twice. */
-#include "merge/write.h"
+#include "model/json_write.h"
 
-#include "report/json_mpi.h"
-#include "report/json_trace.h"
+#include "model/json_mpi.h"
+#include "model/json_trace.h"
 
 /* In a large job every rank may wait for another peer, and no reader wants a million of those. */
 #define KEPT_WAITS_MAX 4096

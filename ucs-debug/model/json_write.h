@@ -1,8 +1,8 @@
 /* A job as the JSON of docs/record.schema.json. */
-#ifndef UCSD_MERGE_WRITE_H
-#define UCSD_MERGE_WRITE_H
+#ifndef UCSD_MODEL_JSON_WRITE_H
+#define UCSD_MODEL_JSON_WRITE_H
 
-#include "merge/job.h"
+#include "model/job.h"
 
 #include <stdio.h>
 

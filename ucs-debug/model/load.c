@@ -1,6 +1,6 @@
-#include "merge/load.h"
+#include "model/load.h"
 
-#include "merge/add.h"
+#include "model/add.h"
 #include "util/files.h"
 
 #include <dirent.h>

@@ -1,8 +1,8 @@
 /* Reading saved records into a job. */
-#ifndef UCSD_MERGE_LOAD_H
-#define UCSD_MERGE_LOAD_H
+#ifndef UCSD_MODEL_LOAD_H
+#define UCSD_MODEL_LOAD_H
 
-#include "merge/job.h"
+#include "model/job.h"
 
 typedef struct {
     size_t merged;

@@ -1,6 +1,6 @@
-#include "report/record.h"
+#include "model/record.h"
 
-#include "report/trace.h"
+#include "model/trace.h"
 
 const char *const ucsd_verdict_names[] = {"none", "crash",    "network", "mpi-error",
                                           "hang", "deadlock", "killed",  NULL};

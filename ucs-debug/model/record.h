@@ -1,10 +1,10 @@
 /* The one model of a process. A crash, a live process and a core file all become this. */
-#ifndef UCSD_REPORT_RECORD_H
-#define UCSD_REPORT_RECORD_H
+#ifndef UCSD_MODEL_RECORD_H
+#define UCSD_MODEL_RECORD_H
 
-#include "debug/request.h"
-#include "inspect/mpi_state.h"
-#include "inspect/topology.h"
+#include "capture/probes/mpi_state.h"
+#include "capture/probes/topology.h"
+#include "protocol/request.h"
 
 #define UCSD_RECORD_FORMAT 1
 

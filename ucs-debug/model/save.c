@@ -1,6 +1,6 @@
-#include "report/save.h"
+#include "model/save.h"
 
-#include "report/json.h"
+#include "model/json.h"
 #include "util/files.h"
 
 #define SAME_NAME_MAX 1000

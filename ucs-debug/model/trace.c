@@ -1,4 +1,4 @@
-#include "report/trace.h"
+#include "model/trace.h"
 
 bool ucsd_module_is_libc(const ucsd_module_record_t *module)
 {

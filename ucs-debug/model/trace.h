@@ -1,8 +1,8 @@
 /* Questions about a resolved stack. */
-#ifndef UCSD_REPORT_TRACE_H
-#define UCSD_REPORT_TRACE_H
+#ifndef UCSD_MODEL_TRACE_H
+#define UCSD_MODEL_TRACE_H
 
-#include "report/record.h"
+#include "model/record.h"
 
 /** Whether a module is the user's, rather than the system's, the compiler's or the MPI's. */
 bool ucsd_module_is_users(const ucsd_module_record_t *module);

@@ -1,4 +1,4 @@
-#include "inspect/waits.h"
+#include "model/waits.h"
 
 #include "util/list.h"
 

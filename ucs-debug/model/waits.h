@@ -1,8 +1,8 @@
 /* What a rank waits for in MPI, in terms that mean the same in every rank. */
-#ifndef UCSD_INSPECT_WAITS_H
-#define UCSD_INSPECT_WAITS_H
+#ifndef UCSD_MODEL_WAITS_H
+#define UCSD_MODEL_WAITS_H
 
-#include "mpi/state.h"
+#include "protocol/mpi_state.h"
 #include "util/memory.h"
 
 #define UCSD_WILDCARD (-1) /* any source, or any tag */

@@ -1,7 +1,7 @@
 /* The tree for Graphviz: a box for each frame, and the ranks on the edges. */
+#include "model/trace.h"
 #include "render/render.h"
 #include "render/tree.h"
-#include "report/trace.h"
 
 /* Graphviz takes minutes to lay out more. */
 #define NODES_MAX 2000

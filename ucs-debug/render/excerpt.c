@@ -1,4 +1,4 @@
-#include "report/excerpt.h"
+#include "render/excerpt.h"
 
 #include "base/line_reader.h"
 

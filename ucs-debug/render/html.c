@@ -1,8 +1,8 @@
 /* One page that needs nothing else. It reads without its script, which only adds the search. */
+#include "model/trace.h"
+#include "render/excerpt.h"
 #include "render/render.h"
 #include "render/tree.h"
-#include "report/excerpt.h"
-#include "report/trace.h"
 
 #define ROWS_MAX      20000
 #define EXCERPTS_MAX  200

@@ -1,6 +1,6 @@
-#include "report/mail.h"
+#include "render/mail.h"
 
-#include "report/text.h"
+#include "render/process_text.h"
 
 #include <sys/mman.h>
 #include <sys/prctl.h>

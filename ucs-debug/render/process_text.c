@@ -1,7 +1,7 @@
-#include "report/text.h"
+#include "render/process_text.h"
 
-#include "report/text_trace.h"
-#include "report/trace.h"
+#include "model/trace.h"
+#include "render/trace_text.h"
 #include "ucx/messages.h"
 
 #define LISTED_THREADS_MAX 16

@@ -1,8 +1,8 @@
 /* A record, as text. */
-#ifndef UCSD_REPORT_TEXT_H
-#define UCSD_REPORT_TEXT_H
+#ifndef UCSD_RENDER_PROCESS_TEXT_H
+#define UCSD_RENDER_PROCESS_TEXT_H
 
-#include "report/record.h"
+#include "model/record.h"
 
 /** Everything after the headline and before the notes, which the callers place themselves. */
 void ucsd_print_record(ucsd_output_t *output, const ucsd_record_t *record, ucsd_detail_t detail);

@@ -2,7 +2,7 @@
 #ifndef UCSD_RENDER_RENDER_H
 #define UCSD_RENDER_RENDER_H
 
-#include "merge/job.h"
+#include "model/job.h"
 
 #include <stdio.h>
 

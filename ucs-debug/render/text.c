@@ -1,6 +1,6 @@
+#include "model/trace.h"
 #include "render/render.h"
 #include "render/tree.h"
-#include "report/trace.h"
 
 #define SCREEN_TREE_LINES 26
 #define SCREEN_NOTES      5

@@ -1,7 +1,7 @@
-#include "report/text_trace.h"
+#include "render/trace_text.h"
 
-#include "report/excerpt.h"
-#include "report/trace.h"
+#include "model/trace.h"
+#include "render/excerpt.h"
 
 #define ALIGNED_NAME_MAX 40
 #define NAME_MAX_SHOWN   1000 /* so that a template's name cannot push its line off the end */

@@ -1,6 +1,6 @@
 #include "render/tree.h"
 
-#include "report/trace.h"
+#include "model/trace.h"
 
 typedef struct {
     const ucsd_branch_t *parent;

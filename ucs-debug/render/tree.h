@@ -2,7 +2,7 @@
 #ifndef UCSD_RENDER_TREE_H
 #define UCSD_RENDER_TREE_H
 
-#include "merge/job.h"
+#include "model/job.h"
 
 /** Frames that the same ranks pass through, one after another. */
 typedef struct ucsd_branch {

@@ -5,7 +5,7 @@
 #ifndef UCSD_SYMBOLS_DW_INDEX_H
 #define UCSD_SYMBOLS_DW_INDEX_H
 
-#include "unwind/arch.h"
+#include "arch/arch.h"
 #include "util/table.h"
 
 #include <elfutils/libdw.h>

@@ -1,4 +1,4 @@
-#include "inspect/elf_names.h"
+#include "symbols/elf_names.h"
 
 #include <gelf.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* Looking things up by name in an ELF file, which is open as @a fd or is -1. */
-#ifndef UCSD_INSPECT_ELF_NAMES_H
-#define UCSD_INSPECT_ELF_NAMES_H
+#ifndef UCSD_SYMBOLS_ELF_NAMES_H
+#define UCSD_SYMBOLS_ELF_NAMES_H
 
 #include "util/list.h"
 

@@ -1,6 +1,6 @@
-#include "report/resolver.h"
+#include "symbols/resolver.h"
 
-#include "report/trace.h"
+#include "model/trace.h"
 #include "symbols/binary.h"
 #include "unwind/module.h"
 

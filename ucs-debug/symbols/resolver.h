@@ -1,8 +1,8 @@
 /* Giving raw stacks their names. Each binary is opened once, however many processes use it. */
-#ifndef UCSD_REPORT_RESOLVER_H
-#define UCSD_REPORT_RESOLVER_H
+#ifndef UCSD_SYMBOLS_RESOLVER_H
+#define UCSD_SYMBOLS_RESOLVER_H
 
-#include "report/record.h"
+#include "model/record.h"
 #include "util/table.h"
 
 /** Records point into it, so release it after them. */

@@ -1,7 +1,7 @@
-#include "inspect/instruction_set.h"
+#include "arch/instruction_set.h"
 
+#include "arch/x86_64/unwind/zydis.h"
 #include "base/text.h"
-#include "unwind/arch/x86_64/zydis.h"
 #include "util/files.h"
 #include "util/list.h"
 

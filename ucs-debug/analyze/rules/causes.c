@@ -1,4 +1,4 @@
-#include "causes/rules.h"
+#include "analyze/rules/rules.h"
 
 #define TEXT_SIZE 400
 

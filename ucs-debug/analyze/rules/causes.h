@@ -1,8 +1,8 @@
 /* Probable causes. Each rule needs its evidence, and with none there is no cause. */
-#ifndef UCSD_CAUSES_CAUSES_H
-#define UCSD_CAUSES_CAUSES_H
+#ifndef UCSD_ANALYZE_RULES_CAUSES_H
+#define UCSD_ANALYZE_RULES_CAUSES_H
 
-#include "report/record.h"
+#include "model/record.h"
 
 /* The kernel maps nothing below this, so a member or an element of a null pointer lies there. */
 #define UCSD_NULL_REACH 65536

@@ -2,7 +2,7 @@
  * An uncaught C++ exception. The runtime's own pointer to it is in thread-local storage that no
  * symbol names, but the frames between the throw and the abort have saved theirs on the stack.
  */
-#include "causes/rules.h"
+#include "analyze/rules/rules.h"
 #include "symbols/demangle.h"
 
 #define SCANNED_MAX 8192

@@ -1,7 +1,7 @@
 /* What the signal and the faulting instruction say. */
-#include "causes/rules.h"
-#include "inspect/instruction_set.h"
-#include "inspect/proc.h"
+#include "analyze/rules/rules.h"
+#include "arch/instruction_set.h"
+#include "capture/proc.h"
 
 /* A push, a leaf's red zone and a stack probe all stay this close below the stack pointer. */
 #define BELOW_SP_MAX UCSD_PAGE_SIZE

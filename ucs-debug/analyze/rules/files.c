@@ -1,6 +1,6 @@
 /* SIGBUS in a mapped file: the page is past the file's end, or there is no room to store it. */
-#include "causes/rules.h"
-#include "inspect/proc.h"
+#include "analyze/rules/rules.h"
+#include "capture/proc.h"
 
 #include <dirent.h>
 #include <linux/magic.h>

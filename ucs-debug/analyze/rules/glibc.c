@@ -1,6 +1,6 @@
 /* What glibc found wrong. It keeps the message of its last abort in __abort_msg, for debuggers. */
-#include "causes/rules.h"
-#include "inspect/elf_names.h"
+#include "analyze/rules/rules.h"
+#include "symbols/elf_names.h"
 #include "unwind/module.h"
 
 #define FIND_THE_WRITE                                                                             \

@@ -1,7 +1,7 @@
 /* Causes in how MPI and UCX were built, started or called. */
-#include "causes/rules.h"
-#include "inspect/elf_names.h"
-#include "inspect/proc.h"
+#include "analyze/rules/rules.h"
+#include "capture/proc.h"
+#include "symbols/elf_names.h"
 #include "ucx/messages.h"
 #include "util/files.h"
 

@@ -1,9 +1,9 @@
 /* The rules, and what they share. Each returns a cause without text if it does not apply. */
-#ifndef UCSD_CAUSES_RULES_H
-#define UCSD_CAUSES_RULES_H
+#ifndef UCSD_ANALYZE_RULES_RULES_H
+#define UCSD_ANALYZE_RULES_RULES_H
 
-#include "causes/causes.h"
-#include "report/trace.h"
+#include "analyze/rules/causes.h"
+#include "model/trace.h"
 
 typedef ucsd_cause_t ucsd_rule_t(const ucsd_evidence_t *evidence);
 

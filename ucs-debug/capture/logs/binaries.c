@@ -1,6 +1,6 @@
-#include "logs/binaries.h"
+#include "capture/logs/binaries.h"
 
-#include "inspect/elf_names.h"
+#include "symbols/elf_names.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

@@ -1,9 +1,9 @@
 /* The files that a log's frames name: finding them, and checking that they are still the same. */
-#ifndef UCSD_LOGS_BINARIES_H
-#define UCSD_LOGS_BINARIES_H
+#ifndef UCSD_CAPTURE_LOGS_BINARIES_H
+#define UCSD_CAPTURE_LOGS_BINARIES_H
 
-#include "logs/frames.h"
-#include "report/resolver.h"
+#include "capture/logs/frames.h"
+#include "symbols/resolver.h"
 #include "unwind/image.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
-#include "logs/frames.h"
+#include "capture/logs/frames.h"
 
-#include "logs/own_report.h"
+#include "capture/logs/own_report.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* The lines of other programs' backtraces, in a line that has lost its colours and its tags. */
-#ifndef UCSD_LOGS_FRAMES_H
-#define UCSD_LOGS_FRAMES_H
+#ifndef UCSD_CAPTURE_LOGS_FRAMES_H
+#define UCSD_CAPTURE_LOGS_FRAMES_H
 
-#include "report/record.h"
+#include "model/record.h"
 
 typedef enum {
     UCSD_LOGGED_NOTHING,

@@ -1,4 +1,4 @@
-#include "logs/labels.h"
+#include "capture/logs/labels.h"
 
 #include "base/text.h"
 

@@ -2,8 +2,8 @@
  * Open MPI writes a frame in three parts: "[host:pid] ", the label "[ 3] ", and the frame. Without
  * tags, the parts of ranks that fail together are shuffled, and a frame may have any open label.
  */
-#ifndef UCSD_LOGS_LABELS_H
-#define UCSD_LOGS_LABELS_H
+#ifndef UCSD_CAPTURE_LOGS_LABELS_H
+#define UCSD_CAPTURE_LOGS_LABELS_H
 
 #include "base/compiler.h"
 

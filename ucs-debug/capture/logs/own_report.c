@@ -1,4 +1,4 @@
-#include "logs/own_report.h"
+#include "capture/logs/own_report.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* Reading one of our own reports back from its text, for when nothing better has survived. */
-#ifndef UCSD_LOGS_OWN_REPORT_H
-#define UCSD_LOGS_OWN_REPORT_H
+#ifndef UCSD_CAPTURE_LOGS_OWN_REPORT_H
+#define UCSD_CAPTURE_LOGS_OWN_REPORT_H
 
-#include "report/record.h"
+#include "model/record.h"
 
 /** Take in one line, without its prefix, and keep what it says in @a record. */
 void ucsd_read_own_line(ucsd_record_t *record, const char *line);

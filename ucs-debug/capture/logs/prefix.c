@@ -1,4 +1,4 @@
-#include "logs/prefix.h"
+#include "capture/logs/prefix.h"
 
 #include "base/text.h"
 

@@ -1,6 +1,6 @@
 /* What stands before the text of a line in a job's log: launchers' tags, times, and our own. */
-#ifndef UCSD_LOGS_PREFIX_H
-#define UCSD_LOGS_PREFIX_H
+#ifndef UCSD_CAPTURE_LOGS_PREFIX_H
+#define UCSD_CAPTURE_LOGS_PREFIX_H
 
 #include "base/identity.h"
 

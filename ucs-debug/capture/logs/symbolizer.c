@@ -2,11 +2,11 @@
  * These logs have no build-ids, so a binary is checked against the addresses: each caller's must
  * follow a call. Lines wait in a window, so that one frame that fails protects those before it.
  */
-#include "logs/symbolizer.h"
+#include "capture/logs/symbolizer.h"
 
-#include "logs/labels.h"
-#include "logs/prefix.h"
-#include "report/trace.h"
+#include "capture/logs/labels.h"
+#include "capture/logs/prefix.h"
+#include "model/trace.h"
 
 #include <poll.h>
 #include <stdlib.h>

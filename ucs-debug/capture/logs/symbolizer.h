@@ -1,8 +1,8 @@
 /* Giving the frames in a log their names, as the log streams past. */
-#ifndef UCSD_LOGS_SYMBOLIZER_H
-#define UCSD_LOGS_SYMBOLIZER_H
+#ifndef UCSD_CAPTURE_LOGS_SYMBOLIZER_H
+#define UCSD_CAPTURE_LOGS_SYMBOLIZER_H
 
-#include "logs/binaries.h"
+#include "capture/logs/binaries.h"
 
 /** A line, or a part of one that is too long to be a frame. */
 typedef struct {

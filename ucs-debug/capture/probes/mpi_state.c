@@ -1,4 +1,4 @@
-#include "inspect/mpi_state.h"
+#include "capture/probes/mpi_state.h"
 
 #include "base/text.h"
 

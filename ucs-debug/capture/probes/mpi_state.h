@@ -1,8 +1,8 @@
 /* Reading the MPI layer's state out of a process or a core file. */
-#ifndef UCSD_INSPECT_MPI_STATE_H
-#define UCSD_INSPECT_MPI_STATE_H
+#ifndef UCSD_CAPTURE_PROBES_MPI_STATE_H
+#define UCSD_CAPTURE_PROBES_MPI_STATE_H
 
-#include "inspect/waits.h"
+#include "model/waits.h"
 #include "remote/mappings.h"
 #include "util/list.h"
 

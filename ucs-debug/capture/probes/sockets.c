@@ -1,7 +1,7 @@
-#include "inspect/sockets.h"
+#include "capture/probes/sockets.h"
 
 #include "base/text.h"
-#include "inspect/proc.h"
+#include "capture/proc.h"
 #include "util/files.h"
 
 #include <arpa/inet.h>

@@ -1,6 +1,6 @@
 /* A process's TCP sockets, and this node's addresses. */
-#ifndef UCSD_INSPECT_SOCKETS_H
-#define UCSD_INSPECT_SOCKETS_H
+#ifndef UCSD_CAPTURE_PROBES_SOCKETS_H
+#define UCSD_CAPTURE_PROBES_SOCKETS_H
 
 #include "util/list.h"
 #include "util/table.h"

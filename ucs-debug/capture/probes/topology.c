@@ -1,4 +1,4 @@
-#include "inspect/topology.h"
+#include "capture/probes/topology.h"
 
 #include "base/tasks.h"
 #include "base/text.h"

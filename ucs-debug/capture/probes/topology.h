@@ -1,6 +1,6 @@
 /* Where on its node a process runs, by hwloc, which honours HWLOC_XMLFILE and HWLOC_SYNTHETIC. */
-#ifndef UCSD_INSPECT_TOPOLOGY_H
-#define UCSD_INSPECT_TOPOLOGY_H
+#ifndef UCSD_CAPTURE_PROBES_TOPOLOGY_H
+#define UCSD_CAPTURE_PROBES_TOPOLOGY_H
 
 #include "util/rank_set.h"
 

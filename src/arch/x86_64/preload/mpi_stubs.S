@@ -36,7 +36,7 @@ ucsd_mpi_stubs_start:
 
 #define WITH_MPI_4      1
 #define CALL(name, ...) stub MPI_##name; stub PMPI_##name;
-#include "mpi/calls.def"
+#include "protocol/mpi_calls.def"
 
         .text
         .globl  ucsd_mpi_stubs_end

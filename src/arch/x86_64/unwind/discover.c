@@ -3,8 +3,8 @@
  * code, so it can be read straight through. A function starts at whatever is called, and where
  * control cannot fall in, no earlier jump leads past, and the code does not need a frame.
  */
-#include "unwind/arch/x86_64/jump_table.h"
-#include "unwind/arch/x86_64/lookahead.h"
+#include "arch/x86_64/unwind/jump_table.h"
+#include "arch/x86_64/unwind/lookahead.h"
 #include "unwind/module.h"
 
 typedef struct {

@@ -2,10 +2,10 @@
  * Instruction analysis: carry a frame state along every path of a function until nothing changes.
  * Code that no known path reaches, such as a landing pad, gets the state that fits what it does.
  */
+#include "arch/x86_64/unwind/frame_state.h"
+#include "arch/x86_64/unwind/jump_table.h"
+#include "arch/x86_64/unwind/lookahead.h"
 #include "base/sys.h"
-#include "unwind/arch/x86_64/frame_state.h"
-#include "unwind/arch/x86_64/jump_table.h"
-#include "unwind/arch/x86_64/lookahead.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "unwind/arch/x86_64/frame_state.h"
+#include "arch/x86_64/unwind/frame_state.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* What the registers and the stack hold at one point of a function, in terms of its entry. */
-#ifndef UCSD_UNWIND_X86_64_FRAME_STATE_H
-#define UCSD_UNWIND_X86_64_FRAME_STATE_H
+#ifndef UCSD_ARCH_X86_64_UNWIND_FRAME_STATE_H
+#define UCSD_ARCH_X86_64_UNWIND_FRAME_STATE_H
 
-#include "unwind/arch/x86_64/instruction.h"
+#include "arch/x86_64/unwind/instruction.h"
 #include "unwind/recipe.h"
 
 typedef enum {

@@ -1,6 +1,6 @@
-#include "unwind/arch/x86_64/instruction.h"
+#include "arch/x86_64/unwind/instruction.h"
 
-#include "unwind/arch/x86_64/zydis.h"
+#include "arch/x86_64/unwind/zydis.h"
 
 #if HAVE_ZYDIS
 

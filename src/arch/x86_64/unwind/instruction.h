@@ -1,6 +1,6 @@
 /* An instruction, reduced to what it does to control flow and to the integer registers. */
-#ifndef UCSD_UNWIND_X86_64_INSTRUCTION_H
-#define UCSD_UNWIND_X86_64_INSTRUCTION_H
+#ifndef UCSD_ARCH_X86_64_UNWIND_INSTRUCTION_H
+#define UCSD_ARCH_X86_64_UNWIND_INSTRUCTION_H
 
 #include "unwind/space.h"
 

@@ -1,4 +1,4 @@
-#include "unwind/arch/x86_64/jump_table.h"
+#include "arch/x86_64/unwind/jump_table.h"
 
 #define CASES_MAX          4096
 #define CHECK_DISTANCE_MAX 64 /* bytes from the range check to the jump */

@@ -1,8 +1,8 @@
 /* Reading the table behind a switch statement, while going through its function in order. */
-#ifndef UCSD_UNWIND_X86_64_JUMP_TABLE_H
-#define UCSD_UNWIND_X86_64_JUMP_TABLE_H
+#ifndef UCSD_ARCH_X86_64_UNWIND_JUMP_TABLE_H
+#define UCSD_ARCH_X86_64_UNWIND_JUMP_TABLE_H
 
-#include "unwind/arch/x86_64/instruction.h"
+#include "arch/x86_64/unwind/instruction.h"
 
 /** All zeros to begin with. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "unwind/arch/x86_64/lookahead.h"
+#include "arch/x86_64/unwind/lookahead.h"
 
 #define INSTRUCTIONS_MAX 400
 

@@ -1,8 +1,8 @@
 /* What the code from some address on says about how deep the stack must be at that address. */
-#ifndef UCSD_UNWIND_X86_64_LOOKAHEAD_H
-#define UCSD_UNWIND_X86_64_LOOKAHEAD_H
+#ifndef UCSD_ARCH_X86_64_UNWIND_LOOKAHEAD_H
+#define UCSD_ARCH_X86_64_UNWIND_LOOKAHEAD_H
 
-#include "unwind/arch/x86_64/instruction.h"
+#include "arch/x86_64/unwind/instruction.h"
 
 typedef struct {
     int64_t pushed;     /* bytes, net, up to where the look ended */

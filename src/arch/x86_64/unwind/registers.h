@@ -1,6 +1,6 @@
 /* The x86-64 register file, numbered as DWARF numbers it. */
-#ifndef UCSD_UNWIND_X86_64_REGISTERS_H
-#define UCSD_UNWIND_X86_64_REGISTERS_H
+#ifndef UCSD_ARCH_X86_64_UNWIND_REGISTERS_H
+#define UCSD_ARCH_X86_64_UNWIND_REGISTERS_H
 
 #include <ucs-debug/unwind.h>
 

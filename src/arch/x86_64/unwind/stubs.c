@@ -1,5 +1,5 @@
 /* The PLT. Each stub may push its index and go to the first one, which pushes one more word. */
-#include "unwind/arch/x86_64/instruction.h"
+#include "arch/x86_64/unwind/instruction.h"
 #include "unwind/recipe.h"
 
 bool ucsd_arch_analyze_stubs(ucsd_space_t *space, ucsd_range_t stubs, ucsd_vector_t *spans)

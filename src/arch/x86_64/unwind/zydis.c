@@ -1,7 +1,7 @@
-#include "unwind/arch/x86_64/zydis.h"
+#include "arch/x86_64/unwind/zydis.h"
 
+#include "arch/arch.h"
 #include "base/sys.h"
-#include "unwind/arch.h"
 
 #include <dlfcn.h>
 

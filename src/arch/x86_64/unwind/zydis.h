@@ -1,6 +1,6 @@
 /* Zydis's entry points. It is loaded at run time, so that a node without it loses only analysis. */
-#ifndef UCSD_UNWIND_X86_64_ZYDIS_H
-#define UCSD_UNWIND_X86_64_ZYDIS_H
+#ifndef UCSD_ARCH_X86_64_UNWIND_ZYDIS_H
+#define UCSD_ARCH_X86_64_UNWIND_ZYDIS_H
 
 #if HAVE_ZYDIS
 #include <Zydis/Zydis.h>

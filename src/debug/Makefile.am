@@ -1,0 +1,16 @@
+libucs_debug_la_SOURCES += \
+	%D%/backtrace.c \
+	%D%/errors.c \
+	%D%/freeze.c \
+	%D%/freeze.h \
+	%D%/history.c \
+	%D%/history.h \
+	%D%/incident.c \
+	%D%/incident.h \
+	%D%/lookup.c \
+	%D%/names.c \
+	%D%/names.h \
+	%D%/raw_frames.c \
+	%D%/raw_frames.h \
+	%D%/state.c \
+	%D%/state.h

@@ -1,0 +1,16 @@
+libucs_debug_la_SOURCES += \
+	%D%/dlopen.c \
+	%D%/launcher.c \
+	%D%/launcher.h \
+	%D%/lifecycle.c \
+	%D%/lifecycle.h \
+	%D%/mpi.c \
+	%D%/next.c \
+	%D%/next.h \
+	%D%/signals.c \
+	%D%/startup.c \
+	%D%/startup.h \
+	%D%/threads.c \
+	%D%/threads.h \
+	%D%/weak_mpi.c \
+	%D%/weak_mpi.h

@@ -1,0 +1,11 @@
+libcommon_la_SOURCES += \
+	%D%/asks.h \
+	%D%/environment.h \
+	%D%/launchers.h \
+	%D%/marks.h \
+	%D%/mpi_calls.def \
+	%D%/mpi_names.c \
+	%D%/mpi_state.h \
+	%D%/request.c \
+	%D%/request.h \
+	%D%/version.h

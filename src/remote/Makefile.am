@@ -1,0 +1,10 @@
+libremote_la_SOURCES += \
+	%D%/accessors.c \
+	%D%/linux.c \
+	%D%/mappings.c \
+	%D%/mappings.h \
+	%D%/os.h \
+	%D%/process_space.c \
+	%D%/process_space.h \
+	%D%/remote.c \
+	%D%/remote.h

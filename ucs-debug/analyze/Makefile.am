@@ -1,0 +1,13 @@
+libtools_la_SOURCES += \
+	%D%/conclude.c \
+	%D%/conclude.h \
+	%D%/from_log.c \
+	%D%/from_log.h \
+	%D%/graph.c \
+	%D%/graph.h \
+	%D%/verdict.c \
+	%D%/verdict.h \
+	%D%/verdict_network.c \
+	%D%/verdict_waits.c \
+	%D%/wait_graph.c \
+	%D%/wait_graph.h

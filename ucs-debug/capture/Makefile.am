@@ -1,0 +1,14 @@
+libtools_la_SOURCES += \
+	%D%/capture.c \
+	%D%/capture.h \
+	%D%/core.c \
+	%D%/core.h \
+	%D%/core_record.c \
+	%D%/core_record.h \
+	%D%/core_space.c \
+	%D%/proc.c \
+	%D%/proc.h \
+	%D%/processes.c \
+	%D%/processes.h \
+	%D%/role.c \
+	%D%/role.h

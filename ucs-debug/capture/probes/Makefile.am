@@ -1,0 +1,9 @@
+libtools_la_SOURCES += \
+	%D%/mpi_state.c \
+	%D%/mpi_state.h \
+	%D%/mpi_wait.c \
+	%D%/mpi_wait.h \
+	%D%/sockets.c \
+	%D%/sockets.h \
+	%D%/topology.c \
+	%D%/topology.h

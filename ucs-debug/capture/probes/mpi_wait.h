@@ -1,0 +1,10 @@
+/* Which of its threads' MPI calls a rank waits in. */
+#ifndef UCSD_CAPTURE_PROBES_MPI_WAIT_H
+#define UCSD_CAPTURE_PROBES_MPI_WAIT_H
+
+#include "model/record.h"
+
+/** Set record->wait. The record must have its MPI state and its stacks. */
+void ucsd_choose_wait(ucsd_record_t *record);
+
+#endif

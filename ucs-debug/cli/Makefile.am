@@ -1,0 +1,24 @@
+bin_ucs_debug_SOURCES = \
+	%D%/cli.c \
+	%D%/cli.h \
+	%D%/collector.c \
+	%D%/config.c \
+	%D%/doctor.c \
+	%D%/doctor.h \
+	%D%/doctor_product.c \
+	%D%/doctor_software.c \
+	%D%/doctor_system.c \
+	%D%/lookup.c \
+	%D%/main.c \
+	%D%/manual.c \
+	%D%/report.c \
+	%D%/reporter.c \
+	%D%/reporter.h \
+	%D%/reporter_debugger.c \
+	%D%/reporter_hold.c \
+	%D%/reporter_incident.c \
+	%D%/run.c \
+	%D%/stacks.c \
+	%D%/stacks.h \
+	%D%/stacks_job.c \
+	%D%/symbolize.c
