@@ -28,20 +28,30 @@ if HAVE_GTEST
 check_PROGRAMS = bin/tests
 bin_tests_SOURCES = \
 	test/gtest-like/cache.cc \
+	test/gtest-like/caught_faults.cc \
 	test/gtest-like/causes.cc \
 	test/gtest-like/config.cc \
+	test/gtest-like/correct_programs.cc \
 	test/gtest-like/cursor.cc \
 	test/gtest-like/debugging.cc \
 	test/gtest-like/faults.cc \
 	test/gtest-like/hangs.cc \
+	test/gtest-like/invisible_launch.cc \
+	test/gtest-like/invisible_mpi.cc \
+	test/gtest-like/invisible_reading.cc \
+	test/gtest-like/invisible_run.cc \
+	test/gtest-like/invisible_signals.cc \
 	test/gtest-like/job_report.cc \
+	test/gtest-like/launchers.cc \
 	test/gtest-like/limits.cc \
 	test/gtest-like/logs.cc \
+	test/gtest-like/model.cc \
 	test/gtest-like/mpi_jobs.cc \
 	test/gtest-like/oracle.cc \
 	test/gtest-like/package.cc \
 	test/gtest-like/privileges.cc \
 	test/gtest-like/properties.cc \
+	test/gtest-like/protocol.cc \
 	test/gtest-like/reliability.cc \
 	test/gtest-like/report.cc \
 	test/gtest-like/run.cc \
@@ -49,9 +59,11 @@ bin_tests_SOURCES = \
 	test/gtest-like/saved.cc \
 	test/gtest-like/signals.cc \
 	test/gtest-like/site.cc \
+	test/gtest-like/slurm.cc \
 	test/gtest-like/stacks.cc \
 	test/gtest-like/symbols.cc \
 	test/gtest-like/ucx.cc \
+	test/gtest-like/watchdog.cc \
 	test/gtest-like/support/cluster.cc \
 	test/gtest-like/support/cluster.h \
 	test/gtest-like/support/fixture.cc \

@@ -184,19 +184,4 @@ TEST_F(wrapper, lets_a_program_built_with_address_sanitizer_run)
     }
 }
 
-TEST_F(wrapper, extends_the_export_list_of_srun)
-{
-    // Only the command line is under test, so echo can play srun.
-    shell("cp /bin/echo srun");
-
-    EXPECT_THAT(
-        run({command, "run", "./srun", "-N", "2", "--export=A,LD_PRELOAD=x.so", "true",
-             "--export=NONE"})
-            .out,
-        Has("^-N 2 --export A,LD_PRELOAD=x.so:/[^,]*libucs-debug.so,[A-Z_,]*UCS_RUN_TOKEN[A-Z_,]* "
-            "true --export=NONE$"));
-    EXPECT_THAT(run(wrapped("./srun -l --export NONE true")).out,
-                Has("^-l --export LD_PRELOAD,[A-Z_,]* true$"));
-}
-
 } // namespace

@@ -129,6 +129,11 @@ outcome cluster::run_on_head(const strings &argv, const strings &environment) co
     return result;
 }
 
+outcome cluster::run_job(const strings &argv, const strings &environment) const
+{
+    return run_on_head(argv, environment);
+}
+
 outcome cluster::run_on_node(const std::string &node, const std::string &text) const
 {
     return run_on_head({script, "agent", node, text});

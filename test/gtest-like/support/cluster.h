@@ -48,6 +48,7 @@ protected:
 
     launch on_head(const strings &argv, const strings &environment = {}) const;
     outcome run_on_head(const strings &argv, const strings &environment = {}) const;
+    outcome run_job(const strings &argv, const strings &environment) const override;
     outcome run_on_node(const std::string &node, const std::string &script) const;
 
 private:

@@ -1,10 +1,35 @@
 #include "fixture.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 #include <unistd.h>
 
 namespace fs = std::filesystem;
+
+namespace
+{
+
+// Ranks print in any order.
+strings sorted_lines(const std::string &text)
+{
+    std::istringstream stream(text);
+    strings lines;
+
+    for (std::string line; std::getline(stream, line);) {
+        lines.push_back(line);
+    }
+    std::sort(lines.begin(), lines.end());
+    return lines;
+}
+
+int shell_status(const outcome &result)
+{
+    return result.signal != 0 ? 128 + result.signal : result.exit_code;
+}
+
+} // namespace
 
 bool is_installed(const std::string &program)
 {
@@ -109,6 +134,42 @@ outcome fixture::crash(const std::string &victim, const strings &environment) co
 {
     build(victim);
     return run({"./case"}, strings{preload} + environment);
+}
+
+outcome fixture::run_job(const strings &argv, const strings &environment) const
+{
+    return run(argv, environment);
+}
+
+std::pair<outcome, outcome> fixture::compare_with_run(const strings &argv, const strings &flags,
+                                                      const strings &environment) const
+{
+    const outcome plain = run_job(argv, environment);
+    const outcome wrapped = run_job(strings{command, "run"} + flags + argv, environment);
+
+    SCOPED_TRACE(testing::Message() << "without run:" << plain << "with run:" << wrapped);
+    EXPECT_FALSE(plain.timed_out || wrapped.timed_out);
+    EXPECT_EQ(shell_status(plain), shell_status(wrapped));
+    EXPECT_EQ(sorted_lines(plain.out), sorted_lines(wrapped.out));
+    return {plain, wrapped};
+}
+
+outcome fixture::expect_unchanged(const strings &argv, const strings &flags,
+                                  const strings &environment) const
+{
+    const auto [plain, wrapped] = compare_with_run(argv, flags, environment);
+
+    EXPECT_EQ(sorted_lines(plain.err), sorted_lines(wrapped.err));
+    return plain;
+}
+
+outcome fixture::expect_same_ending(const strings &argv, const strings &flags,
+                                    const strings &environment) const
+{
+    const auto [plain, wrapped] = compare_with_run(argv, flags, environment);
+
+    EXPECT_THAT(sorted_lines(wrapped.err), IsSupersetOf(sorted_lines(plain.err))) << wrapped;
+    return plain;
 }
 
 std::string fixture::path(const std::string &name) const

@@ -61,6 +61,19 @@ protected:
     // Build and run a victim with the library preloaded.
     outcome crash(const std::string &victim, const strings &environment = {}) const;
 
+    // The differential test: run @a argv without and with `ucs-debug run FLAGS`, and require the
+    // same status and the same output. Returns the plain outcome, to check that it is the right
+    // one.
+    outcome expect_unchanged(const strings &argv, const strings &flags = {},
+                             const strings &environment = {}) const;
+
+    // The same for a program that fails, so that its stderr may gain our report.
+    outcome expect_same_ending(const strings &argv, const strings &flags = {},
+                               const strings &environment = {}) const;
+
+    // Where those two run a command.
+    virtual outcome run_job(const strings &argv, const strings &environment) const;
+
     std::string path(const std::string &name) const;
     void write(const std::string &name, const std::string &content,
                bool is_executable = false) const;
@@ -69,5 +82,8 @@ protected:
     std::string query(const std::string &file, const std::string &expression) const;
 
 private:
+    std::pair<outcome, outcome> compare_with_run(const strings &argv, const strings &flags,
+                                                 const strings &environment) const;
+
     std::string m_directory;
 };

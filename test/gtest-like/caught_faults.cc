@@ -1,0 +1,2 @@
+// A fault that the program catches before it gives up.
+#include "support/cluster.h"

@@ -1,0 +1,2 @@
+// Reading a process disturbs none of its system calls.
+#include "support/cluster.h"

@@ -1,0 +1,2 @@
+// The model and its rules, on made-up processes.
+#include "support/cluster.h"

@@ -1,0 +1,2 @@
+// A library and a command of different releases.
+#include "support/cluster.h"

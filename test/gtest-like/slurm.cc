@@ -1,0 +1,103 @@
+// Jobs under a real Slurm.
+#include "support/cluster.h"
+
+namespace
+{
+
+class slurm_job : public cluster
+{
+protected:
+    void SetUp() override
+    {
+        REQUIRE("srun", "/usr/sbin/slurmctld", "/usr/sbin/slurmd", "/usr/sbin/munged");
+        if (geteuid() != 0) {
+            GTEST_SKIP() << "slurmd runs only as root";
+        }
+        cluster::SetUp();
+        const outcome started = run_on_head({SOURCE_DIR "/test/slurm.sh", path("slurm")});
+        ASSERT_EQ(0, started.exit_code) << started;
+    }
+
+    strings with_slurm() const
+    {
+        return {"SLURM_CONF=" + path("slurm/slurm.conf"), "OMPI_MCA_pml=ucx",
+                "OMPI_MCA_pml_ucx_tls=any", "OMPI_MCA_pml_ucx_devices=any"};
+    }
+
+    static strings srun()
+    {
+        return {"srun", GetParam().is_hydra() ? "--mpi=pmi2" : "--mpi=pmix", "-K", "-N3", "-n6"};
+    }
+};
+
+TEST_P(slurm_job, a_crash_under_srun)
+{
+    build_mpi("mpi/crash.c");
+    expect_crash_of_rank_4(run_on_head(under_run(srun() + strings{"./case", "4"}), with_slurm()));
+}
+
+TEST_P(slurm_job, a_crash_under_mpirun_in_an_allocation)
+{
+    build_mpi("mpi/crash.c");
+    expect_crash_of_rank_4(run_on_head(strings{"salloc", "-N3", "-n6"} +
+                                           under_run(strings{GetParam().tool("mpirun")} +
+                                                     GetParam().options + strings{"./case", "4"}),
+                                       with_slurm()));
+}
+
+TEST_P(slurm_job, the_example_batch_script_reports_a_crash)
+{
+    build_mpi("mpi/crash.c");
+    const outcome result = run_on_head(
+        {"sbatch", "--wait", "--output=log", SOURCE_DIR "/contrib/job.sbatch", "./case", "4"},
+        with_slurm() +
+            strings{"PATH=" STAGE_DIR BIN_DIR ":/usr/bin:/bin:/usr/sbin",
+                    GetParam().is_hydra() ? "SLURM_MPI_TYPE=pmi2" : "SLURM_MPI_TYPE=pmix"});
+
+    EXPECT_NE(0, result.exit_code);
+    EXPECT_EQ("crash 4 null-pointer", verdict_in("ucs-debug-1/job.json")) << read_file(path("log"));
+}
+
+TEST_P(slurm_job, a_killed_rank)
+{
+    build_mpi("mpi/waits.c");
+    const outcome result =
+        run_on_head(under_run(srun() + strings{"./case", "killed"}), with_slurm());
+
+    EXPECT_THAT(verdict_in("out/job.json"), Has("^killed 3? None$")) << result;
+}
+
+TEST_P(slurm_job, stacks_takes_the_pid_of_srun_or_the_id_of_a_batch_job)
+{
+    build_mpi("mpi/waits.c");
+    std::string script = "#!/bin/sh\n";
+    for (const auto &word : srun()) {
+        script += word + " ";
+    }
+    write("job.sh", script + "./case straggler\n", true);
+    const auto shows_all_six = [&](const std::string &name) {
+        write("stacks.json",
+              run_on_head({"sh", "-c", command + (" stacks --format json --job " + name)},
+                          with_slurm())
+                  .out);
+        return !read_file(path("stacks.json")).empty() &&
+               !find_all(groups_in("stacks.json"),
+                         "^3 " + marked("mpi/waits.c", "compute") + " .*\n0-2,4-5 " +
+                             marked("mpi/waits.c", "main") + " MPI_Barrier$")
+                    .empty();
+    };
+
+    process job(on_head({"sh", "-c", "echo $$ > pid; exec ./job.sh"}, with_slurm()));
+    await_ranks(job, "started", 6);
+    EXPECT_TRUE(eventually([&] { return shows_all_six("$(cat pid)"); }));
+
+    run_on_head({"scancel", "1"}, with_slurm());
+    EXPECT_EQ("2\n",
+              run_on_head({"sbatch", "--parsable", "-N3", "-n6", "job.sh"}, with_slurm()).out);
+    EXPECT_TRUE(eventually([&] { return shows_all_six("2"); }));
+}
+
+INSTANTIATE_TEST_SUITE_P(, slurm_job, testing::Values(all_mpis()[0], all_mpis()[1]),
+                         testing::PrintToStringParamName());
+
+} // namespace

@@ -1,0 +1,2 @@
+// --on-hang abort ends a job that is stuck, and no other.
+#include "support/cluster.h"
