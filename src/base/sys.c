@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
 
@@ -77,6 +78,12 @@ bool ucsd_write_all(int fd, const void *buffer, size_t size)
     return transfer(SYS_write, fd, (uintptr_t)buffer, size) == size;
 }
 
+/* getauxval() only reads what the kernel gave the process at its start. */
+size_t ucsd_page_size(void)
+{
+    return getauxval(AT_PAGESZ);
+}
+
 /* The kernel reads the new mask before it rejects the request, and no sandbox forbids this call. */
 static bool is_readable_page(uint64_t page)
 {
@@ -85,7 +92,7 @@ static bool is_readable_page(uint64_t page)
 
 bool ucsd_read_own_memory(uint64_t address, void *buffer, size_t size)
 {
-    const uint64_t smallest_page = 4096;
+    const uint64_t page_size = ucsd_page_size();
     struct iovec local = {buffer, size};
     struct iovec remote = {(void *)address, size};
 
@@ -93,7 +100,7 @@ bool ucsd_read_own_memory(uint64_t address, void *buffer, size_t size)
     if (count >= 0 || errno == EFAULT) {
         return count == (long)size;
     }
-    for (uint64_t page = address & -smallest_page; page < address + size; page += smallest_page) {
+    for (uint64_t page = address & -page_size; page < address + size; page += page_size) {
         if (!is_readable_page(page)) {
             return false;
         }

@@ -39,6 +39,9 @@ void ucsd_futex_wake(int *word);
 size_t ucsd_read_all(int fd, void *buffer, size_t size);
 bool ucsd_write_all(int fd, const void *buffer, size_t size);
 
+/** The size of a page, which differs between kernels of one architecture. */
+size_t ucsd_page_size(void);
+
 /** Copy from this process's memory, or return false where a plain read would fault. */
 bool ucsd_read_own_memory(uint64_t address, void *buffer, size_t size);
 
