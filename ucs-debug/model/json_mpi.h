@@ -2,8 +2,8 @@
 #ifndef UCSD_MODEL_JSON_MPI_H
 #define UCSD_MODEL_JSON_MPI_H
 
-#include "capture/probes/mpi_state.h"
 #include "model/json_value.h"
+#include "model/waits.h"
 
 /** These two take over @a ranks. */
 json_t *ucsd_wait_to_json(const ucsd_wait_t *wait, json_t *ranks);

@@ -3,6 +3,7 @@
 #define UCSD_MODEL_WAITS_H
 
 #include "protocol/mpi_state.h"
+#include "util/list.h"
 #include "util/memory.h"
 
 #define UCSD_WILDCARD (-1) /* any source, or any tag */
@@ -60,6 +61,21 @@ typedef struct {
     uint64_t polls;
     uint64_t sent[UCSD_MPI_SENT / 64]; /* a bit for each of ucsd_mpi_state_t's */
 } ucsd_progress_t;
+
+typedef struct {
+    pid_t tid;
+    ucsd_wait_t *wait;  /* NULL outside MPI */
+    ucsd_list_t recent; /* its latest completed calls in words, oldest first */
+} ucsd_mpi_thread_view_t;
+
+/** All that was read from one process's MPI layer. */
+typedef struct {
+    ucsd_list_t threads;     /* ucsd_mpi_thread_view_t: those that have called MPI */
+    ucsd_list_t memberships; /* ucsd_membership_t */
+    ucsd_progress_t progress;
+    int world_size; /* 0 before MPI_Init has returned */
+    bool has_concurrent_threads;
+} ucsd_mpi_view_t;
 
 /** "MPI_Recv from rank 1, tag 7, on MPI_COMM_WORLD", or "MPI_Waitall for" some such. */
 const char *ucsd_wait_describe(const ucsd_wait_t *wait, ucsd_arena_t *arena);
