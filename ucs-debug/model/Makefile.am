@@ -3,6 +3,7 @@ libtools_la_SOURCES += \
 	%D%/add.h \
 	%D%/add_details.c \
 	%D%/add_mpi.c \
+	%D%/binding.h \
 	%D%/fold.c \
 	%D%/fold.h \
 	%D%/job.c \

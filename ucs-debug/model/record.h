@@ -18,6 +18,10 @@ typedef struct {
     bool has_file;        /* the file that was loaded could be read */
 } ucsd_module_record_t;
 
+typedef enum {
+    UCSD_FRAME_NATIVE
+} ucsd_frame_kind_t;
+
 /** One for each inlined call too. What is unknown is NULL or 0. */
 typedef struct {
     const char *function;
@@ -28,6 +32,8 @@ typedef struct {
     uint64_t offset; /* in a calling frame, of a byte inside the call */
     uint64_t sp;
     uint64_t cfa;
+    const ucsd_regs_t *regs; /* as recovered for this frame; NULL once it is saved or merged */
+    ucsd_frame_kind_t kind;
     ucsd_method_t method;
     bool is_inlined;
     bool is_entry_point;
