@@ -1,4 +1,6 @@
 libunwinder_la_SOURCES += \
+	%D%/call_fit.c \
+	%D%/call_fit.h \
 	%D%/cfi.c \
 	%D%/cfi.h \
 	%D%/cursor.c \
@@ -12,8 +14,6 @@ libunwinder_la_SOURCES += \
 	%D%/image.h \
 	%D%/libraries.c \
 	%D%/libraries.h \
-	%D%/link.c \
-	%D%/link.h \
 	%D%/maps.c \
 	%D%/maps.h \
 	%D%/module.c \

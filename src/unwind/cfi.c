@@ -210,31 +210,31 @@ static bool read_cfa(const session_t *session, uint64_t value, ucsd_recipe_t *re
 }
 
 static bool read_rule(const session_t *session, const ucsd_regs_t *caller, unsigned reg,
-                      ucsd_rule_t *rule)
+                      ucsd_reg_rule_t *rule)
 {
     symbol_t symbol;
 
     if ((caller->known & UCSD_BIT(reg)) == 0) {
-        *rule = (ucsd_rule_t){.kind = UCSD_RULE_LOST};
+        *rule = (ucsd_reg_rule_t){.kind = UCSD_RULE_LOST};
         return true;
     }
     if (!read_symbol(session, caller->value[reg], &symbol) || symbol.offset != 0) {
         return false;
     }
     if (symbol.origin < ORIGIN_LOAD) {
-        *rule = symbol.origin == reg ? (ucsd_rule_t){.kind = UCSD_RULE_SAME}
-                                     : (ucsd_rule_t){UCSD_RULE_IN_REG, symbol.origin, 0};
+        *rule = symbol.origin == reg ? (ucsd_reg_rule_t){.kind = UCSD_RULE_SAME}
+                                     : (ucsd_reg_rule_t){UCSD_RULE_IN_REG, symbol.origin, 0};
         return true;
     }
 
     uint64_t address = session->loads[symbol.origin - ORIGIN_LOAD];
     int64_t from_cfa = (int64_t)(address - caller->value[UCSD_REG_SP]);
     if (from_cfa == (int32_t)from_cfa) {
-        *rule = (ucsd_rule_t){UCSD_RULE_AT_CFA, 0, (int32_t)from_cfa};
+        *rule = (ucsd_reg_rule_t){UCSD_RULE_AT_CFA, 0, (int32_t)from_cfa};
         return true;
     }
     bool is_plain = read_symbol(session, address, &symbol) && symbol.origin < ORIGIN_LOAD;
-    *rule = (ucsd_rule_t){UCSD_RULE_AT_REG, symbol.origin, symbol.offset};
+    *rule = (ucsd_reg_rule_t){UCSD_RULE_AT_REG, symbol.origin, symbol.offset};
     return is_plain;
 }
 

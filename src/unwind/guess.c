@@ -5,7 +5,7 @@
 #include "unwind/guess.h"
 
 #include "base/sys.h"
-#include "unwind/link.h"
+#include "unwind/call_fit.h"
 #include "unwind/plan.h"
 
 #define SCAN_BYTES_MAX      ((uint64_t)1 << 20)
@@ -44,8 +44,8 @@ static chain_t check_chain(const ucsd_walk_t *start)
             return CHAIN_BROKEN;
         }
         if (caller.site.kind == UCSD_SITE_AFTER_CALL &&
-            ucsd_link_check(walk.space, ucsd_walk_ip(&caller), ucsd_walk_position(&walk)) ==
-                UCSD_LINK_IMPOSSIBLE) {
+            ucsd_call_fit(walk.space, ucsd_walk_ip(&caller), ucsd_walk_position(&walk)) ==
+                UCSD_FIT_IMPOSSIBLE) {
             return CHAIN_BROKEN;
         }
     }
@@ -108,16 +108,16 @@ static bool is_believable(const scan_t *scan, uint64_t slot, ucsd_walk_t *caller
         return false;
     }
 
-    ucsd_link_t link = scan->callee_is_lost ? UCSD_LINK_POSSIBLE
-                                            : ucsd_link_check(walk->space, ucsd_walk_ip(caller),
-                                                              ucsd_walk_position(walk));
-    if (link == UCSD_LINK_IMPOSSIBLE) {
+    ucsd_call_fit_t fit = scan->callee_is_lost ? UCSD_FIT_POSSIBLE
+                                               : ucsd_call_fit(walk->space, ucsd_walk_ip(caller),
+                                                               ucsd_walk_position(walk));
+    if (fit == UCSD_FIT_IMPOSSIBLE) {
         return false;
     }
 
     chain_t chain = recover_frame_pointer(walk, caller);
     return chain == CHAIN_SOUND ||
-           (chain == CHAIN_UNPROVEN && (link == UCSD_LINK_CERTAIN || scan->accepts_unproven));
+           (chain == CHAIN_UNPROVEN && (fit == UCSD_FIT_CERTAIN || scan->accepts_unproven));
 }
 
 static bool scan_stack(const scan_t *scan, ucsd_walk_t *caller)
@@ -167,8 +167,9 @@ static bool follow_frame_pointer(const ucsd_walk_t *walk, ucsd_walk_t *caller)
     }
     set_frame_pointer(caller, saved);
 
-    ucsd_link_t link = ucsd_link_check(walk->space, ucsd_walk_ip(caller), ucsd_walk_position(walk));
-    if (link == UCSD_LINK_POSSIBLE) {
+    ucsd_call_fit_t fit =
+        ucsd_call_fit(walk->space, ucsd_walk_ip(caller), ucsd_walk_position(walk));
+    if (fit == UCSD_FIT_POSSIBLE) {
         /* If this function keeps no frame pointer, that frame is its caller's, which we'd skip. */
         scan_t below = {walk, {ucsd_walk_sp(walk), frame}, false, false};
         ucsd_walk_t nearer;
@@ -177,7 +178,7 @@ static bool follow_frame_pointer(const ucsd_walk_t *walk, ucsd_walk_t *caller)
             *caller = nearer;
         }
     }
-    return link != UCSD_LINK_IMPOSSIBLE;
+    return fit != UCSD_FIT_IMPOSSIBLE;
 }
 
 /* The ip is not code. A call that went there pushed its return address and changed nothing else. */

@@ -10,14 +10,14 @@ typedef enum {
     UCSD_RULE_AT_CFA, /* in memory at the CFA + offset */
     UCSD_RULE_AT_REG, /* in memory at reg + offset */
     UCSD_RULE_IN_REG
-} ucsd_rule_kind_t;
+} ucsd_reg_rule_kind_t;
 
 /* Neither structure has padding, so memcmp compares them. */
 typedef struct {
     uint16_t kind;
     uint16_t reg;
     int32_t offset;
-} ucsd_rule_t;
+} ucsd_reg_rule_t;
 
 typedef enum {
     UCSD_RECIPE_NONE,
@@ -38,8 +38,8 @@ typedef struct {
     bool cfa_is_indirect;
     int32_t cfa_offset;
     int32_t cfa_addend;
-    ucsd_rule_t return_address;
-    ucsd_rule_t saved[UCSD_SAVED_COUNT]; /* in the order of ucsd_saved_regs */
+    ucsd_reg_rule_t return_address;
+    ucsd_reg_rule_t saved[UCSD_SAVED_COUNT]; /* in the order of ucsd_saved_regs */
 } ucsd_recipe_t;
 
 /** A recipe that holds from start to the next span's start. */

@@ -46,13 +46,13 @@ bool ucsd_walk_arrive(ucsd_walk_t *caller)
     return caller->site.kind == UCSD_SITE_AFTER_CALL || caller->site.kind == UCSD_SITE_PLANTED;
 }
 
-static inline uint64_t rule_address(const ucsd_walk_t *walk, ucsd_rule_t rule, uint64_t cfa)
+static inline uint64_t rule_address(const ucsd_walk_t *walk, ucsd_reg_rule_t rule, uint64_t cfa)
 {
     return (rule.kind == UCSD_RULE_AT_CFA ? cfa : walk->regs.value[rule.reg]) + rule.offset;
 }
 
-static inline bool restore(const ucsd_walk_t *walk, ucsd_rule_t rule, unsigned reg, uint64_t cfa,
-                           uint64_t *value_p)
+static inline bool restore(const ucsd_walk_t *walk, ucsd_reg_rule_t rule, unsigned reg,
+                           uint64_t cfa, uint64_t *value_p)
 {
     if (rule.kind == UCSD_RULE_SAME || rule.kind == UCSD_RULE_IN_REG) {
         unsigned source = rule.kind == UCSD_RULE_SAME ? reg : rule.reg;
@@ -67,7 +67,7 @@ static inline bool restore(const ucsd_walk_t *walk, ucsd_rule_t rule, unsigned r
 static ucsd_follow_t apply_rules(const ucsd_walk_t *walk, ucsd_walk_t *caller)
 {
     const ucsd_recipe_t *recipe = &walk->site.recipe;
-    ucsd_rule_t rule = recipe->return_address;
+    ucsd_reg_rule_t rule = recipe->return_address;
     uint64_t *values = caller->regs.value;
 
     if (!ucsd_walk_knows(walk, recipe->cfa_reg)) {

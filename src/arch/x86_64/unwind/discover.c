@@ -45,7 +45,7 @@ static uint64_t next_entry(const discovery_t *discovery, uint64_t address, uint6
     return next < discovery->entries.count ? UCSD_MIN(entries[next], limit) : limit;
 }
 
-static ucsd_evidence_t weigh_entry(discovery_t *discovery, uint64_t address, ucsd_range_t gap)
+static ucsd_entry_fit_t weigh_entry(discovery_t *discovery, uint64_t address, ucsd_range_t gap)
 {
     return ucsd_weigh_entry(&discovery->ahead, (ucsd_range_t){address, gap.end});
 }
@@ -119,7 +119,7 @@ static bool starts_function(discovery_t *discovery, position_t position, ucsd_ra
     /* Most calls return. Padding after one aligns either a loop, or the next function. */
     bool cannot_fall_in = position == AFTER_END || (position == AFTER_PADDED_CALL &&
                                                     !contains(&discovery->jumps_back, rest.start));
-    ucsd_evidence_t evidence = weigh_entry(discovery, rest.start, rest);
+    ucsd_entry_fit_t evidence = weigh_entry(discovery, rest.start, rest);
     return cannot_fall_in ? evidence != UCSD_ENTRY_NO : evidence >= UCSD_ENTRY_YES;
 }
 

@@ -342,22 +342,22 @@ static int find_register(const ucsd_frame_state_t *state, ucsd_value_kind_t kind
     return -1;
 }
 
-static ucsd_rule_t rule_for_address(const ucsd_frame_state_t *state, ucsd_value_t address)
+static ucsd_reg_rule_t rule_for_address(const ucsd_frame_state_t *state, ucsd_value_t address)
 {
     if (address.kind == UCSD_VALUE_CFA) {
-        return (ucsd_rule_t){UCSD_RULE_AT_CFA, 0, address.number};
+        return (ucsd_reg_rule_t){UCSD_RULE_AT_CFA, 0, address.number};
     }
 
     int base = find_register(state, UCSD_VALUE_REBASED);
-    return base < 0 ? (ucsd_rule_t){.kind = UCSD_RULE_LOST}
-                    : (ucsd_rule_t){UCSD_RULE_AT_REG, (uint16_t)base,
-                                    plus(address, -(int64_t)state->regs[base].number).number};
+    return base < 0 ? (ucsd_reg_rule_t){.kind = UCSD_RULE_LOST}
+                    : (ucsd_reg_rule_t){UCSD_RULE_AT_REG, (uint16_t)base,
+                                        plus(address, -(int64_t)state->regs[base].number).number};
 }
 
-static ucsd_rule_t rule_for(const ucsd_frame_state_t *state, unsigned reg)
+static ucsd_reg_rule_t rule_for(const ucsd_frame_state_t *state, unsigned reg)
 {
     int slot = slot_holding(state, original(reg));
-    ucsd_rule_t rule = {.kind = UCSD_RULE_LOST};
+    ucsd_reg_rule_t rule = {.kind = UCSD_RULE_LOST};
 
     if (slot >= 0) {
         rule = rule_for_address(state, state->slots[slot].address);
@@ -368,7 +368,7 @@ static ucsd_rule_t rule_for(const ucsd_frame_state_t *state, unsigned reg)
     }
     for (unsigned holder = 0; holder < UCSD_REG_IP && rule.kind == UCSD_RULE_LOST; holder++) {
         if (equal(state->regs[holder], original(reg))) {
-            rule = (ucsd_rule_t){UCSD_RULE_IN_REG, (uint16_t)holder, 0};
+            rule = (ucsd_reg_rule_t){UCSD_RULE_IN_REG, (uint16_t)holder, 0};
         }
     }
     return rule;
@@ -385,7 +385,7 @@ static bool locate_cfa(const ucsd_frame_state_t *state, ucsd_recipe_t *recipe)
 
     /* In a realigned frame the old stack pointer is kept on the new stack. */
     for (int i = 0; i < UCSD_SLOTS_MAX && base != SP && !is_standard; i++) {
-        ucsd_rule_t place = rule_for_address(state, state->slots[i].address);
+        ucsd_reg_rule_t place = rule_for_address(state, state->slots[i].address);
 
         if (state->slots[i].content.kind == UCSD_VALUE_CFA && place.kind == UCSD_RULE_AT_REG &&
             (base < 0 || (scratch_registers() & 1U << base) != 0)) {

@@ -5,8 +5,8 @@
 
 static void describe_return_address(const ucsd_recipe_t *recipe, ucsd_interval_t *interval)
 {
-    ucsd_rule_t rule = recipe->return_address;
-    ucsd_rule_t frame_pointer = recipe->saved[0];
+    ucsd_reg_rule_t rule = recipe->return_address;
+    ucsd_reg_rule_t frame_pointer = recipe->saved[0];
 
     if (recipe->kind != UCSD_RECIPE_FRAME) {
         return;
@@ -38,7 +38,7 @@ static void describe_return_address(const ucsd_recipe_t *recipe, ucsd_interval_t
 
 static void describe_frame_pointer(const ucsd_recipe_t *recipe, ucsd_interval_t *interval)
 {
-    ucsd_rule_t rule = recipe->saved[0];
+    ucsd_reg_rule_t rule = recipe->saved[0];
     bool is_from_cfa = rule.kind == UCSD_RULE_AT_CFA;
 
     if (rule.kind == UCSD_RULE_SAME) {

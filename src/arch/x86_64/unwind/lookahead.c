@@ -76,7 +76,7 @@ void ucsd_look_ahead(ucsd_window_t *code, uint64_t start, ucsd_range_t bounds,
     }
 }
 
-ucsd_evidence_t ucsd_weigh_entry(ucsd_window_t *code, ucsd_range_t range)
+ucsd_entry_fit_t ucsd_weigh_entry(ucsd_window_t *code, ucsd_range_t range)
 {
     ucsd_lookahead_t ahead;
 

@@ -31,9 +31,9 @@ typedef enum {
     UCSD_ENTRY_MAYBE,
     UCSD_ENTRY_YES,
     UCSD_ENTRY_WITH_PROLOGUE
-} ucsd_evidence_t;
+} ucsd_entry_fit_t;
 
 /** How well the start of @a range fits an entry point, where only a return address is pushed. */
-ucsd_evidence_t ucsd_weigh_entry(ucsd_window_t *code, ucsd_range_t range);
+ucsd_entry_fit_t ucsd_weigh_entry(ucsd_window_t *code, ucsd_range_t range);
 
 #endif
