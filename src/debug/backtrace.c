@@ -4,6 +4,7 @@
 #include <ucs-debug/debug.h>
 
 #include <stdlib.h>
+#include <ucontext.h>
 
 /* UCX's, which programs and people parse. */
 #define LINE_FORMAT "%2d 0x%016lx %s()  %s:%u\n"

@@ -7,6 +7,7 @@
 #include "debug/state.h"
 #include "protocol/marks.h"
 #include "signal/death.h"
+#include "signal/park.h"
 #include "signal/turn.h"
 
 #include <sys/prctl.h>

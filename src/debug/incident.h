@@ -4,6 +4,8 @@
 
 #include "protocol/request.h"
 
+#include <ucontext.h>
+
 /** The caller must end the process afterwards: the turn is kept, and other threads stay parked. */
 void ucsd_incident_fatal_signal(const siginfo_t *info, ucontext_t *context);
 

@@ -9,7 +9,7 @@ static const char *explain(int failure)
         return "did not finish within UCS_REPORT_TIMEOUT";
     case UCSD_SPAWN_FAILED:
         return "could not be started";
-    case UCSD_REPORTER_BAD_REQUEST:
+    case UCSD_REPORTER_OTHER_RELEASE:
         return "is of another version than this library";
     default:
         return "failed";
@@ -39,6 +39,12 @@ void ucsd_print_raw_frames(ucsd_output_t *output, const ucsd_stack_t *stack, int
     ucsd_output_line(output,
                      "The reporter %s. For names and lines: ucs-debug lookup -e MODULE OFFSET",
                      explain(failure));
+    if (failure == UCSD_REPORTER_OTHER_RELEASE) {
+        ucsd_output_line(output,
+                         "This library is of release " PACKAGE_VERSION
+                         " (protocol %d). Install the same release as %s",
+                         UCSD_PROTOCOL_VERSION, ucsd_state.reporter);
+    }
     for (uint32_t i = 0; i < stack->frame_count; i++) {
         const ucsd_raw_frame_t *frame = &stack->frames[i];
         uint64_t skipped = frame->repeats * frame->cycle + frame->omitted;

@@ -24,7 +24,7 @@ bool ucsd_is_heard(void)
 void ucsd_request_begin(ucsd_request_t *request, ucsd_task_t task)
 {
     memset(request, 0, offsetof(ucsd_request_t, stack));
-    request->size = sizeof(*request);
+    request->header = UCSD_REQUEST_HEADER;
     request->task = task;
     request->config = ucsd_state.config;
     request->identity = ucsd_state.identity;

@@ -13,6 +13,7 @@
 #include "protocol/environment.h"
 #include "signal/death.h"
 #include "signal/handlers.h"
+#include "signal/park.h"
 #include "ucx/libucs.h"
 
 #include <ucs-debug/debug.h>

@@ -6,6 +6,8 @@ libcommon_la_SOURCES += \
 	%D%/mpi_calls.def \
 	%D%/mpi_names.c \
 	%D%/mpi_state.h \
+	%D%/park.h \
+	%D%/reporter.h \
 	%D%/request.c \
 	%D%/request.h \
 	%D%/version.h

@@ -1,10 +1,12 @@
-/* What the library sends to the reporter, and what comes back. Both are of the same build. */
+/* What the library sends to the reporter, and what comes back. */
 #ifndef UCSD_PROTOCOL_REQUEST_H
 #define UCSD_PROTOCOL_REQUEST_H
 
 #include "base/identity.h"
 #include "config/config.h"
-#include "signal/park.h"
+#include "protocol/park.h"
+#include "protocol/reporter.h"
+#include "protocol/version.h"
 #include "unwind/stack.h"
 
 #define UCSD_MESSAGE_SIZE     512
@@ -35,7 +37,7 @@ enum {
     UCSD_REPORTER_NEEDS_STACK = 10, /* it cannot read our memory; ask again with has_stack */
     UCSD_REPORTER_NEEDS_THREADS,    /* it may not trace us; ask again with has_threads */
     UCSD_REPORTER_NO_DEBUGGER,
-    UCSD_REPORTER_BAD_REQUEST
+    UCSD_REPORTER_OTHER_RELEASE = 13 /* the same in every release, so that each understands it */
 };
 
 /** A connection that failed. What is unknown is empty. */
@@ -58,8 +60,18 @@ typedef struct {
     uint64_t frame_address; /* the CFA of the innermost frame in the program's own code, or 0 */
 } ucsd_focus_t;
 
+/** The start of a request. Its layout never changes, and nothing after it is read if it differs. */
 typedef struct {
-    size_t size; /* of this structure, which tells another build's */
+    char magic[4];
+    uint32_t version;
+    uint64_t size; /* of ucsd_request_t, which also tells apart two builds of one version */
+} ucsd_request_header_t;
+
+#define UCSD_REQUEST_HEADER                                                                        \
+    ((ucsd_request_header_t){{'U', 'C', 'S', 'D'}, UCSD_PROTOCOL_VERSION, sizeof(ucsd_request_t)})
+
+typedef struct {
+    ucsd_request_header_t header;
     ucsd_task_t task;
     ucsd_config_t config;
     ucsd_identity_t identity;

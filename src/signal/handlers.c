@@ -15,9 +15,6 @@ static UCSD_THREAD_LOCAL struct {
     const void *frame;
 } passed_on;
 
-/** In arch/NAME: turns off the checks of the CPU that a handler inherits and libc would fail. */
-void ucsd_clear_trap_flags(void);
-
 static void handle(int signo, siginfo_t *info, void *context);
 
 static bool is_in(ucsd_sigset_t signals, int signo)
@@ -114,7 +111,7 @@ static UCSD_NOINLINE UCSD_NORETURN void fail_without_details(int signo)
 
 static void handle(int signo, siginfo_t *info, void *context)
 {
-    ucsd_clear_trap_flags();
+    ucsd_arch_clear_trap_flags();
 
     int saved_errno = errno;
     bool has_details = ucsd_is_readable((uint64_t)info) && info->si_signo == signo &&

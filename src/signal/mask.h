@@ -2,18 +2,10 @@
 #ifndef UCSD_SIGNAL_MASK_H
 #define UCSD_SIGNAL_MASK_H
 
-#include "base/signames.h"
+#include "arch/signal.h"
 #include "base/sys.h"
 
 #define UCSD_ALL_SIGNALS UINT64_MAX
-
-/** The kernel's struct sigaction. */
-typedef struct {
-    void (*handler)(int, siginfo_t *, void *);
-    unsigned long flags;
-    void (*restorer)(void);
-    ucsd_sigset_t mask;
-} ucsd_kernel_action_t;
 
 /** glibc's other name for sigaction(), which nobody interposes. */
 int ucsd_libc_sigaction(int signo, const struct sigaction *action,

@@ -57,21 +57,9 @@ static void park(int signo, siginfo_t *info, void *context)
     }
 }
 
-/* The kernel needs glibc's code for returning from a handler, which any action of glibc's names. */
-static void (*find_restorer(void))(void)
-{
-    ucsd_kernel_action_t action = {0};
-
-    for (int signo = SIGILL; signo <= SIGSEGV && action.restorer == NULL; signo++) {
-        ucsd_kernel_sigaction(signo, NULL, &action);
-    }
-    return action.restorer;
-}
-
 /* glibc sets its handler when it makes a second thread. Ours stays, for signals that are late. */
 static bool install(void)
 {
-    const unsigned long has_restorer = 0x04000000; /* SA_RESTORER */
     ucsd_kernel_action_t action;
 
     if (!ucsd_kernel_sigaction(UCSD_PARK_SIGNAL, NULL, &action) || action.handler == park) {
@@ -80,9 +68,10 @@ static bool install(void)
     if ((action.flags & SA_SIGINFO) != 0) {
         glibc_action = action;
     }
-    action = (ucsd_kernel_action_t){park, SA_SIGINFO | SA_ONSTACK | SA_RESTART | has_restorer,
-                                    action.restorer ?: find_restorer(), UCSD_ALL_SIGNALS};
-    return action.restorer != NULL && ucsd_kernel_sigaction(UCSD_PARK_SIGNAL, &action, NULL);
+    action = (ucsd_kernel_action_t){
+        .handler = park, .flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART, .mask = UCSD_ALL_SIGNALS};
+    return ucsd_arch_add_restorer(&action) &&
+           ucsd_kernel_sigaction(UCSD_PARK_SIGNAL, &action, NULL);
 }
 
 void ucsd_park_listen(ucsd_park_listener_t *new_listener)

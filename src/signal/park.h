@@ -4,22 +4,10 @@
 
 #include "base/compiler.h"
 #include "protocol/asks.h"
+#include "protocol/park.h"
 
-#include <sys/types.h>
+#include <signal.h>
 #include <ucontext.h>
-
-/*
- * The real-time signal that glibc keeps for setuid(). It is the one that reaches progress threads,
- * which block all that they can, and no program has a use of its own for it.
- */
-#define UCSD_PARK_SIGNAL 33
-
-#define UCSD_THREADS_MAX 4096
-
-typedef struct {
-    pid_t tid;
-    uint64_t context; /* the address of its ucontext_t, or 0 if it has not stopped */
-} ucsd_parked_t;
 
 /** Called in a handler, for the same signal when another process queues it with a @a value. */
 typedef void ucsd_park_listener_t(int value, const ucontext_t *context);

@@ -1,7 +1,7 @@
 /*
  * fork() is unsafe with memory that is registered for RDMA, and a child that execs sends SIGCHLD
- * whatever it was cloned with. So a *supervisor* that shares our memory and never execs stands in
- * between. It has descriptors, limits and timers of its own, so it works when ours are used up.
+ * whatever it was cloned with. So an *intermediary* that shares our memory and never execs stands
+ * in between. It has descriptors, limits and timers of its own, so it works when ours are used up.
  */
 #include "signal/spawn.h"
 
@@ -18,7 +18,7 @@
 #define SYS_close_range 436
 #endif
 
-/* The supervisor's ends of the two pipes. */
+/* The intermediary's ends of the two pipes. */
 enum {
     FD_TO_HELPER = UCSD_FD_FIRST_FREE,
     FD_FROM_HELPER,
@@ -119,7 +119,7 @@ static bool die_with_parent(const launch_t *launch)
     return syscall(SYS_getppid) == launch->parent;
 }
 
-/* SIGALRM's default action ends the supervisor wherever it waits, and so the helper. */
+/* SIGALRM's default action ends the intermediary wherever it waits, and so the helper. */
 static void die_at(ucsd_time_t deadline)
 {
     struct timespec left = ucsd_time_left(deadline);
@@ -154,7 +154,7 @@ static int wait_for(pid_t child)
     return status;
 }
 
-static int supervise(void *arg)
+static int mediate(void *arg)
 {
     const ucsd_spawn_t *spawn = ((const launch_t *)arg)->spawn;
     launch_t launch = {spawn, ucsd_getpid(), NULL};
@@ -191,10 +191,10 @@ static int supervise(void *arg)
 }
 
 /* At an exit, valgrind would report this copy's leaks and change its status; a timer it misses. */
-static int supervise_under_valgrind(void *arg)
+static int mediate_under_valgrind(void *arg)
 {
     struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
-    int result = *((const launch_t *)arg)->result = supervise(arg);
+    int result = *((const launch_t *)arg)->result = mediate(arg);
     int timer;
 
     if (syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) == 0 &&
@@ -205,17 +205,17 @@ static int supervise_under_valgrind(void *arg)
     return result;
 }
 
-static int run_supervisor(launch_t *launch)
+static int run_intermediary(launch_t *launch)
 {
     const ucsd_spawn_t *spawn = launch->spawn;
 
     /* A debugger cannot stop a thread that waits in vfork, but valgrind allows nothing else. */
     int flags = CLONE_VM | (spawn->is_debugger && !ucsd_under_valgrind ? 0 : CLONE_VFORK);
     ucsd_sigset_t mask = ucsd_change_mask(SIG_SETMASK, UCSD_ALL_SIGNALS);
-    pid_t supervisor =
-        ucsd_clone(launch->result != NULL ? supervise_under_valgrind : supervise,
-                   spawn->stacks->supervisor + sizeof(spawn->stacks->supervisor), flags, launch);
-    int status = supervisor > 0 ? wait_for(supervisor) : W_EXITCODE(UCSD_SPAWN_FAILED, 0);
+    pid_t intermediary = ucsd_clone(
+        launch->result != NULL ? mediate_under_valgrind : mediate,
+        spawn->stacks->intermediary + sizeof(spawn->stacks->intermediary), flags, launch);
+    int status = intermediary > 0 ? wait_for(intermediary) : W_EXITCODE(UCSD_SPAWN_FAILED, 0);
 
     ucsd_change_mask(SIG_SETMASK, mask);
     if (WIFEXITED(status)) {
@@ -229,11 +229,11 @@ int ucsd_spawn(const ucsd_spawn_t *spawn)
     launch_t launch = {spawn, ucsd_getpid(), NULL};
 
     if (!ucsd_under_valgrind || (launch.result = ucsd_shared_pages_alloc(sizeof(int))) == NULL) {
-        return run_supervisor(&launch);
+        return run_intermediary(&launch);
     }
 
     *launch.result = UCSD_SPAWN_FAILED;
-    run_supervisor(&launch);
+    run_intermediary(&launch);
 
     int result = *launch.result;
     ucsd_pages_free(launch.result, sizeof(int));

@@ -3,17 +3,7 @@
 #define UCSD_SIGNAL_SPAWN_H
 
 #include "base/sys.h"
-
-/** The helper's descriptors. One that could not be opened is closed. */
-enum {
-    UCSD_FD_REQUEST = 3,
-    UCSD_FD_RESPONSE,
-    UCSD_FD_MEMORY, /* the caller's /proc/self/mem, which needs no right to trace it */
-    UCSD_FD_MAPS,
-    UCSD_FD_EXECUTABLE,
-    UCSD_FD_FIRST_FREE,
-    UCSD_FD_OFFER = 200 /* where a reporter keeps a record for a collector to take */
-};
+#include "protocol/reporter.h"
 
 /** Results besides the helper's own exit status, which must be lower. */
 enum {
@@ -23,7 +13,7 @@ enum {
 };
 
 typedef struct {
-    char supervisor[32768];
+    char intermediary[32768];
     char helper[16384];
 } __attribute__((aligned(16))) ucsd_spawn_stacks_t;
 

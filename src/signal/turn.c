@@ -4,9 +4,6 @@
 #include "signal/mask.h"
 #include "signal/park.h"
 
-/** In arch/NAME. */
-void ucsd_call_on_stack(void (*work)(void), void *stack_top);
-
 static pid_t owner;
 static ucsd_sigset_t owners_mask;
 static void (*current_work)(void);
@@ -74,6 +71,6 @@ void ucsd_turn_run(void (*work)(void))
 
     current_work = work;
     work_mask = mask;
-    ucsd_call_on_stack(work_without_altstack, work_stack + sizeof(work_stack));
+    ucsd_arch_call_on_stack(work_without_altstack, work_stack + sizeof(work_stack));
     ucsd_change_mask(SIG_SETMASK, mask);
 }

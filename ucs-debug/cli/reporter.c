@@ -3,7 +3,7 @@
 #include "cli/cli.h"
 #include "model/trace.h"
 #include "protocol/environment.h"
-#include "signal/spawn.h"
+#include "protocol/request.h"
 #include "symbols/resolver.h"
 
 /* Deeper recursion is shown once. */
@@ -58,8 +58,11 @@ static int reporter(const ucsd_arguments_t *arguments)
 
     (void)arguments;
     size_t size = ucsd_read_all(UCSD_FD_REQUEST, &request, sizeof(request));
-    if (size < offsetof(ucsd_request_t, stack) || request.size != sizeof(request)) {
-        return UCSD_REPORTER_BAD_REQUEST;
+    if (memcmp(&request.header, &UCSD_REQUEST_HEADER, sizeof(request.header)) != 0) {
+        return UCSD_REPORTER_OTHER_RELEASE; /* the library says so, and prints raw frames */
+    }
+    if (size < offsetof(ucsd_request_t, stack)) {
+        return EXIT_FAILURE;
     }
 
     reset_signals(request.task);

@@ -1,11 +1,11 @@
-/* void ucsd_call_on_stack(void (*work)(void), void *stack_top) */
+/* void ucsd_arch_call_on_stack(void (*work)(void), void *stack_top) */
 #include <cet.h>
 
         .text
-        .globl  ucsd_call_on_stack
-        .hidden ucsd_call_on_stack
-        .type   ucsd_call_on_stack, @function
-ucsd_call_on_stack:
+        .globl  ucsd_arch_call_on_stack
+        .hidden ucsd_arch_call_on_stack
+        .type   ucsd_arch_call_on_stack, @function
+ucsd_arch_call_on_stack:
         .cfi_startproc
         pushq   %rbp
         .cfi_def_cfa_offset 16
@@ -18,6 +18,6 @@ ucsd_call_on_stack:
         .cfi_def_cfa %rsp, 8
         ret
         .cfi_endproc
-        .size   ucsd_call_on_stack, . - ucsd_call_on_stack
+        .size   ucsd_arch_call_on_stack, . - ucsd_arch_call_on_stack
 
         .section .note.GNU-stack, "", @progbits

@@ -1,13 +1,13 @@
-/* void ucsd_clear_trap_flags(void) */
+/* void ucsd_arch_clear_trap_flags(void) */
 #include <cet.h>
 
 #define ALIGNMENT_CHECK 0x40000
 
         .text
-        .globl  ucsd_clear_trap_flags
-        .hidden ucsd_clear_trap_flags
-        .type   ucsd_clear_trap_flags, @function
-ucsd_clear_trap_flags:
+        .globl  ucsd_arch_clear_trap_flags
+        .hidden ucsd_arch_clear_trap_flags
+        .type   ucsd_arch_clear_trap_flags, @function
+ucsd_arch_clear_trap_flags:
         .cfi_startproc
         pushfq
         .cfi_adjust_cfa_offset 8
@@ -16,6 +16,6 @@ ucsd_clear_trap_flags:
         .cfi_adjust_cfa_offset -8
         ret
         .cfi_endproc
-        .size   ucsd_clear_trap_flags, . - ucsd_clear_trap_flags
+        .size   ucsd_arch_clear_trap_flags, . - ucsd_arch_clear_trap_flags
 
         .section .note.GNU-stack, "", @progbits
