@@ -27,6 +27,11 @@ UCSD_EXPORT int ucs_debug_is_handle_errors(void)
 
 UCSD_EXPORT int ucs_debug_is_error_signal(int signum)
 {
+    /* UCX's libucs_signal denies the program these signals, and UCX itself leaves it SIGABRT. */
+    if (signum == SIGABRT &&
+        strstr(ucsd_module_path_at(__builtin_return_address(0)), "libucs_signal") != NULL) {
+        return 0;
+    }
     return ucsd_handlers_is_error_signal(signum);
 }
 

@@ -6,7 +6,9 @@
 #include "debug/raw_frames.h"
 #include "debug/state.h"
 #include "protocol/marks.h"
+#include "signal/caught.h"
 #include "signal/death.h"
+#include "signal/handlers.h"
 #include "signal/park.h"
 #include "signal/turn.h"
 
@@ -18,6 +20,9 @@
 /* An abort() this soon after ucs_handle_error() belongs to the same error. */
 #define ABORT_WINDOW (5 * UCSD_SECOND)
 
+/* After its report, a thread that is exiting has this long before others may end the process. */
+#define EXIT_PATIENCE (5 * UCSD_SECOND)
+
 #define EXPLICIT_DEBUGGING (UCSD_ACTION_FREEZE | UCSD_ACTION_DEBUG)
 
 /* These belong to whoever has the turn. */
@@ -25,6 +30,11 @@ static ucsd_request_t request;
 static ucsd_output_t output;
 static ucsd_spawn_stacks_t spawn_stacks;
 static int debugger_result;
+static ucsd_regs_t callers_regs;
+static const char *handlers_deed; /* what the program did about the fault, if it caught that */
+
+/* The process that has reported a caught fault. However it goes on to end, that is no news. */
+static pid_t given_up;
 
 /* The watchdogs are ending the job, so a lost peer is no news. */
 static bool is_aborting_hang;
@@ -37,6 +47,7 @@ static bool begin(ucsd_incident_kind_t kind, const ucontext_t *context)
         return false;
     }
     ucsd_request_begin(&request, UCSD_TASK_REPORT);
+    handlers_deed = NULL;
     request.kind = kind;
     request.context = (uint64_t)context;
     request.prints = !ucsd_request_is_fatal(&request) ||
@@ -130,6 +141,9 @@ static void report(void)
 {
     request.ucx_message_count = ucsd_history_copy(request.ucx_messages);
     print_headline();
+    if (handlers_deed != NULL) {
+        ucsd_output_line(&output, "The program's handler caught it, and then %s", handlers_deed);
+    }
     print_stack();
 }
 
@@ -204,9 +218,34 @@ static ucsd_time_t longest_report(void)
            (request.is_heard ? UCSD_MIN(request.config.hold_timeout, part_max) : 0);
 }
 
+static bool has_given_up(void)
+{
+    return UCSD_LOAD(given_up) == ucsd_getpid();
+}
+
+static void take_fault(const ucsd_fault_t *fault)
+{
+    request.info = *fault->info;
+    request.context = (uint64_t)fault->context;
+}
+
+/* A signal that a process sends itself from inside a handler is only the way in which it gives up.
+ */
+static void report_first_fault(void)
+{
+    ucsd_fault_t fault;
+
+    if (ucsd_signal_was_sent(&request.info) && request.info.si_pid == request.identity.pid &&
+        ucsd_caught_any() && ucsd_caught_find_behind((const void *)request.context, &fault)) {
+        handlers_deed = request.info.si_signo == SIGABRT ? "aborted" : UCSD_DEED_RAISED;
+        take_fault(&fault);
+    }
+    report();
+}
+
 void ucsd_incident_fatal_signal(const siginfo_t *info, ucontext_t *context)
 {
-    if (!begin(UCSD_INCIDENT_SIGNAL, context) ||
+    if (!begin(UCSD_INCIDENT_SIGNAL, context) || has_given_up() ||
         (info->si_signo == SIGABRT && ucsd_now() < abort_expected_until)) {
         return;
     }
@@ -217,9 +256,47 @@ void ucsd_incident_fatal_signal(const siginfo_t *info, ucontext_t *context)
 
     /* Without us they would be dead now, and one that runs on could exit with status 0. */
     ucsd_park_others();
-    ucsd_turn_run(report);
+    ucsd_turn_run(report_first_fault);
     ucsd_death_set_deadline(UCSD_NEVER);
     offer_to_debugger();
+}
+
+static void look_for_caught_fault(void)
+{
+    ucsd_fault_t fault;
+
+    if (ucsd_caught_find(&callers_regs, &fault)) {
+        take_fault(&fault);
+    }
+}
+
+bool ucsd_incident_giving_up(const char *deed, ucsd_ending_t ending)
+{
+    UCSD_KEEP_ERRNO();
+
+    if (!ucsd_caught_any() || !begin(UCSD_INCIDENT_SIGNAL, NULL)) {
+        return false;
+    }
+    ucsd_arch_capture_regs(&callers_regs);
+    ucsd_turn_run(look_for_caught_fault);
+
+    bool is_in_handler = ucsd_handlers_is_error_signal(request.info.si_signo);
+    if (is_in_handler && !has_given_up() && ucsd_now() >= abort_expected_until) {
+        UCSD_STORE(given_up, request.identity.pid);
+        handlers_deed = deed;
+        ucsd_death_claim_exit(UCSD_NEVER);
+        if (ending == UCSD_ENDS_AT_ONCE) {
+            ucsd_park_others();
+        }
+        ucsd_turn_run(report);
+        offer_to_debugger();
+        ucsd_death_claim_exit(ucsd_deadline(EXIT_PATIENCE));
+    }
+    if (ending == UCSD_ENDS_LATER) {
+        ucsd_park_release();
+    }
+    ucsd_turn_give_back();
+    return is_in_handler;
 }
 
 static void report_error(ucsd_incident_kind_t kind, const char *cause, const char *message,
@@ -247,8 +324,14 @@ void ucsd_incident_mpi_error(const char *cause, const char *message, const ucont
 {
     static bool has_reported; /* an MPI may end a fatal error by calling MPI_Abort */
 
-    if (!UCSD_LOAD(is_aborting_hang) &&
-        !__atomic_exchange_n(&has_reported, true, __ATOMIC_ACQ_REL)) {
+    if (UCSD_LOAD(is_aborting_hang) || has_given_up() ||
+        __atomic_exchange_n(&has_reported, true, __ATOMIC_ACQ_REL)) {
+        return;
+    }
+
+    bool is_abort = strcmp(cause, "mpi-abort") == 0;
+    if (!ucsd_incident_giving_up(is_abort ? "called MPI_Abort" : "made an MPI call that failed",
+                                 UCSD_ENDS_LATER)) {
         report_error(UCSD_INCIDENT_MPI_ERROR, cause, message, context);
     }
 }
@@ -329,6 +412,7 @@ bool ucsd_incident_tell_stuck(void)
 void ucsd_incident_tell_leaving(void)
 {
     if (ucsd_state.identity.size > 1 && ucsd_getpid() == ucsd_state.identity.pid) {
+        ucsd_incident_giving_up("exited without MPI_Finalize", UCSD_ENDS_LATER);
         tell_run("Exiting without MPI_Finalize", UCSD_MARK_LEAVING);
     }
 }

@@ -1,6 +1,7 @@
 #include "debug/state.h"
 
 #include "protocol/environment.h"
+#include "unwind/libraries.h"
 
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -19,6 +20,22 @@ bool ucsd_is_heard(void)
     }
     return S_ISFIFO(stream.st_mode) || S_ISSOCK(stream.st_mode) ||
            syscall(SYS_ioctl, STDERR_FILENO, TCGETS, &terminal) == 0;
+}
+
+const char *ucsd_module_path_at(const void *address)
+{
+    ucsd_loaded_object_t object;
+    ucsd_module_info_t module;
+
+    if (!ucsd_state.can_unwind) {
+        return "";
+    }
+    if (ucsd_libraries.find_object != NULL) {
+        return ucsd_libraries.find_object((void *)address, &object) == 0 ? object.link_map->l_name
+                                                                         : "";
+    }
+    return ucsd_module_find(ucsd_space_self(), (uint64_t)address, &module) == UCS_OK ? module.path
+                                                                                     : "";
 }
 
 void ucsd_request_begin(ucsd_request_t *request, ucsd_task_t task)

@@ -21,6 +21,9 @@ extern ucsd_state_t ucsd_state;
 /** Whether `run` reads our stderr, as far as can be told here. */
 bool ucsd_is_heard(void);
 
+/** The file that holds @a address, or "". From glibc 2.35 on this needs hardly any stack. */
+const char *ucsd_module_path_at(const void *address);
+
 /** Fill in the members that every task needs. */
 void ucsd_request_begin(ucsd_request_t *request, ucsd_task_t task);
 

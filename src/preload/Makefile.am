@@ -1,9 +1,11 @@
 libucs_debug_la_SOURCES += \
 	%D%/dlopen.c \
+	%D%/exits.c \
 	%D%/launcher.c \
 	%D%/launcher.h \
 	%D%/lifecycle.c \
 	%D%/lifecycle.h \
+	%D%/mlockall.c \
 	%D%/mpi.c \
 	%D%/next.c \
 	%D%/next.h \

@@ -11,7 +11,7 @@
 #include "preload/weak_mpi.h"
 #include "protocol/asks.h"
 #include "protocol/environment.h"
-#include "signal/death.h"
+#include "signal/actions.h"
 #include "signal/handlers.h"
 #include "signal/park.h"
 #include "ucx/libucs.h"
@@ -28,29 +28,18 @@ static bool is_inert;
 static bool is_armed;
 static bool knows_libucs;
 
-static const char *path_at(const void *address)
-{
-    ucsd_module_info_t module;
-
-    return ucsd_state.can_unwind &&
-                   ucsd_module_find(ucsd_space_self(), (uint64_t)address, &module) == UCS_OK
-               ? module.path
-               : "";
-}
-
 /* gfortran, Open MPI, Intel Fortran, PSM and glibc's own. */
 static bool is_crash_printer(const void *handler)
 {
     static const char *const printers[] = {
         "libgfortran", "libopen-pal", "libifcore", "libpsm_infinipath",
         "libpsm2",     "libSegFault", NULL};
-    const char *path = path_at(handler);
+    const char *path = ucsd_module_path_at(handler);
 
     return ucsd_is_libucs(path) || ucsd_starts_with_one_of(ucsd_basename(path), printers);
 }
 
 static const ucsd_signal_hooks_t hooks = {
-    .sigaction = ucsd_next_sigaction,
     .is_crash_printer = is_crash_printer,
     .on_error = ucsd_incident_fatal_signal,
     .on_debug_signal = ucsd_incident_dump,
@@ -109,7 +98,6 @@ static void meet_libucs(const char *path)
         }
     }
     ucsd_libucs_attach(path);
-    ucsd_handlers_reclaim();
 }
 
 static const char *libucs_at(const void *address)
@@ -120,13 +108,25 @@ static const char *libucs_at(const void *address)
                                                                              : NULL;
 }
 
-void ucsd_lifecycle_notice(const void *address)
+static UCSD_NOINLINE void meet_libucs_at(const void *address)
 {
-    const char *path = ucsd_is_libucs(path_at(address)) ? libucs_at(address) : NULL;
+    UCSD_KEEP_ERRNO();
+    const char *path = libucs_at(address);
 
-    if (path != NULL && UCSD_LOAD(is_configured)) {
+    if (path != NULL) {
         meet_libucs(path);
     }
+}
+
+bool ucsd_lifecycle_notice(sighandler_t handler)
+{
+    if (ucsd_stand_in_for(handler) != NULL || !ucsd_is_libucs(ucsd_module_path_at(handler))) {
+        return false;
+    }
+    if (UCSD_LOAD(is_configured)) {
+        meet_libucs_at(handler);
+    }
+    return error_signals() != 0;
 }
 
 void ucsd_lifecycle_look_for_libucs(void)
@@ -156,7 +156,12 @@ UCSD_EXPORT void ucs_debug_init(void)
     /* Loading libucs must not undo what the program has disabled or cleaned up. */
     if (libucs != NULL) {
         meet_libucs(libucs);
-    } else if (!UCSD_LOAD(is_armed)) {
+        return;
+    }
+
+    /* A program that asks for our handlers expects to find them, as it would find UCX's. */
+    ucsd_handlers_stop_hiding();
+    if (!UCSD_LOAD(is_armed)) {
         arm();
     }
 }
@@ -166,7 +171,7 @@ UCSD_EXPORT void ucs_debug_cleanup(int on_error)
     UCSD_KEEP_ERRNO();
 
     /* That is libucs's destructor, and the program may well crash after it. */
-    if (ucsd_is_libucs(path_at(__builtin_return_address(0)))) {
+    if (ucsd_is_libucs(ucsd_module_path_at(__builtin_return_address(0)))) {
         if (!on_error) {
             ucsd_libucs_detach();
         }
@@ -190,11 +195,6 @@ __attribute__((constructor)) static void on_load(int argc, char **argv)
     }
     ucsd_lifecycle_look_for_libucs();
     ucsd_unbind_weak_mpi();
-}
-
-__attribute__((destructor)) static void on_exit_or_unload(void)
-{
-    ucsd_death_hold_exit();
 }
 
 /* Without this, AddressSanitizer refuses to start in a program that preloads any other library. */

@@ -1,26 +1,43 @@
 #include "preload/next.h"
 
-#include "base/compiler.h"
+#include "base/sys.h"
 
 #include <dlfcn.h>
 
-static const char *const names[UCSD_NEXT_COUNT] = {"sigaction", "signal", "pthread_create",
-                                                   "thrd_create", "dlopen"};
+static const char *const names[UCSD_NEXT_COUNT] = {
+    [UCSD_NEXT_SIGACTION] = "sigaction",
+    [UCSD_NEXT_SIGNAL] = "signal",
+    [UCSD_NEXT_SYSV_SIGNAL] = "sysv_signal",
+    [UCSD_NEXT_SIGSET] = "sigset",
+    [UCSD_NEXT_SIGINTERRUPT] = "siginterrupt",
+    [UCSD_NEXT_SIGALTSTACK] = "sigaltstack",
+    [UCSD_NEXT_EXIT] = "exit",
+    [UCSD_NEXT_QUICK_EXIT] = "quick_exit",
+    [UCSD_NEXT_EXIT_AT_ONCE] = "_exit",
+    [UCSD_NEXT_ABORT] = "abort",
+    [UCSD_NEXT_RAISE] = "raise",
+    [UCSD_NEXT_KILL] = "kill",
+    [UCSD_NEXT_PTHREAD_CREATE] = "pthread_create",
+    [UCSD_NEXT_THRD_CREATE] = "thrd_create",
+    [UCSD_NEXT_DLOPEN] = "dlopen",
+    [UCSD_NEXT_MLOCKALL] = "mlockall",
+};
 static void *functions[UCSD_NEXT_COUNT];
+
+static UCSD_NOINLINE void *look_up_next(ucsd_next_t function)
+{
+    UCSD_KEEP_ERRNO();
+
+    /* If there is none, libc comes before us and is not hidden. */
+    void *address = dlsym(RTLD_NEXT, names[function]) ?: dlsym(RTLD_DEFAULT, names[function]);
+
+    UCSD_STORE(functions[function], address);
+    return address;
+}
 
 void *ucsd_next(ucsd_next_t function)
 {
-    void *address = UCSD_LOAD(functions[function]);
-
-    if (address == NULL) {
-        address = dlsym(RTLD_NEXT, names[function]);
-    }
-    if (address == NULL) {
-        address =
-            dlsym(RTLD_DEFAULT, names[function]); /* libc comes before us, and is not hidden */
-    }
-    UCSD_STORE(functions[function], address);
-    return address;
+    return UCSD_LOAD(functions[function]) ?: look_up_next(function);
 }
 
 void ucsd_next_resolve(void)
@@ -28,11 +45,4 @@ void ucsd_next_resolve(void)
     for (int function = 0; function < UCSD_NEXT_COUNT; function++) {
         ucsd_next(function);
     }
-}
-
-int ucsd_next_sigaction(int signo, const struct sigaction *action, struct sigaction *old)
-{
-    __typeof__(sigaction) *next = ucsd_next(UCSD_NEXT_SIGACTION);
-
-    return next(signo, action, old);
 }

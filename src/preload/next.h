@@ -2,14 +2,23 @@
 #ifndef UCSD_PRELOAD_NEXT_H
 #define UCSD_PRELOAD_NEXT_H
 
-#include <signal.h>
-
 typedef enum {
     UCSD_NEXT_SIGACTION,
     UCSD_NEXT_SIGNAL,
+    UCSD_NEXT_SYSV_SIGNAL,
+    UCSD_NEXT_SIGSET,
+    UCSD_NEXT_SIGINTERRUPT,
+    UCSD_NEXT_SIGALTSTACK,
+    UCSD_NEXT_EXIT,
+    UCSD_NEXT_QUICK_EXIT,
+    UCSD_NEXT_EXIT_AT_ONCE,
+    UCSD_NEXT_ABORT,
+    UCSD_NEXT_RAISE,
+    UCSD_NEXT_KILL,
     UCSD_NEXT_PTHREAD_CREATE,
     UCSD_NEXT_THRD_CREATE,
     UCSD_NEXT_DLOPEN,
+    UCSD_NEXT_MLOCKALL,
     UCSD_NEXT_COUNT
 } ucsd_next_t;
 
@@ -18,7 +27,5 @@ void ucsd_next_resolve(void);
 
 /** Other libraries' constructors may need one before ours has run. */
 void *ucsd_next(ucsd_next_t function);
-
-int ucsd_next_sigaction(int signo, const struct sigaction *action, struct sigaction *old);
 
 #endif

@@ -42,15 +42,14 @@ static UCSD_NOINLINE start_t install(start_t *stack)
     UCSD_KEEP_ERRNO();
     start_t start = *stack;
 
-    if (ucsd_altstack_install(stack)) {
-        pthread_setspecific(stack_key, stack);
-    }
+    ucsd_altstack_give(stack);
+    pthread_setspecific(stack_key, stack);
     return start;
 }
 
 void ucsd_threads_protect_current(void)
 {
-    start_t *stack = prepare(NULL, NULL);
+    start_t *stack = ucsd_altstack_is_given() ? NULL : prepare(NULL, NULL);
 
     if (stack != NULL) {
         install(stack);

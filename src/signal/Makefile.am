@@ -1,6 +1,10 @@
 libucs_debug_la_SOURCES += \
+	%D%/actions.c \
+	%D%/actions.h \
 	%D%/altstack.c \
 	%D%/altstack.h \
+	%D%/caught.c \
+	%D%/caught.h \
 	%D%/death.c \
 	%D%/death.h \
 	%D%/handlers.c \
@@ -17,3 +21,6 @@ libucs_debug_la_SOURCES += \
 	src/arch/x86_64/signal/frame.c \
 	src/arch/x86_64/signal/kernel_action.h \
 	src/arch/x86_64/signal/restorer.c
+
+# For test/check-signal-safety.sh.
+EXTRA_DIST += test/call-graph.awk

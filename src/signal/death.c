@@ -10,6 +10,18 @@ static siginfo_t original;
 static pid_t dying_thread;
 static int timer = NO_TIMER;
 
+static pid_t exiting_thread;
+static ucsd_time_t exit_deadline;
+
+siginfo_t ucsd_raised_signal(int signo)
+{
+    siginfo_t info = {.si_signo = signo, .si_code = SI_TKILL};
+
+    info.si_pid = ucsd_getpid();
+    info.si_uid = (uid_t)syscall(SYS_getuid);
+    return info;
+}
+
 void ucsd_death_begin(const siginfo_t *info)
 {
     original = *info;
@@ -76,12 +88,27 @@ void ucsd_die_now(const siginfo_t *info)
     }
 }
 
+void ucsd_death_claim_exit(ucsd_time_t deadline)
+{
+    UCSD_STORE(exit_deadline, deadline);
+    UCSD_STORE(exiting_thread, ucsd_gettid());
+}
+
+static bool is_another_thread(pid_t tid)
+{
+    return tid != 0 && tid != ucsd_gettid() && ucsd_is_own_thread(tid);
+}
+
 void ucsd_death_hold_exit(void)
 {
-    pid_t dying;
+    UCSD_KEEP_ERRNO();
+    pid_t other;
 
-    while ((dying = UCSD_LOAD(dying_thread)) != 0 && dying != ucsd_gettid() &&
-           ucsd_is_own_thread(dying)) {
-        ucsd_futex_wait(&dying_thread, dying, UCSD_NEVER);
+    while (is_another_thread(other = UCSD_LOAD(dying_thread))) {
+        ucsd_futex_wait(&dying_thread, other, UCSD_NEVER);
+    }
+    while (is_another_thread(other = UCSD_LOAD(exiting_thread)) &&
+           ucsd_now() < UCSD_LOAD(exit_deadline)) {
+        ucsd_futex_wait(&exiting_thread, other, ucsd_deadline(UCSD_SECOND));
     }
 }

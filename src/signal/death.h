@@ -7,6 +7,9 @@
 
 #include <ucontext.h>
 
+/** The siginfo that raise() would give. */
+siginfo_t ucsd_raised_signal(int signo);
+
 /** From now on, a fault in this thread ends the process by @a info. It must hold the turn. */
 void ucsd_death_begin(const siginfo_t *info);
 
@@ -25,7 +28,10 @@ void ucsd_die_on_return(const siginfo_t *info, ucontext_t *context);
 
 UCSD_NORETURN void ucsd_die_now(const siginfo_t *info);
 
-/** Keep a thread that is in exit() from ending the process while another reports a crash. */
+/** This thread is about to end the process with a status of its own, by @a deadline. */
+void ucsd_death_claim_exit(ucsd_time_t deadline);
+
+/** Keep a thread that is exiting from ending the process while another reports a crash. */
 void ucsd_death_hold_exit(void);
 
 #endif

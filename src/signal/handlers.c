@@ -1,94 +1,199 @@
 #include "signal/handlers.h"
 
+#include "signal/actions.h"
+#include "signal/caught.h"
 #include "signal/death.h"
 #include "signal/mask.h"
+
+/* By default these are ignored, or only stop the process. */
+#define HARMLESS_SIGNALS                                                                           \
+    (UCSD_SIGNAL_BIT(SIGCHLD) | UCSD_SIGNAL_BIT(SIGCONT) | UCSD_SIGNAL_BIT(SIGURG) |               \
+     UCSD_SIGNAL_BIT(SIGWINCH) | UCSD_SIGNAL_BIT(SIGSTOP) | UCSD_SIGNAL_BIT(SIGTSTP) |             \
+     UCSD_SIGNAL_BIT(SIGTTIN) | UCSD_SIGNAL_BIT(SIGTTOU))
 
 static const ucsd_signal_hooks_t *hooks;
 static ucsd_sigset_t error_signals;
 static ucsd_sigset_t debug_signals;
-static struct sigaction previous[UCSD_SIGNAL_MAX + 1];
-static pid_t installer;
+static bool is_hidden = true;
 
-/* The latest call of a previous handler in this thread, to notice one that calls us back. */
-static UCSD_THREAD_LOCAL struct {
-    const void *context;
-    const void *frame;
-} passed_on;
-
-static void handle(int signo, siginfo_t *info, void *context);
+/* The user has asked for the debug signal, so it is ours even if it was ignored or handled. */
+static sighandler_t displaced_by_debug_signal;
 
 static bool is_in(ucsd_sigset_t signals, int signo)
 {
     return signo > 0 && signo <= UCSD_SIGNAL_MAX && (signals & UCSD_SIGNAL_BIT(signo)) != 0;
 }
 
-static ucsd_sigset_t taken_signals(void)
+bool ucsd_handlers_is_error_signal(int signo)
 {
-    return UCSD_LOAD(error_signals) | UCSD_LOAD(debug_signals);
+    return is_in(UCSD_LOAD(error_signals), signo);
 }
 
-static bool is_function(const struct sigaction *action)
+static bool is_debug_signal(int signo)
 {
-    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+    return is_in(UCSD_LOAD(debug_signals), signo);
 }
 
-static bool is_printer(const struct sigaction *action)
+bool ucsd_handlers_is_taken(int signo)
 {
-    return is_function(action) && hooks->is_crash_printer(action->sa_handler);
+    return ucsd_handlers_is_error_signal(signo) || is_debug_signal(signo);
 }
 
-static struct sigaction current_action(int signo)
+static sighandler_t kernel_handler(int signo)
 {
-    struct sigaction action = {0};
+    ucsd_kernel_action_t action = {0};
 
-    hooks->sigaction(signo, NULL, &action);
-    return action;
+    ucsd_kernel_sigaction(signo, NULL, &action);
+    return (sighandler_t)(void *)action.handler;
 }
 
-static void set_ours(int signo, struct sigaction *old)
+bool ucsd_handlers_would_kill(int signo)
 {
-    static const struct sigaction ours = {.sa_sigaction = handle,
-                                          .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
-
-    hooks->sigaction(signo, &ours, old);
-}
-
-static void call_previous(int signo, siginfo_t *info, ucontext_t *context)
-{
-    struct sigaction action = previous[signo];
-    ucsd_sigset_t mask;
-
-    if ((action.sa_flags & SA_RESETHAND) != 0) {
-        previous[signo].sa_handler = SIG_DFL;
-    }
-    memcpy(&mask, &action.sa_mask, sizeof(mask));
-    if ((action.sa_flags & SA_NODEFER) != 0) {
-        ucsd_change_mask(SIG_UNBLOCK, UCSD_SIGNAL_BIT(signo));
-    }
-    ucsd_change_mask(SIG_BLOCK, mask);
-    action.sa_sigaction(signo, info, context);
-}
-
-/* Returns whether the program has dealt with the signal. */
-static bool offer_to_previous(int signo, siginfo_t *info, ucontext_t *context, const void *frame)
-{
-    bool is_fault = is_in(UCSD_FAULT_SIGNALS, signo) && info->si_code > 0;
-
-    if (previous[signo].sa_handler == SIG_IGN) {
-        return !is_fault; /* the kernel does not let a program ignore a real fault */
-    }
-    if (previous[signo].sa_handler == SIG_DFL || is_printer(&previous[signo]) ||
-        (passed_on.context == context && frame < passed_on.frame)) {
+    if (!is_in(~HARMLESS_SIGNALS, signo)) {
         return false;
     }
 
-    passed_on.context = context;
-    passed_on.frame = frame;
-    call_previous(signo, info, context);
-
-    /* A handler gives up by restoring the default action, behind our back if we came late. */
-    return !is_fault || current_action(signo).sa_handler != SIG_DFL;
+    sighandler_t handler = kernel_handler(signo);
+    const ucsd_stand_in_t *stand_in = ucsd_stand_in_at(handler);
+    if (stand_in == NULL) {
+        return handler == SIG_DFL;
+    }
+    return stand_in->role == UCSD_STAND_IN_REPLACES && !is_debug_signal(signo);
 }
+
+/* ---- Setting actions ---- */
+
+static bool is_replaced(int signo, sighandler_t handler)
+{
+    if (handler == SIG_DFL || (is_debug_signal(signo) && handler == displaced_by_debug_signal)) {
+        return true;
+    }
+    if (handler == SIG_IGN) {
+        return false;
+    }
+
+    /* A handler that restores an action may have little stack, and the hook may need much. */
+    const ucsd_stand_in_t *known = ucsd_stand_in_for(handler);
+    return known != NULL ? known->role == UCSD_STAND_IN_REPLACES : hooks->is_crash_printer(handler);
+}
+
+static void wrap(int signo, struct sigaction *action, ucsd_stand_in_role_t for_handler,
+                 bool has_restorer)
+{
+    ucsd_action_unwrap(action); /* whoever bypasses us may have saved a stand-in */
+    if (is_replaced(signo, action->sa_handler)) {
+        ucsd_action_wrap(action, UCSD_STAND_IN_REPLACES, has_restorer);
+    } else if (action->sa_handler != SIG_IGN && ucsd_handlers_is_error_signal(signo)) {
+        ucsd_action_wrap(action, for_handler, has_restorer);
+    }
+}
+
+static UCSD_NOINLINE void adopt(ucsd_sigaction_t *next, int signo, ucsd_stand_in_role_t for_handler)
+{
+    UCSD_KEEP_ERRNO();
+    struct sigaction action;
+
+    if (!ucsd_handlers_is_taken(signo) || next(signo, NULL, &action) != 0 ||
+        (ucsd_stand_in_at(action.sa_handler) != NULL && (action.sa_flags & SA_SIGINFO) != 0)) {
+        return;
+    }
+
+    sighandler_t found = action.sa_handler;
+    wrap(signo, &action, for_handler, ucsd_arch_has_restorer(&action));
+    if (ucsd_stand_in_at(action.sa_handler) == NULL) {
+        return;
+    }
+
+    /* If another thread has set an action in the meantime, that one stands. */
+    struct sigaction old;
+    if (next(signo, &action, &old) == 0 && old.sa_handler != found) {
+        next(signo, &old, NULL);
+    }
+}
+
+void ucsd_handlers_adopt(ucsd_sigaction_t *next, int signo)
+{
+    adopt(next, signo, UCSD_STAND_IN_FORWARDS);
+}
+
+sighandler_t ucsd_handlers_shown_as(sighandler_t handler)
+{
+    const ucsd_stand_in_t *stand_in = ucsd_stand_in_at(handler);
+
+    if (stand_in == NULL || (stand_in->handler == NULL && !UCSD_LOAD(is_hidden))) {
+        return handler;
+    }
+    return (sighandler_t)(void *)stand_in->handler;
+}
+
+int ucsd_handlers_sigaction(ucsd_sigaction_t *next, int signo, const struct sigaction *action,
+                            struct sigaction *old)
+{
+    struct sigaction wrapped;
+
+    if (action != NULL && ucsd_handlers_is_taken(signo)) {
+        wrapped = *action;
+        wrap(signo, &wrapped, UCSD_STAND_IN_FORWARDS, true);
+        action = &wrapped;
+    }
+
+    int result = next(signo, action, old);
+    if (result == 0 && old != NULL && ucsd_handlers_shown_as(old->sa_handler) != old->sa_handler) {
+        ucsd_action_unwrap(old);
+    }
+    return result;
+}
+
+void ucsd_handlers_stop_hiding(void)
+{
+    UCSD_STORE(is_hidden, false);
+}
+
+/* This goes straight to the C library: UCX's libucs_signal would refuse us our own signals. */
+void ucsd_handlers_install(const ucsd_signal_hooks_t *new_hooks, ucsd_sigset_t errors,
+                           int debug_signo)
+{
+    hooks = new_hooks;
+    for (int signo = 1; signo <= UCSD_SIGNAL_MAX; signo++) {
+        if (ucsd_handlers_is_taken(signo)) {
+            continue;
+        }
+        if (is_in(errors, signo)) {
+            __atomic_fetch_or(&error_signals, UCSD_SIGNAL_BIT(signo), __ATOMIC_ACQ_REL);
+        } else if (signo == debug_signo) {
+            displaced_by_debug_signal = kernel_handler(signo);
+            __atomic_fetch_or(&debug_signals, UCSD_SIGNAL_BIT(signo), __ATOMIC_ACQ_REL);
+        }
+
+        /* If we were loaded late, the owner of a handler that is there already does not call us. */
+        adopt(ucsd_libc_sigaction, signo, UCSD_STAND_IN_WATCHES);
+    }
+}
+
+void ucsd_handlers_step_aside(int signo)
+{
+    UCSD_KEEP_ERRNO();
+    struct sigaction action;
+
+    if (ucsd_libc_sigaction(signo, NULL, &action) == 0 &&
+        ucsd_stand_in_at(action.sa_handler) != NULL) {
+        ucsd_action_unwrap(&action);
+        ucsd_libc_sigaction(signo, &action, NULL);
+    }
+}
+
+void ucsd_handlers_remove(ucsd_sigset_t signals)
+{
+    __atomic_fetch_and(&error_signals, ~signals, __ATOMIC_ACQ_REL);
+    __atomic_fetch_and(&debug_signals, ~signals, __ATOMIC_ACQ_REL);
+    for (int signo = 1; signo <= UCSD_SIGNAL_MAX; signo++) {
+        if (is_in(signals, signo)) {
+            ucsd_handlers_step_aside(signo);
+        }
+    }
+}
+
+/* ---- Receiving signals ---- */
 
 static void fail(const siginfo_t *info, ucontext_t *context)
 {
@@ -97,119 +202,105 @@ static void fail(const siginfo_t *info, ucontext_t *context)
     }
 }
 
-/* A program that got our address from signal() calls it with only the first argument. */
+/* A handler that has got our address behind our back may call it with only the first argument. */
 static UCSD_NOINLINE UCSD_NORETURN void fail_without_details(int signo)
 {
-    siginfo_t info = {.si_signo = signo, .si_code = SI_TKILL};
+    siginfo_t info = ucsd_raised_signal(signo);
     ucontext_t here;
 
-    info.si_pid = ucsd_getpid();
     getcontext(&here);
     fail(&info, &here);
     ucsd_die_now(&info);
 }
 
-static void handle(int signo, siginfo_t *info, void *context)
+static UCSD_NOINLINE void replace_default_action(int signo, siginfo_t *info, ucontext_t *context)
 {
-    ucsd_arch_clear_trap_flags();
-
-    int saved_errno = errno;
+    UCSD_KEEP_ERRNO();
     bool has_details = ucsd_is_readable((uint64_t)info) && info->si_signo == signo &&
                        ucsd_is_readable((uint64_t)context);
 
     if (ucsd_death_is_reentry(has_details ? info : NULL)) {
         return;
     }
-    if (is_in(UCSD_LOAD(debug_signals), signo)) {
+    if (is_debug_signal(signo)) {
         if (has_details) {
             hooks->on_debug_signal(info, context);
         }
-        errno = saved_errno;
         return;
     }
     if (!has_details) {
         fail_without_details(signo);
     }
 
-    errno = saved_errno;
-    if (!offer_to_previous(signo, info, context, __builtin_frame_address(0))) {
-        fail(info, context);
-        if (current_action(signo).sa_sigaction != handle) {
-            ucsd_die_now(info); /* another handler called us, and may never return to the kernel */
-        }
-        ucsd_die_on_return(info, context);
+    fail(info, context);
+
+    /* If another handler has called us, that one may never return to the kernel. */
+    if (!ucsd_handlers_would_kill(signo)) {
+        ucsd_die_now(info);
+    }
+    ucsd_die_on_return(info, context);
+}
+
+/* A handler may give up by restoring the default action. */
+static void step_in_if_default(int signo)
+{
+    UCSD_KEEP_ERRNO();
+
+    if (kernel_handler(signo) == SIG_DFL) {
+        ucsd_handlers_adopt(ucsd_libc_sigaction, signo);
     }
 }
 
-void ucsd_handlers_install(const ucsd_signal_hooks_t *new_hooks, ucsd_sigset_t errors,
-                           int debug_signo)
+/* For SA_RESETHAND the kernel has restored the default action, but has kept the flag that we added.
+ */
+static void step_in_after_reset(int signo, const ucsd_stand_in_t *stand_in)
 {
-    hooks = new_hooks;
-    installer = ucsd_getpid();
-    for (int signo = 1; signo <= UCSD_SIGNAL_MAX; signo++) {
-        if (!is_in(taken_signals(), signo) && (is_in(errors, signo) || signo == debug_signo)) {
-            struct sigaction action = current_action(signo);
+    UCSD_KEEP_ERRNO();
+    ucsd_kernel_action_t action;
 
-            if (action.sa_sigaction != handle) {
-                previous[signo] = action;
-            }
-            __atomic_fetch_or(is_in(errors, signo) ? &error_signals : &debug_signals,
-                              UCSD_SIGNAL_BIT(signo), __ATOMIC_ACQ_REL);
-            set_ours(signo, NULL);
-        }
+    if ((stand_in->flags & SA_SIGINFO) == 0 && ucsd_kernel_sigaction(signo, NULL, &action) &&
+        action.handler == NULL) {
+        action.flags &= ~(unsigned long)SA_SIGINFO;
+        ucsd_kernel_sigaction(signo, &action, NULL);
     }
+    step_in_if_default(signo);
 }
 
-void ucsd_handlers_remove(ucsd_sigset_t signals)
+/* Returns whether the program's handler is to run. */
+static UCSD_NOINLINE bool prepare_for_handler(int signo, siginfo_t *info, ucontext_t *context,
+                                              const ucsd_stand_in_t *stand_in)
 {
-    signals &= taken_signals();
-    for (int signo = 1; signo <= UCSD_SIGNAL_MAX; signo++) {
-        if (is_in(signals, signo) && current_action(signo).sa_sigaction == handle) {
-            hooks->sigaction(signo, &previous[signo], NULL);
-        }
-    }
-    __atomic_fetch_and(&error_signals, ~signals, __ATOMIC_ACQ_REL);
-    __atomic_fetch_and(&debug_signals, ~signals, __ATOMIC_ACQ_REL);
-}
+    bool is_from_kernel = info == ucsd_arch_frame_info(context);
 
-void ucsd_handlers_reclaim(void)
-{
-    for (int signo = 1; signo <= UCSD_SIGNAL_MAX; signo++) {
-        if (is_in(taken_signals(), signo)) {
-            struct sigaction action = current_action(signo);
-
-            if (is_printer(&action)) {
-                set_ours(signo, NULL);
-            }
-        }
-    }
-}
-
-bool ucsd_handlers_is_error_signal(int signo)
-{
-    return is_in(UCSD_LOAD(error_signals), signo);
-}
-
-bool ucsd_handlers_intercept(int signo, const struct sigaction *action, struct sigaction *old)
-{
-    if (action == NULL || !is_in(taken_signals(), signo)) {
+    if (ucsd_death_is_reentry(is_from_kernel ? info : NULL)) {
         return false;
     }
-    if (is_printer(action)) {
-        hooks->sigaction(signo, NULL, old);
-        return true;
+    if (is_from_kernel) {
+        ucsd_caught_note(info, context);
     }
-    if (action->sa_handler == SIG_DFL && ucsd_handlers_is_error_signal(signo)) {
-        if (previous[signo].sa_handler != SIG_DFL) {
-            /* The child of a vfork() would change its parent's table. */
-            if (ucsd_getpid() != installer) {
-                return false;
-            }
-            previous[signo] = *action;
-        }
-    } else if (action->sa_sigaction != handle) {
-        return false;
+    if ((stand_in->flags & SA_RESETHAND) != 0) {
+        step_in_after_reset(signo, stand_in);
     }
-    set_ours(signo, old); /* with our flags, which signal() would have dropped */
     return true;
+}
+
+void ucsd_handlers_receive(int signo, siginfo_t *info, void *context,
+                           const ucsd_stand_in_t *stand_in)
+{
+    ucsd_arch_clear_trap_flags();
+    if (stand_in->role == UCSD_STAND_IN_REPLACES) {
+        replace_default_action(signo, info, context);
+        return;
+    }
+    if (!prepare_for_handler(signo, info, context, stand_in)) {
+        return;
+    }
+    if (stand_in->role == UCSD_STAND_IN_WATCHES) {
+        stand_in->handler(signo, info, context);
+        step_in_if_default(signo);
+        return;
+    }
+
+    /* A tail call: the handler has all of its stack, and finds no frame of ours on it. */
+    stand_in->handler(signo, info, context);
 }

@@ -1,8 +1,8 @@
 /*
- * Sharing signals with the rest of the program. We take the place of the default action:
- *  - a handler that was there before ours gets each signal first;
- *  - one that comes later replaces ours, and we return when it is set back to SIG_DFL;
- *  - only known crash printers are kept out.
+ * Sharing signals with the rest of the program, which is not to notice us:
+ *  - we take the place of the default action, and of the crash printers that we know;
+ *  - a handler of the program runs as it would have, after we have noted the fault for caught.h;
+ *  - an ignored signal stays ignored, so that exec() passes that on.
  */
 #ifndef UCSD_SIGNAL_HANDLERS_H
 #define UCSD_SIGNAL_HANDLERS_H
@@ -11,10 +11,9 @@
 
 #include <ucontext.h>
 
-typedef struct {
-    /** The C library's sigaction, which this library hides. */
-    int (*sigaction)(int signo, const struct sigaction *action, struct sigaction *old);
+typedef int ucsd_sigaction_t(int signo, const struct sigaction *action, struct sigaction *old);
 
+typedef struct {
     /** Whether @a handler belongs to a runtime that would only print a trace and die. */
     bool (*is_crash_printer)(const void *handler);
 
@@ -27,15 +26,34 @@ typedef struct {
 /** Take @a errors and @a debug_signo (0 for none). Signals that we already have are left alone. */
 void ucsd_handlers_install(const ucsd_signal_hooks_t *hooks, ucsd_sigset_t errors, int debug_signo);
 
-/** Give signals back to their previous handlers, unless the program has replaced ours since. */
+/** Leave these signals to the program, with the actions that it has set. */
 void ucsd_handlers_remove(ucsd_sigset_t signals);
 
-/** Take back the signals that a crash printer got without asking us. */
-void ucsd_handlers_reclaim(void);
-
+bool ucsd_handlers_is_taken(int signo);
 bool ucsd_handlers_is_error_signal(int signo);
 
-/** Do what the program's sigaction() should, if that is not simply what it asks; else false. */
-bool ucsd_handlers_intercept(int signo, const struct sigaction *action, struct sigaction *old);
+/** Whether this signal would end the process without any code of the program running first. */
+bool ucsd_handlers_would_kill(int signo);
+
+/** From now on, show our handler in place of the default action. */
+void ucsd_handlers_stop_hiding(void);
+
+/** The program's sigaction(), carried out through @a next. */
+int ucsd_handlers_sigaction(ucsd_sigaction_t *next, int signo, const struct sigaction *action,
+                            struct sigaction *old);
+
+/** Give the kernel the program's own action, until ucsd_handlers_adopt(). */
+void ucsd_handlers_step_aside(int signo);
+
+/** Step in again after the action of @a signo has been set without us. */
+void ucsd_handlers_adopt(ucsd_sigaction_t *next, int signo);
+
+/** What the program is to be told where the kernel has @a handler. */
+sighandler_t ucsd_handlers_shown_as(sighandler_t handler);
+
+static inline bool ucsd_is_function(sighandler_t handler)
+{
+    return handler != SIG_DFL && handler != SIG_IGN;
+}
 
 #endif

@@ -1,4 +1,4 @@
-/* The program's handler calls the one that signal() returned, with only the number.
+/* The program finds our handler behind our back, and its own calls that with only the number.
  *
  * @build gcc -O0 -g -pthread $SRC -o case
  * @end SIGSEGV
@@ -7,6 +7,8 @@
 #include "fault.h"
 
 #include <signal.h>
+
+int __sigaction(int signo, const struct sigaction *action, struct sigaction *old);
 
 static void (*before)(int);
 
@@ -18,7 +20,10 @@ static void pass_on(int signo)
 
 int main(void)
 {
-    before = signal(SIGSEGV, pass_on);
+    struct sigaction old;
+
+    __sigaction(SIGSEGV, &(struct sigaction){.sa_handler = pass_on}, &old);
+    before = old.sa_handler;
     *nowhere = 1; /* @frame main */
     return 0;
 }

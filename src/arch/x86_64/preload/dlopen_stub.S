@@ -1,4 +1,7 @@
-/* void *dlopen(const char *file, int flags): a jump, which keeps the caller's return address. */
+/*
+ * void *dlopen(const char *file, int flags): a jump, which keeps the caller's return address.
+ * Both ucsd_choose_dlopen() and the function that it chooses get that address as a third argument.
+ */
 #include <cet.h>
 
         .text
@@ -17,6 +20,7 @@ dlopen:
         movq    8(%rsp), %rsi
         addq    $24, %rsp
         .cfi_adjust_cfa_offset -24
+        movq    (%rsp), %rdx
         jmp     *%rax
         .cfi_endproc
         .size   dlopen, . - dlopen
