@@ -15,6 +15,25 @@ TEST_F(soak, crashes_at_random_moments_are_all_reported)
               shell(std::string(SOURCE_DIR "/test/soak.sh ") + library + " 100"));
 }
 
+using signal_safety = fixture;
+
+TEST_F(signal_safety, the_check_follows_calls_from_a_handler_and_no_others)
+{
+    write("bad.c", "#include <stdlib.h>\n"
+                   "void *ucsd_startup_load(const char *name, const char *symbol);\n"
+                   "static void helper(void) { ucsd_startup_load(0, 0); }\n"
+                   "static void handler(int signo) { helper(); }\n"
+                   "static void (*table[])(int) = {handler};\n"
+                   "static void never_called(void) { system(0); }\n");
+    const outcome result =
+        run({SOURCE_DIR "/test/check-signal-safety.sh", BUILD_DIR, path("bad.c")});
+
+    EXPECT_EQ(1, result.exit_code) << result;
+    EXPECT_THAT(result.out,
+                Has("bad.c:handler -> .*bad.c:helper -> ucsd_startup_load -> .*realpath$"));
+    EXPECT_THAT(result.out, Not(HasSubstr("system")));
+}
+
 class fuzzing : public fixture, public testing::WithParamInterface<const char *>
 {
 };
