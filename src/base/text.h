@@ -16,7 +16,10 @@ typedef struct {
 /** Start empty text in @a buffer, whose @a size is not 0. */
 ucsd_text_t ucsd_text_init(char *buffer, size_t size);
 
-/** Append as printf does, for d, u, x, c and s, with the flags -, + and 0, width, .*, l and z. */
+/**
+ * Append as printf does, for integers, characters, strings and pointers. From any other conversion
+ * on, such as that of a floating-point number, the format is copied as it stands.
+ */
 void ucsd_text_add(ucsd_text_t *text, const char *format, ...) UCSD_PRINTF(2);
 void ucsd_text_vadd(ucsd_text_t *text, const char *format, va_list args);
 

@@ -3,6 +3,7 @@
 
 extern "C" {
 #include "analyze/graph.h"
+#include "base/text.h"
 #include "job/pieces.h"
 }
 
@@ -14,6 +15,45 @@ extern "C" {
 
 namespace
 {
+
+template <typename... types> void expect_as_printf(const std::string &format, types... values)
+{
+    char ours[128];
+    char expected[128];
+
+    ucsd_format(ours, sizeof(ours), format.c_str(), values..., "next");
+    snprintf(expected, sizeof(expected), format.c_str(), values..., "next");
+    EXPECT_STREQ(expected, ours) << format;
+}
+
+TEST(safe_text, formats_integers_and_strings_as_printf_does)
+{
+    for (const std::string start : {"%", "%-7", "%07", "%+", "% 5", "%#", "%#09", "%8.4", "%.0"}) {
+        for (const long value : {0L, 7L, -42L, 70000L, LONG_MIN, LONG_MAX}) {
+            for (const std::string letter : {"d|%s", "i|%s", "u|%s", "o|%s", "x|%s", "X|%s"}) {
+                for (const char *narrow : {"", "h", "hh"}) {
+                    expect_as_printf(std::string(start).append(narrow).append(letter),
+                                     static_cast<int>(value));
+                }
+                for (const char *wide : {"l", "ll", "z", "j", "t"}) {
+                    expect_as_printf(std::string(start).append(wide).append(letter), value);
+                }
+            }
+        }
+    }
+    expect_as_printf("%5s|%-5s|%.2s|%*s|%.*s|%c|%p|100%%|%s", "a", "b", "cde", -3, "f", -1, "gh",
+                     'i', &expect_as_printf<>);
+}
+
+TEST(safe_text, copies_the_format_from_an_unknown_conversion_on)
+{
+    char text[64];
+
+    ucsd_format(text, sizeof(text), "%d of %g in %s", 1, 2.5, "x");
+    EXPECT_STREQ("1 of %g in %s", text);
+    ucsd_format(text, sizeof(text), std::string("%d%").c_str(), 50);
+    EXPECT_STREQ("50%", text);
+}
 
 std::string in_pieces(const std::string &message)
 {
