@@ -28,6 +28,7 @@ AC_DEFUN([UCSD_CHECK_BFD], [
     AC_ARG_WITH([bfd], [AS_HELP_STRING([--without-bfd],
         [leave out the libbfd back end, which makes the command GPLv3])], [], [with_bfd=yes])
     have_bfd=0
+    have_bfd_set_filename=0
     AS_IF([test "$with_bfd" != no], [
         AC_MSG_CHECKING([for libbfd])
         UCSD_TRY_LINK([BFD_LIBS], [#include <bfd.h>], [bfd_init(); return !bfd_openr("", 0);],
@@ -36,8 +37,14 @@ AC_DEFUN([UCSD_CHECK_BFD], [
         AC_MSG_RESULT([${BFD_LIBS:-no}])
         AS_IF([test -z "$BFD_LIBS"], [UCSD_MISSING([libbfd], [binutils-dev], [binutils-devel])])
         have_bfd=1
+        dnl Before binutils 2.35 it is missing, or it does not copy the name and returns nothing.
+        UCSD_TRY_LINK([ucsd_set_filename_libs], [#include <bfd.h>],
+            [return !bfd_set_filename(bfd_openr("", 0), "");], ["$BFD_LIBS"])
+        AS_IF([test -n "$ucsd_set_filename_libs"], [have_bfd_set_filename=1])
     ])
     AC_DEFINE_UNQUOTED([HAVE_BFD], [$have_bfd], [Whether the libbfd back end is built.])
+    AC_DEFINE_UNQUOTED([HAVE_BFD_SET_FILENAME], [$have_bfd_set_filename],
+                       [Whether libbfd has a bfd_set_filename() that copies its argument.])
     AM_CONDITIONAL([HAVE_BFD], [test $have_bfd = 1])
 ])
 

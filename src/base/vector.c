@@ -25,6 +25,7 @@ static bool grow(ucsd_vector_t *vector)
 void *ucsd_vector_push(ucsd_vector_t *vector, const void *item)
 {
     if ((vector->count + 1) * vector->item_size > vector->bytes && !grow(vector)) {
+        vector->is_incomplete = true;
         return NULL;
     }
     return memcpy(ucsd_vector_at(vector, vector->count++), item, vector->item_size);

@@ -9,6 +9,7 @@ typedef struct {
     size_t item_size;
     size_t count;
     size_t bytes;
+    bool is_incomplete; /* a push has failed; lets a long fill be checked once, at its end */
 } ucsd_vector_t;
 
 #define UCSD_VECTOR_OF(type) ((ucsd_vector_t){.item_size = sizeof(type)})

@@ -16,6 +16,8 @@ libtools_la_SOURCES += \
 	%D%/elf_file.h \
 	%D%/elf_names.c \
 	%D%/elf_names.h \
+	%D%/elf_symbols.c \
+	%D%/elf_symbols.h \
 	%D%/inflate.c \
 	%D%/inflate.h \
 	%D%/lookup.h \

@@ -22,7 +22,13 @@ static void allow_absolute_dwz_path(bfd *handle)
     char *path = bfd_get_alt_debug_link_info(handle, &size, &build_id);
 
     if (path != NULL && path[0] == '/') {
+#if HAVE_BFD_SET_FILENAME
         bfd_set_filename(handle, ucsd_basename(bfd_get_filename(handle)));
+#else
+        /* In place, since an older libbfd frees the name itself. */
+        const char *name = ucsd_basename(handle->filename);
+        memmove((char *)handle->filename, name, strlen(name) + 1);
+#endif
     }
     free(path);
     free(build_id);

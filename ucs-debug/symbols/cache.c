@@ -10,6 +10,7 @@
 #include "util/table.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/resource.h>
@@ -154,8 +155,8 @@ ucsd_cache_t *ucsd_cache_open(const ucsd_config_t *config, const char *build_id,
 
     UCSD_AUTO(ucsd_fd_cleanup)
     int directory = ucsd_cache_dir_path(config, path) ? ucsd_cache_dir_open(path, &problem) : -1;
-    ucsd_format(key, sizeof(key), "%.*s-%016lx", (int)strspn(build_id, "0123456789abcdef"),
-                build_id, stamp);
+    snprintf(key, sizeof(key), "%.*s-%016lx", (int)strspn(build_id, "0123456789abcdef"), build_id,
+             stamp);
 
     int fd = directory >= 0 ? ucsd_cache_dir_open_file(directory, key + (key[0] == '-')) : -1;
     if (fd < 0) {

@@ -5,6 +5,7 @@
 
 #include <dirent.h>
 #include <limits.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #define SUFFIX     ".ucsd-symbols"
@@ -16,11 +17,12 @@
 bool ucsd_cache_dir_path(const ucsd_config_t *config, char path[UCSD_SETTING_SIZE])
 {
     if (config->cache_dir[0] == '\0') {
-        return ucsd_format(path, UCSD_SETTING_SIZE, DEFAULT_PATH, geteuid());
+        snprintf(path, UCSD_SETTING_SIZE, DEFAULT_PATH, geteuid());
+        return true;
     }
 
     /* After a final "/" or "/." the kernel would follow a link even if told not to. */
-    ucsd_format(path, UCSD_SETTING_SIZE, "%s", config->cache_dir);
+    snprintf(path, UCSD_SETTING_SIZE, "%s", config->cache_dir);
     for (size_t length = strlen(path);
          length > 1 && (ucsd_ends_with(path, "/") || ucsd_ends_with(path, "/."));) {
         path[--length] = '\0';
@@ -77,7 +79,7 @@ static bool evict_oldest(int directory)
              (UCSD_COMPARE(status.st_mtim.tv_sec, oldest_time.tv_sec)
                   ?: UCSD_COMPARE(status.st_mtim.tv_nsec, oldest_time.tv_nsec)) < 0)) {
             oldest_time = status.st_mtim;
-            ucsd_format(oldest, sizeof(oldest), "%s", entry->d_name);
+            snprintf(oldest, sizeof(oldest), "%s", entry->d_name);
         }
     }
     closedir(listing);
@@ -91,7 +93,7 @@ int ucsd_cache_dir_open_file(int directory, const char *key)
     char name[NAME_MAX + 1];
     struct stat status;
 
-    ucsd_format(name, sizeof(name), "%s" SUFFIX, key);
+    snprintf(name, sizeof(name), "%s" SUFFIX, key);
 
     int fd = openat(directory, name, OPEN_FLAGS | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
     if (fd >= 0) {

@@ -5,6 +5,7 @@
 #include "symbols/elf_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <zlib.h>
 
@@ -34,7 +35,7 @@ static bool UCSD_PRINTF(2) try_path(const search_t *search, const char *format, 
     va_list args;
 
     va_start(args, format);
-    ucsd_vformat(path, sizeof(path), format, args);
+    vsnprintf(path, sizeof(path), format, args);
     va_end(args);
     if (ucsd_elf_file_open(search->found, ucsd_open(path), path) &&
         ucsd_elf_file_has_dwarf(search->found) && belongs(search, search->found)) {
@@ -59,7 +60,7 @@ bool ucsd_debug_file_find(const ucsd_elf_file_t *binary, const char *path, const
         return true;
     }
 
-    ucsd_format(roots, sizeof(roots), "%s:" SYSTEM_DIRECTORY, directories);
+    snprintf(roots, sizeof(roots), "%s:" SYSTEM_DIRECTORY, directories);
     for (const char *root = strtok_r(roots, ":", &rest); root != NULL;
          root = strtok_r(NULL, ":", &rest)) {
         if ((strlen(build_id) > 2 &&

@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -80,8 +81,8 @@ const char *ucsd_demangle(ucsd_arena_t *arena, const char *name, const char *fil
         const char *module = name + strlen(fortran_schemes[scheme].prefix);
         const char *procedure = separator + strlen(fortran_schemes[scheme].separator);
 
-        ucsd_format(copy, strlen(name) + 1, "%.*s::%.*s", (int)(separator - module), module,
-                    (int)(strlen(procedure) - strlen(fortran_schemes[scheme].suffix)), procedure);
+        snprintf(copy, strlen(name) + 1, "%.*s::%.*s", (int)(separator - module), module,
+                 (int)(strlen(procedure) - strlen(fortran_schemes[scheme].suffix)), procedure);
     } else if (is_fortran_source(file) && ucsd_ends_with(copy, "_") &&
                !ucsd_ends_with(copy, "__")) {
         copy[strlen(copy) - 1] = '\0';

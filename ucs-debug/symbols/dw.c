@@ -172,14 +172,12 @@ static const char *function_name(dw_t *dw, Dwarf_Die *function)
 static const char *full_path(ucsd_dw_unit_t *unit, const char *file, ucsd_arena_t *arena)
 {
     const char *directory = string_of(&unit->die, DW_AT_comp_dir);
-    char path[PATH_MAX];
 
     if (file == NULL || file[0] == '/' || directory == NULL ||
         (ucsd_starts_with(file, directory) && file[strlen(directory)] == '/')) {
         return file;
     }
-    ucsd_format(path, sizeof(path), "%s/%s", directory, file);
-    return ucsd_arena_strdup(arena, path);
+    return ucsd_strf(arena, "%s/%s", directory, file);
 }
 
 static ucsd_location_t line_at(ucsd_dw_unit_t *unit, uint64_t address, ucsd_arena_t *arena)

@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <elfutils/libdwelf.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 void ucsd_format_build_id(char text[UCSD_BUILD_ID_SIZE], const void *bytes, ssize_t size)
@@ -33,7 +34,7 @@ bool ucsd_elf_file_open(ucsd_elf_file_t *file, int fd, const char *path)
 
     ssize_t size = dwelf_elf_gnu_build_id(file->elf, &id);
     ucsd_format_build_id(file->build_id, id, size);
-    ucsd_format(file->path, sizeof(file->path), "%s", path);
+    snprintf(file->path, sizeof(file->path), "%s", path);
     return true;
 }
 

@@ -47,7 +47,7 @@ static bool inflate_as(GElf_Word type, const char *packed, size_t packed_size, c
 
 static void forget_pages(const void *start, size_t size)
 {
-    uint64_t first = ucsd_page_of((uint64_t)start + UCSD_PAGE_SIZE - 1);
+    uint64_t first = ucsd_page_of((uint64_t)start + ucsd_page_size() - 1);
     uint64_t end = ucsd_page_of((uint64_t)start + size);
 
     if (first < end) {

@@ -17,6 +17,7 @@ static void start(ucsd_reader_t *reader)
 #endif
     reader->symbols = UCSD_VECTOR_OF(ucsd_elf_symbol_t);
     ucsd_symtab_load(&reader->symbols, &reader->file, &reader->debug_file);
+    reader->lacked_resources |= reader->symbols.is_incomplete;
     reader->has_started = true;
 }
 

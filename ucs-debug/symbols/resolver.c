@@ -4,11 +4,12 @@
 #include "symbols/binary.h"
 #include "unwind/module.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#define VDSO_PAGES_MAX 16
+#define VDSO_SIZE_MAX ((uint64_t)64 << 10)
 
 typedef struct ucsd_known_module {
     ucsd_module_record_t record;
@@ -30,13 +31,13 @@ void ucsd_resolver_release(ucsd_resolver_t *resolver)
 static int copy_vdso(const ucsd_module_t *module)
 {
     int fd = memfd_create("vdso", MFD_CLOEXEC);
-    char page[UCSD_PAGE_SIZE];
+    char block[1024];
 
-    for (uint64_t i = 0;
-         i < VDSO_PAGES_MAX &&
-         ucsd_space_get(module->space, module->header + i * sizeof(page), page, sizeof(page)) &&
-         ucsd_write_all(fd, page, sizeof(page));
-         i++) {
+    for (uint64_t at = 0; at < VDSO_SIZE_MAX; at += sizeof(block)) {
+        if (!ucsd_space_get(module->space, module->header + at, block, sizeof(block)) ||
+            !ucsd_write_all(fd, block, sizeof(block))) {
+            break;
+        }
     }
     return fd;
 }
@@ -157,7 +158,7 @@ static void add_frames(ucsd_resolver_t *resolver, known_module_t *module, ucsd_f
     const ucsd_trace_t *site = module != NULL ? look_up(resolver, module, outermost.offset) : NULL;
 
     if (site == NULL) {
-        ucsd_vector_push(frames, &outermost);
+        ucsd_checked(ucsd_vector_push(frames, &outermost));
         return;
     }
     for (size_t i = 0; i < site->count; i++) {
@@ -171,7 +172,7 @@ static void add_frames(ucsd_resolver_t *resolver, known_module_t *module, ucsd_f
         if (frame.is_inlined) {
             frame.cycle = frame.repeats = frame.omitted = 0;
         }
-        ucsd_vector_push(frames, &frame);
+        ucsd_checked(ucsd_vector_push(frames, &frame));
     }
 }
 
@@ -181,7 +182,7 @@ static ucsd_trace_t keep_frames(ucsd_resolver_t *resolver, const ucsd_vector_t *
     ucsd_frame_t *kept =
         ucsd_arena_copy(&resolver->arena, frames->items, frames->count * frames->item_size);
 
-    return (ucsd_trace_t){kept, kept != NULL ? frames->count : 0, end};
+    return (ucsd_trace_t){ucsd_checked(kept), frames->count, end};
 }
 
 static known_module_t *module_of(ucsd_resolver_t *resolver, const ucsd_stack_t *stack, int module,
@@ -218,7 +219,8 @@ static void prepare_binaries(ucsd_resolver_t *resolver, const ucsd_stack_t *stac
     }
 }
 
-ucsd_trace_t ucsd_resolve(ucsd_resolver_t *resolver, const ucsd_stack_t *stack, ucsd_space_t *space)
+ucsd_trace_t ucsd_resolve_with_regs(ucsd_resolver_t *resolver, const ucsd_stack_t *stack,
+                                    const ucsd_regs_t *frame_regs, ucsd_space_t *space)
 {
     UCSD_SCOPED_VECTOR(frames, ucsd_frame_t);
     size_t starts[UCSD_STACK_FRAMES_MAX] = {0}; /* of each raw frame, among the resolved ones */
@@ -231,6 +233,7 @@ ucsd_trace_t ucsd_resolve(ucsd_resolver_t *resolver, const ucsd_stack_t *stack, 
                               .offset = raw->offset,
                               .sp = raw->sp,
                               .cfa = has_caller ? raw[1].sp : 0,
+                              .kind = UCSD_FRAME_NATIVE,
                               .method = raw->method,
                               .is_signal_return = raw->is_signal_return};
 
@@ -239,6 +242,10 @@ ucsd_trace_t ucsd_resolve(ucsd_resolver_t *resolver, const ucsd_stack_t *stack, 
             known_module_t *module = module_of(resolver, stack, raw->module, space);
 
             frame.module = module != NULL ? &module->record : NULL;
+            if (frame_regs != NULL) {
+                frame.regs = ucsd_checked(
+                    ucsd_arena_copy(&resolver->arena, &frame_regs[i], sizeof(*frame_regs)));
+            }
             add_frames(resolver, module, frame, &frames);
         }
         if (frames.count > 0) {
@@ -254,11 +261,16 @@ ucsd_trace_t ucsd_resolve(ucsd_resolver_t *resolver, const ucsd_stack_t *stack, 
     return keep_frames(resolver, &frames, stack->end);
 }
 
+ucsd_trace_t ucsd_resolve(ucsd_resolver_t *resolver, const ucsd_stack_t *stack, ucsd_space_t *space)
+{
+    return ucsd_resolve_with_regs(resolver, stack, NULL, space);
+}
+
 static known_module_t *find_again(ucsd_resolver_t *resolver, const ucsd_module_record_t *module)
 {
     ucsd_raw_module_t raw = {0};
 
-    ucsd_format(raw.build_id, sizeof(raw.build_id), "%s", module->build_id ?: "");
+    snprintf(raw.build_id, sizeof(raw.build_id), "%s", module->build_id ?: "");
     return get_module(resolver, &raw, module->path, NULL);
 }
 

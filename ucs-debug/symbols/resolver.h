@@ -25,6 +25,10 @@ void ucsd_resolver_release(ucsd_resolver_t *resolver);
 ucsd_trace_t ucsd_resolve(ucsd_resolver_t *resolver, const ucsd_stack_t *stack,
                           ucsd_space_t *space);
 
+/** The same, giving each frame a copy of its registers from ucsd_stack_capture_with_regs(). */
+ucsd_trace_t ucsd_resolve_with_regs(ucsd_resolver_t *resolver, const ucsd_stack_t *stack,
+                                    const ucsd_regs_t *frame_regs, ucsd_space_t *space);
+
 /**
  * Name the frames of @a trace that have no line, where their modules are found here. Each address
  * is looked up once. The modules learn whether they have a file.

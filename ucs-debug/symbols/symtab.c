@@ -1,5 +1,7 @@
 #include "symbols/symtab.h"
 
+#include "symbols/elf_symbols.h"
+
 #include <string.h>
 
 /* How many symbols that end before an address may hide the one that holds it. */
@@ -12,53 +14,44 @@ static int preference_of(const GElf_Sym *symbol, const char *name)
            (GELF_ST_BIND(symbol->st_info) == STB_WEAK);
 }
 
-static void add_symbol(ucsd_vector_t *symbols, Elf *elf, const GElf_Shdr *table,
-                       const GElf_Sym *symbol)
+static void add_symbol(ucsd_vector_t *symbols, const ucsd_elf_symbols_t *from)
 {
-    const char *name = elf_strptr(elf, table->sh_link, symbol->st_name);
+    const GElf_Sym *symbol = &from->symbol;
     int type = GELF_ST_TYPE(symbol->st_info);
     bool is_code = type == STT_FUNC || type == STT_GNU_IFUNC;
     GElf_Shdr section;
 
-    if (name == NULL || name[0] == '\0' || symbol->st_shndx == SHN_UNDEF ||
-        symbol->st_shndx >= SHN_LORESERVE ||
+    if (symbol->st_shndx >= SHN_LORESERVE ||
         !(is_code || type == STT_OBJECT || type == STT_NOTYPE)) {
         return;
     }
 
     ucsd_elf_symbol_t entry = {{symbol->st_value, symbol->st_value + symbol->st_size},
-                               name,
-                               preference_of(symbol, name),
+                               from->name,
+                               preference_of(symbol, from->name),
                                symbol->st_size == 0};
     if (entry.is_label) {
-        if (gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) == NULL ||
+        if (gelf_getshdr(elf_getscn(from->elf, symbol->st_shndx), &section) == NULL ||
             (section.sh_flags & SHF_EXECINSTR) == 0 ||
             (!is_code && GELF_ST_BIND(symbol->st_info) == STB_LOCAL)) {
             return;
         }
         /* Only a full table shows where the next function starts. */
-        entry.range.end =
-            table->sh_type == SHT_SYMTAB ? section.sh_addr + section.sh_size : symbol->st_value + 1;
+        entry.range.end = from->table.sh_type == SHT_SYMTAB ? section.sh_addr + section.sh_size
+                                                            : symbol->st_value + 1;
     }
     ucsd_vector_push(symbols, &entry);
 }
 
 static bool add_table(ucsd_vector_t *symbols, const ucsd_elf_file_t *file, GElf_Word type)
 {
-    GElf_Shdr table;
-    GElf_Sym symbol;
+    ucsd_elf_symbols_t table;
+    bool exists = ucsd_elf_symbols_open(&table, file->elf, type);
 
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section)) != NULL;) {
-        if (gelf_getshdr(section, &table) != NULL && table.sh_type == type) {
-            Elf_Data *data = elf_getdata(section, NULL);
-
-            for (int i = 0; gelf_getsym(data, i, &symbol) != NULL; i++) {
-                add_symbol(symbols, file->elf, &table, &symbol);
-            }
-            return true;
-        }
+    while (ucsd_elf_symbols_next(&table)) {
+        add_symbol(symbols, &table);
     }
-    return false;
+    return exists;
 }
 
 static int compare_symbols(const void *left, const void *right)
