@@ -35,8 +35,8 @@ TEST_P(sampling, walks_reach_main_and_match_the_true_stack)
     RecordProperty("misses", result.err);
     ASSERT_EQ(3U, figures.size()) << result;
     EXPECT_EQ(count, std::stoi(figures[0]));
-    EXPECT_GE(std::stoi(figures[1]), count * 0.999) << result;
-    EXPECT_GE(std::stoi(figures[2]), count * 0.99) << result;
+    EXPECT_EQ(count, std::stoi(figures[1])) << "samples that reached main: " << result;
+    EXPECT_EQ(count, std::stoi(figures[2])) << "samples that matched: " << result;
 }
 
 INSTANTIATE_TEST_SUITE_P(, sampling,
