@@ -16,6 +16,7 @@ libunwinder_la_SOURCES += \
 	%D%/x86_64/unwind/registers.c \
 	%D%/x86_64/unwind/registers.h \
 	%D%/x86_64/unwind/stubs.c \
+	%D%/x86_64/unwind/syscalls.c \
 	%D%/x86_64/unwind/zydis.c \
 	%D%/x86_64/unwind/zydis.h
 

@@ -1,7 +1,24 @@
-/* What the unwinder needs from an architecture. To port it, implement this under arch/NAME. */
+/*
+ * All that reading a process needs from a processor. A port implements it under arch/NAME;
+ * docs/unwinding.md has the steps.
+ *
+ * The port's registers.h defines:
+ *   UCSD_REG_COUNT, UCSD_REG_IP, UCSD_REG_SP, UCSD_REG_FP   registers, by their DWARF numbers
+ *   UCSD_REG_RETURN            the one that DWARF's rule for the return address is about: the link
+ *                              register, or UCSD_REG_IP where there is none
+ *   ucsd_saved_regs, UCSD_SAVED_COUNT    those that a function keeps for its caller, the
+ *                              frame pointer first
+ *   UCSD_FRAME_RETURN_OFFSET   from the frame pointer, which points at the caller's, to the
+ *                              return address
+ *   ucsd_kernel_regs_t, ucsd_kernel_fp_regs_t    NT_PRSTATUS and NT_PRFPREG, of ptrace and cores
+ *   UCSD_ELF_MACHINE, UCSD_LIBUNWIND_SONAME, UCSD_LIBUNWIND_PREFIX
+ *   UCSD_HWLOC_CPU_BACKEND     optional: hwloc's component that runs on each CPU in turn
+ * and the three functions that are declared static inline below, since every step calls them.
+ */
 #ifndef UCSD_ARCH_ARCH_H
 #define UCSD_ARCH_ARCH_H
 
+#include "base/sys.h"
 #include "base/vector.h"
 
 #if defined(__x86_64__)
@@ -10,16 +27,27 @@
 #error "ucs-debug has not been ported to this architecture"
 #endif
 
-#include <sys/user.h>
-
-#define UCSD_WORD ((int)sizeof(uint64_t))
+#define UCSD_WORD      ((int)sizeof(uint64_t))
+#define UCSD_PAGE_SIZE ((uint64_t)ucsd_page_size())
 
 typedef struct {
     uint64_t value[UCSD_REG_COUNT];
     uint64_t known; /* a bit for each register */
 } ucsd_regs_t;
 
+static inline bool ucsd_regs_knows(const ucsd_regs_t *regs, unsigned reg)
+{
+    return (regs->known & UCSD_BIT(reg)) != 0;
+}
+
+static inline void ucsd_regs_set(ucsd_regs_t *regs, unsigned reg, uint64_t value)
+{
+    regs->value[reg] = value;
+    regs->known |= UCSD_BIT(reg);
+}
+
 typedef struct ucsd_module ucsd_module_t;
+typedef struct ucsd_recipe ucsd_recipe_t;
 typedef struct ucsd_function ucsd_function_t;
 typedef struct ucsd_function_table ucsd_function_table_t;
 
@@ -30,11 +58,6 @@ typedef struct {
 static inline bool ucsd_range_holds(ucsd_range_t range, uint64_t address)
 {
     return address >= range.start && address < range.end;
-}
-
-static inline uint64_t ucsd_page_of(uint64_t address)
-{
-    return address & ~(UCSD_PAGE_SIZE - 1);
 }
 
 /* ---- Registers ---- */
@@ -49,14 +72,51 @@ void ucsd_arch_regs_from_context(const void *ucontext, ucsd_regs_t *regs);
 bool ucsd_arch_regs_read_context(ucsd_space_t *space, uint64_t address, ucsd_regs_t *regs);
 
 /** From the layout that ptrace and core files use. */
-void ucsd_arch_regs_from_kernel(const struct user_regs_struct *kernel, ucsd_regs_t *regs);
-bool ucsd_arch_fp_register(const struct user_fpregs_struct *kernel, unsigned reg,
-                           uint8_t value[16]);
+void ucsd_arch_regs_from_kernel(const ucsd_kernel_regs_t *kernel, ucsd_regs_t *regs);
+bool ucsd_arch_fp_register(const ucsd_kernel_fp_regs_t *kernel, unsigned reg, uint8_t value[16]);
 
 /** Whether the fault saved in the ucontext_t at @a address was a store. False if unknown. */
 bool ucsd_arch_fault_was_write(ucsd_space_t *space, uint64_t address, bool *is_write_p);
 
+/* ---- System calls of a thread that ptrace holds ---- */
+
+typedef struct {
+    long number;
+    uint64_t args[6];
+} ucsd_syscall_t;
+
+/** The call that the thread is about to return from, and its result. False if there is none. */
+bool ucsd_arch_syscall_ended(const ucsd_kernel_regs_t *kernel, ucsd_syscall_t *call,
+                             long *result_p);
+
+/** Change what that call returns. */
+void ucsd_arch_syscall_set_result(ucsd_kernel_regs_t *kernel, long result);
+
+/** Have the kernel make that call again, unless a signal handler runs first; it then gets EINTR. */
+void ucsd_arch_syscall_restart(ucsd_kernel_regs_t *kernel);
+
+/** Go back to that call's instruction, to make @a call with it. */
+void ucsd_arch_syscall_replace(ucsd_kernel_regs_t *kernel, const ucsd_syscall_t *call);
+
+/** Add the registers that hold the arguments of @a call while a thread is in it. */
+void ucsd_arch_regs_add_arguments(const ucsd_syscall_t *call, ucsd_regs_t *regs);
+
 /* ---- Calls and returns; these work without a disassembler ---- */
+
+/** A code address without what the processor keeps in its spare bits, such as a signature. */
+static inline uint64_t ucsd_arch_strip_pointer(uint64_t address);
+
+/**
+ * Whether a step from @a sp to @a caller_sp is like the return from a call, so that it cannot be
+ * part of an endless walk. The return address was read at @a location, or is from a register if 0.
+ */
+static inline bool ucsd_arch_is_plain_return(uint64_t sp, uint64_t caller_sp, uint64_t location);
+
+/** The best guess of the caller's stack pointer, if its return address is stored at @a slot. */
+static inline uint64_t ucsd_arch_sp_above(uint64_t slot);
+
+/** Where the return address is at a function's first instruction. */
+void ucsd_arch_entry_recipe(ucsd_recipe_t *recipe);
 
 typedef enum {
     UCSD_CALL_NONE,
@@ -67,8 +127,11 @@ typedef enum {
 /** What kind of call, if any, ends just before @a address. */
 ucsd_call_t ucsd_arch_call_before(ucsd_space_t *space, uint64_t address, uint64_t *target_p);
 
-/** Whether @a ip is in the code that returns from a signal; the context is then at the SP. */
+/** Whether @a ip is in the code that returns from a signal handler. */
 bool ucsd_arch_is_signal_return(ucsd_space_t *space, uint64_t ip);
+
+/** Where the kernel has put the ucontext_t, given the stack pointer in that code. */
+uint64_t ucsd_arch_signal_context(uint64_t sp);
 
 /** Whether the instruction at @a ip is the one that follows a call that must not return. */
 bool ucsd_arch_is_halt(ucsd_space_t *space, uint64_t ip);

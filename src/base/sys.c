@@ -81,7 +81,12 @@ bool ucsd_write_all(int fd, const void *buffer, size_t size)
 /* getauxval() only reads what the kernel gave the process at its start. */
 size_t ucsd_page_size(void)
 {
-    return getauxval(AT_PAGESZ);
+    static size_t size;
+
+    if (UCSD_LOAD(size) == 0) {
+        UCSD_STORE(size, getauxval(AT_PAGESZ));
+    }
+    return UCSD_LOAD(size);
 }
 
 /* The kernel reads the new mask before it rejects the request, and no sandbox forbids this call. */
@@ -90,9 +95,26 @@ static bool is_readable_page(uint64_t page)
     return page != 0 && syscall(SYS_rt_sigprocmask, -1L, page, NULL, 8L) < 0 && errno == EINVAL;
 }
 
+/* For sandboxes that forbid process_vm_readv. */
+static bool probe_and_copy(uint64_t address, void *buffer, size_t size)
+{
+    for (uint64_t page = ucsd_page_of(address); page < address + size; page += ucsd_page_size()) {
+        if (!is_readable_page(page)) {
+            return false;
+        }
+    }
+
+    /* Another thread may unmap the pages now, so a plain copy is the last resort. */
+    UCSD_AUTO(ucsd_fd_cleanup) int memory = ucsd_open("/proc/thread-self/mem");
+    if (memory >= 0) {
+        return ucsd_read_at(memory, address, buffer, size);
+    }
+    memcpy(buffer, (const void *)address, size);
+    return true;
+}
+
 bool ucsd_read_own_memory(uint64_t address, void *buffer, size_t size)
 {
-    const uint64_t page_size = ucsd_page_size();
     struct iovec local = {buffer, size};
     struct iovec remote = {(void *)address, size};
 
@@ -100,12 +122,24 @@ bool ucsd_read_own_memory(uint64_t address, void *buffer, size_t size)
     if (count >= 0 || errno == EFAULT) {
         return count == (long)size;
     }
-    for (uint64_t page = address & -page_size; page < address + size; page += page_size) {
-        if (!is_readable_page(page)) {
+    return probe_and_copy(address, buffer, size);
+}
+
+bool ucsd_read_own_string(uint64_t address, char *text, size_t size)
+{
+    size_t done = 0;
+
+    /* Page by page, since the string may end just before one that is not there. */
+    while (done < size - 1 && memchr(text, '\0', done) == NULL) {
+        uint64_t at = address + done;
+        size_t count = UCSD_MIN(size - 1 - done, ucsd_page_of(at) + ucsd_page_size() - at);
+
+        if (!ucsd_read_own_memory(at, text + done, count)) {
             return false;
         }
+        done += count;
     }
-    memcpy(buffer, (const void *)address, size);
+    text[done] = '\0';
     return true;
 }
 

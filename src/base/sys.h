@@ -42,8 +42,16 @@ bool ucsd_write_all(int fd, const void *buffer, size_t size);
 /** The size of a page, which differs between kernels of one architecture. */
 size_t ucsd_page_size(void);
 
+static inline uint64_t ucsd_page_of(uint64_t address)
+{
+    return address & ~(uint64_t)(ucsd_page_size() - 1);
+}
+
 /** Copy from this process's memory, or return false where a plain read would fault. */
 bool ucsd_read_own_memory(uint64_t address, void *buffer, size_t size);
+
+/** The same for a string, which is cut to @a size. */
+bool ucsd_read_own_string(uint64_t address, char *text, size_t size);
 
 static inline bool ucsd_is_readable(uint64_t address)
 {

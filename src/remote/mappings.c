@@ -13,6 +13,7 @@ bool ucsd_mappings_add(ucsd_vector_t *mappings, ucsd_arena_t *arena, const ucsd_
                                 mapping->inode,
                                 mapping->is_inaccessible};
 
+    mappings->is_incomplete |= kept.path == NULL;
     return kept.path != NULL && ucsd_vector_push(mappings, &kept) != NULL;
 }
 

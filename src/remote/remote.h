@@ -5,14 +5,15 @@
 #include "remote/os.h"
 
 struct ucsd_remote {
-    ucsd_process_space_t process; /* set up only if has_space */
-    bool has_space;
+    ucsd_process_space_t *process; /* NULL at first; then own_process, or the caller's */
+    ucsd_process_space_t own_process;
     pid_t pid;
     ucsd_vector_t threads; /* ucsd_thread_t */
 };
 
-/** Stop every thread but @a skipped (0 for none), without opening the address space. */
-ucs_status_t ucsd_remote_stop_others(pid_t pid, pid_t skipped, ucsd_remote_t **remote_p);
+/** As ucsd_remote_attach() for every thread but @a skipped, of a process that is already open. */
+ucs_status_t ucsd_remote_hold_others(ucsd_process_space_t *process, pid_t skipped,
+                                     ucsd_remote_t **remote_p);
 
 static inline void ucsd_remote_cleanup(ucsd_remote_t **remote_p)
 {

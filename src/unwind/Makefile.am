@@ -6,6 +6,8 @@ libunwinder_la_SOURCES += \
 	%D%/cursor.c \
 	%D%/eh_frame.c \
 	%D%/eh_frame.h \
+	%D%/frame_pointer.c \
+	%D%/frame_pointer.h \
 	%D%/functions.c \
 	%D%/functions.h \
 	%D%/guess.c \

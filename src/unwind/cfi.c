@@ -147,7 +147,7 @@ static int access_reg(unw_addr_space_t unw_space, unw_regnum_t reg, unw_word_t *
     const session_t *session = arg;
 
     (void)unw_space, (void)write;
-    if (reg < 0 || reg >= UCSD_REG_COUNT || (session->regs.known & UCSD_BIT(reg)) == 0) {
+    if (reg < 0 || reg >= UCSD_REG_COUNT || !ucsd_regs_knows(&session->regs, (unsigned)reg)) {
         return -UNW_EBADREG;
     }
     *word_p = session->regs.value[reg];
@@ -214,7 +214,7 @@ static bool read_rule(const session_t *session, const ucsd_regs_t *caller, unsig
 {
     symbol_t symbol;
 
-    if ((caller->known & UCSD_BIT(reg)) == 0) {
+    if (!ucsd_regs_knows(caller, reg)) {
         *rule = (ucsd_reg_rule_t){.kind = UCSD_RULE_LOST};
         return true;
     }

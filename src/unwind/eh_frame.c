@@ -211,6 +211,9 @@ static const index_t *get_index(ucsd_module_t *module)
     ucsd_arena_t *arena = &module->space->arena;
     UCSD_SCOPED_VECTOR(fdes, ucsd_fde_t);
     ucsd_fde_list(module, &fdes);
+    if (fdes.is_incomplete || !ucsd_module_is_loaded(module)) {
+        return NULL;
+    }
     ucsd_vector_sort(&fdes, ucsd_compare_keys);
 
     index_t draft = {fdes.count, ucsd_arena_copy(arena, fdes.items, fdes.count * fdes.item_size)};

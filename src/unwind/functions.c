@@ -88,6 +88,7 @@ static void add_fdes(builder_t *builder)
         ucsd_vector_push(&builder->functions,
                          &(ucsd_function_t){.code = fde->code, .flags = UCSD_FUNCTION_CFI});
     }
+    builder->functions.is_incomplete |= fdes.is_incomplete;
 }
 
 /* By start; among equals the longest, then a global name, comes first and so wins. */
@@ -165,6 +166,8 @@ static void add_discovered(builder_t *builder)
                                     .flags = UCSD_FUNCTION_DISCOVERED};
         ucsd_vector_push(&builder->functions, &function);
     }
+    builder->functions.is_incomplete |=
+        gaps.is_incomplete || entries.is_incomplete || found.is_incomplete;
 }
 
 static void apply_labels(builder_t *builder)
@@ -193,8 +196,14 @@ static ucsd_function_table_t *build_table(ucsd_module_t *module)
     apply_labels(&builder);
 
     ucsd_function_table_t table = {.count = builder.functions.count};
-    table.functions =
-        ucsd_arena_copy(arena, builder.functions.items, table.count * sizeof(ucsd_function_t));
+    bool lacked_memory = builder.code.is_incomplete || builder.functions.is_incomplete ||
+                         builder.labels.is_incomplete;
+
+    /* A table with holes would give wrong bounds for as long as it is kept. */
+    if (!lacked_memory && ucsd_module_is_loaded(module)) {
+        table.functions =
+            ucsd_arena_copy(arena, builder.functions.items, table.count * sizeof(ucsd_function_t));
+    }
     ucsd_vector_release(&builder.code);
     ucsd_vector_release(&builder.functions);
     ucsd_vector_release(&builder.labels);

@@ -52,12 +52,6 @@ static chain_t check_chain(const ucsd_walk_t *start)
     return CHAIN_SOUND;
 }
 
-static void set_frame_pointer(ucsd_walk_t *walk, uint64_t value)
-{
-    walk->regs.value[UCSD_REG_FP] = value;
-    walk->regs.known |= UCSD_BIT(UCSD_REG_FP);
-}
-
 /* Suppose that the word at @a slot is the return address; nothing else is then known. */
 static bool return_through(const ucsd_walk_t *walk, uint64_t slot, ucsd_method_t method,
                            ucsd_walk_t *caller)
@@ -65,8 +59,9 @@ static bool return_through(const ucsd_walk_t *walk, uint64_t slot, ucsd_method_t
     *caller = *walk;
     caller->method = method;
     caller->location = slot;
+    caller->arrival = UCSD_ARRIVAL_RETURN;
     caller->regs.known = UCSD_BIT(UCSD_REG_IP) | UCSD_BIT(UCSD_REG_SP);
-    caller->regs.value[UCSD_REG_SP] = slot + UCSD_WORD;
+    caller->regs.value[UCSD_REG_SP] = ucsd_arch_sp_above(slot);
     return ucsd_walk_read(walk, slot, &caller->regs.value[UCSD_REG_IP]) && ucsd_walk_arrive(caller);
 }
 
@@ -74,7 +69,7 @@ static chain_t try_frame_pointer(ucsd_walk_t *caller, uint64_t value)
 {
     ucsd_walk_t trial = *caller;
 
-    set_frame_pointer(&trial, value);
+    ucsd_regs_set(&trial.regs, UCSD_REG_FP, value);
     if (check_chain(&trial) != CHAIN_SOUND) {
         return CHAIN_UNPROVEN;
     }
@@ -133,7 +128,8 @@ static bool scan_stack(const scan_t *scan, ucsd_walk_t *caller)
          slot < scan->range.end && candidates < CANDIDATES_MAX &&
          ucsd_window_get(&stack, slot, &word, sizeof(word));
          slot += UCSD_WORD) {
-        if (ucsd_arch_call_before(space, word, &target) != UCSD_CALL_NONE) {
+        if (ucsd_arch_call_before(space, ucsd_arch_strip_pointer(word), &target) !=
+            UCSD_CALL_NONE) {
             candidates++;
             if (is_believable(scan, slot, caller)) {
                 return true;
@@ -162,10 +158,11 @@ static bool follow_frame_pointer(const ucsd_walk_t *walk, ucsd_walk_t *caller)
 
     if (!ucsd_walk_knows(walk, UCSD_REG_FP) || frame < ucsd_walk_sp(walk) ||
         frame % UCSD_WORD != 0 || !ucsd_walk_read(walk, frame, &saved) ||
-        !return_through(walk, frame + UCSD_WORD, UCSD_METHOD_FRAME_POINTER, caller)) {
+        !return_through(walk, frame + UCSD_FRAME_RETURN_OFFSET, UCSD_METHOD_FRAME_POINTER,
+                        caller)) {
         return false;
     }
-    set_frame_pointer(caller, saved);
+    ucsd_regs_set(&caller->regs, UCSD_REG_FP, saved);
 
     ucsd_call_fit_t fit =
         ucsd_call_fit(walk->space, ucsd_walk_ip(caller), ucsd_walk_position(walk));
@@ -181,13 +178,14 @@ static bool follow_frame_pointer(const ucsd_walk_t *walk, ucsd_walk_t *caller)
     return fit != UCSD_FIT_IMPOSSIBLE;
 }
 
-/* The ip is not code. A call that went there pushed its return address and changed nothing else. */
+/* The ip is not code. A call that went there left its return address and changed nothing else. */
 static bool leave_wild_address(const ucsd_walk_t *walk, ucsd_walk_t *caller)
 {
     uint64_t sp = ucsd_walk_sp(walk);
     ucsd_walk_t entered = *walk;
 
-    entered.site.recipe = ucsd_recipe_at_depth(UCSD_WORD);
+    entered.arrival = UCSD_ARRIVAL_RETURN;
+    ucsd_arch_entry_recipe(&entered.site.recipe);
     return (ucsd_walk_follow(&entered, caller) == UCSD_FOLLOW_OK &&
             check_chain(caller) != CHAIN_BROKEN) ||
            scan_from(walk, sp, true, caller);
@@ -198,6 +196,7 @@ static bool overrule_tables(const ucsd_walk_t *walk, ucsd_walk_t *caller)
 {
     ucsd_walk_t analyzed = *walk;
 
+    analyzed.arrival = UCSD_ARRIVAL_RETURN;
     return ucsd_plan_recipe(walk->site.module, ucsd_walk_position(walk), &analyzed.site.recipe) &&
            ucsd_walk_follow(&analyzed, caller) == UCSD_FOLLOW_OK;
 }

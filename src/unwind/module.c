@@ -21,9 +21,12 @@ static bool read_headers(ucsd_module_t *module)
 
     module->bias = ucsd_image_bias(&image);
     module->range = (ucsd_range_t){module->header, module->header};
-    for (unsigned i = 0; ucsd_image_segment(&image, i, &segment); i++) {
-        uint64_t start = module->bias + segment.p_vaddr;
+    for (unsigned i = 0; i < image.header.e_phnum; i++) {
+        if (!ucsd_image_segment(&image, i, &segment)) {
+            return false;
+        }
 
+        uint64_t start = module->bias + segment.p_vaddr;
         if (segment.p_type == PT_GNU_EH_FRAME) {
             module->eh_frame_header = start;
         } else if (segment.p_type == PT_LOAD) {
@@ -39,15 +42,15 @@ static bool read_headers(ucsd_module_t *module)
     return true;
 }
 
-bool ucsd_module_is_loaded(const ucsd_module_t *module)
+bool ucsd_module_check(const ucsd_module_t *module, bool is_in_use)
 {
     ucsd_space_t *space = module->space;
 
     if (module->is_registered) {
         return !UCSD_LOAD(module->is_unregistered);
     }
-    return space->ops->fingerprint == NULL ||
-           space->ops->fingerprint(space, module) == module->fingerprint;
+    return module->is_permanent ||
+           space->ops->fingerprint(space, module, is_in_use) == module->fingerprint;
 }
 
 static ucsd_module_t *find_loaded(ucsd_module_t *module, ucsd_range_t range)
@@ -98,8 +101,12 @@ static UCSD_NOINLINE ucsd_module_t *load_module(ucsd_space_t *space, uint64_t ad
     if (!read_headers(&draft) || !ucsd_range_holds(draft.range, address)) {
         return NULL;
     }
-    if (space->ops->fingerprint != NULL) {
-        draft.fingerprint = space->ops->fingerprint(space, &draft);
+    draft.is_permanent = space->ops->fingerprint == NULL || space->ops->is_permanent(&draft);
+    if (!draft.is_permanent) {
+        draft.fingerprint = space->ops->fingerprint(space, &draft, false);
+        if (draft.fingerprint == 0) {
+            return NULL; /* it was unloaded meanwhile */
+        }
     }
     return publish(&draft, (ucsd_range_t){address, address + 1});
 }

@@ -14,6 +14,7 @@ struct ucsd_module {
     const char *path;
     bool is_deleted;
     bool is_registered;
+    bool is_permanent; /* it cannot be unloaded */
     ucsd_range_t range;
     ucsd_range_t code[UCSD_MODULE_CODE_MAX]; /* the executable segments; unused ones are empty */
     uint64_t header;                         /* where its ELF header is, or 0 if it has none */
@@ -32,7 +33,14 @@ struct ucsd_module {
 ucsd_module_t *ucsd_module_at(ucsd_space_t *space, uint64_t address);
 ucsd_module_t *ucsd_module_by_id(ucsd_space_t *space, uint32_t id);
 
-bool ucsd_module_is_loaded(const ucsd_module_t *module);
+/** Whether it is still there. @a is_in_use is as for the space's `fingerprint`. */
+bool ucsd_module_check(const ucsd_module_t *module, bool is_in_use);
+
+static inline bool ucsd_module_is_loaded(const ucsd_module_t *module)
+{
+    return ucsd_module_check(module, false);
+}
+
 bool ucsd_module_has_code_at(const ucsd_module_t *module, uint64_t address);
 bool ucsd_module_is_vdso(const ucsd_module_t *module);
 

@@ -130,7 +130,7 @@ const ucsd_plan_t *ucsd_plan_get(ucsd_module_t *module, ucsd_function_t *functio
     UCSD_SCOPED_VECTOR(spans, ucsd_span_t);
     ucsd_plan_t plan = {0};
 
-    if (analyze(module, function, &spans, &plan.has_tail_calls)) {
+    if (analyze(module, function, &spans, &plan.has_tail_calls) && ucsd_module_is_loaded(module)) {
         plan.count = spans.count;
         plan.spans = ucsd_arena_copy(arena, spans.items, spans.count * spans.item_size);
         kept = plan.spans != NULL ? ucsd_arena_copy(arena, &plan, sizeof(plan)) : NULL;

@@ -12,7 +12,7 @@ typedef enum {
     UCSD_RULE_IN_REG
 } ucsd_reg_rule_kind_t;
 
-/* Neither structure has padding, so memcmp compares them. */
+/* No structure here has padding, so memcmp compares them. */
 typedef struct {
     uint16_t kind;
     uint16_t reg;
@@ -31,7 +31,7 @@ typedef enum {
  * The CFA is the caller's stack pointer. It is cfa_reg + cfa_offset or, if cfa_is_indirect,
  * the word at that address + cfa_addend.
  */
-typedef struct {
+struct ucsd_recipe {
     uint8_t kind;
     uint8_t method; /* ucsd_method_t */
     uint8_t cfa_reg;
@@ -40,22 +40,13 @@ typedef struct {
     int32_t cfa_addend;
     ucsd_reg_rule_t return_address;
     ucsd_reg_rule_t saved[UCSD_SAVED_COUNT]; /* in the order of ucsd_saved_regs */
-} ucsd_recipe_t;
+};
 
 /** A recipe that holds from start to the next span's start. */
 typedef struct {
     uint64_t start;
     ucsd_recipe_t recipe;
+    int32_t depth; /* from the stack pointer up to the CFA, or 0 if that is not constant */
 } ucsd_span_t;
-
-/** A function that has pushed @a depth bytes, its return address included, and saved nothing. */
-static inline ucsd_recipe_t ucsd_recipe_at_depth(int32_t depth)
-{
-    return (ucsd_recipe_t){.kind = UCSD_RECIPE_FRAME,
-                           .method = UCSD_METHOD_ANALYSIS,
-                           .cfa_reg = UCSD_REG_SP,
-                           .cfa_offset = depth,
-                           .return_address = {.kind = UCSD_RULE_AT_CFA, .offset = -UCSD_WORD}};
-}
 
 #endif

@@ -12,6 +12,7 @@
 
 static ucsd_space_t self;
 static uint64_t program_headers;
+static uint64_t loader_base;
 static uint64_t initial_stack;
 
 /* The part of this thread's own stack that was seen to be readable. It lasts as the thread does. */
@@ -30,7 +31,7 @@ static bool is_stack_page(uint64_t page)
 {
     unsigned char residence;
 
-    return syscall(SYS_mincore, page, UCSD_PAGE_SIZE, &residence) == 0 && ucsd_is_readable(page);
+    return syscall(SYS_mincore, page, ucsd_page_size(), &residence) == 0 && ucsd_is_readable(page);
 }
 
 static ucsd_range_t self_direct_stack(uint64_t sp)
@@ -49,8 +50,8 @@ static ucsd_range_t self_direct_stack(uint64_t sp)
 
     /* A guard page or a hole lies between our stack and any other, such as a coroutine's. */
     while (sp < own_stack.start && own_stack.end - sp <= DIRECT_STACK_MAX &&
-           is_stack_page(own_stack.start - UCSD_PAGE_SIZE)) {
-        own_stack.start -= UCSD_PAGE_SIZE;
+           is_stack_page(own_stack.start - ucsd_page_size())) {
+        own_stack.start -= ucsd_page_size();
     }
     return own_stack;
 }
@@ -61,19 +62,31 @@ static bool find_object(uint64_t address, ucsd_loaded_object_t *object)
            ucsd_libraries.find_object((void *)address, object) == 0;
 }
 
+/* dlclose frees the link_map and the name, and another thread may call it at any moment. */
+static bool read_name(const ucsd_loaded_object_t *object, char *name, size_t size)
+{
+    ucsd_loaded_object_t after;
+    uint64_t address;
+
+    return ucsd_read_own_memory((uint64_t)&object->link_map->l_name, &address, sizeof(address)) &&
+           ucsd_read_own_string(address, name, size) &&
+           find_object((uint64_t)object->start, &after) && after.link_map == object->link_map;
+}
+
 /* For when no descriptor is left, or /proc is not mounted. */
 static ucs_status_t ask_the_loader(uint64_t address, ucsd_mapping_t *mapping)
 {
     ucsd_loaded_object_t object;
 
-    if (!find_object(address, &object)) {
+    if (!find_object(address, &object) ||
+        !read_name(&object, mapping->path, sizeof(mapping->path))) {
         return UCS_ERR_NO_ELEM;
     }
 
     mapping->range = (ucsd_range_t){(uint64_t)object.start, (uint64_t)object.end};
     mapping->image_start = ucsd_page_of(mapping->range.start);
     mapping->is_executable = false;
-    ucsd_mapping_set_path(mapping, object.link_map->l_name);
+    mapping->is_deleted = false;
     if (mapping->path[0] == '\0') {
         long length = syscall(SYS_readlinkat, (long)AT_FDCWD, "/proc/self/exe", mapping->path,
                               sizeof(mapping->path) - 1);
@@ -108,28 +121,48 @@ static int self_open_file(ucsd_space_t *space, const ucsd_module_t *module)
                                            : module->path);
 }
 
-/* After dlclose, another library often gets the same address and even the same link_map. */
-static uint64_t self_fingerprint(ucsd_space_t *space, const ucsd_module_t *module)
+/* What the loader lists before itself was loaded with the program, and dlclose leaves it alone. */
+static bool self_is_permanent(const ucsd_module_t *module)
 {
-    ucsd_loaded_object_t object;
-    uint64_t words[32];
-    uint64_t hash = UCSD_HASH_SEED;
+    ucsd_loaded_object_t loader;
 
     if (ucsd_range_holds(module->range, program_headers) ||
         ucsd_range_holds(module->range, (uint64_t)&syscall)) {
-        return 1; /* neither the program nor libc is ever unloaded */
+        return true;
     }
+    for (const struct link_map *map = find_object(loader_base, &loader) ? loader.link_map : NULL;
+         map != NULL; map = map->l_prev) {
+        if (ucsd_range_holds(module->range, (uint64_t)map->l_ld)) {
+            return true;
+        }
+    }
+    return false;
+}
 
-    size_t count = module->build_id_address != 0 ? 2 : UCSD_COUNT(words);
+/* After dlclose, another library often gets the same address and even the same link_map. */
+static uint64_t self_fingerprint(ucsd_space_t *space, const ucsd_module_t *module, bool is_in_use)
+{
+    UCSD_KEEP_ERRNO();
+    ucsd_loaded_object_t object;
+    uint64_t words[32];
+    char copied_name[256] = "";
+    const char *name = copied_name;
+    size_t size = module->build_id_address != 0 ? 2 * sizeof(*words) : sizeof(words);
     uint64_t address = module->build_id_address != 0 ? module->build_id_address : module->header;
-    if (find_object(module->header, &object) && (uint64_t)object.start == module->header &&
-        address + count * UCSD_WORD <= module->header + UCSD_PAGE_SIZE) {
-        memcpy(words, (const void *)address, count * UCSD_WORD);
-        hash = ucsd_hash(hash, object.link_map->l_name, strlen(object.link_map->l_name));
-    } else if (!ucsd_space_get(space, address, words, count * UCSD_WORD)) {
+    bool is_listed =
+        find_object(module->header, &object) && (uint64_t)object.start == module->header;
+
+    /* Plain loads spare a warm step every system call, but fault if the library goes away. */
+    if (is_in_use && is_listed && address + size <= module->header + ucsd_page_size()) {
+        memcpy(words, (const void *)address, size);
+        name = object.link_map->l_name;
+    } else if (!ucsd_space_get(space, address, words, size) ||
+               (is_listed && !read_name(&object, copied_name, sizeof(copied_name)))) {
         return 0;
     }
-    return ucsd_hash(hash, words, count * UCSD_WORD) | 1;
+
+    uint64_t hash = ucsd_hash(UCSD_HASH_SEED, name, strnlen(name, sizeof(copied_name) - 1));
+    return ucsd_hash(hash, words, size) | 1;
 }
 
 static const ucsd_space_ops_t self_ops = {
@@ -137,12 +170,14 @@ static const ucsd_space_ops_t self_ops = {
     .find_mapping = self_find_mapping,
     .open_file = self_open_file,
     .fingerprint = self_fingerprint,
+    .is_permanent = self_is_permanent,
     .direct_stack = self_direct_stack,
 };
 
 void ucsd_space_self_init(void)
 {
     program_headers = getauxval(AT_PHDR);
+    loader_base = getauxval(AT_BASE);
     initial_stack = getauxval(AT_RANDOM); /* those bytes lie above the first frame */
     ucsd_space_init(&self, &self_ops);
 }

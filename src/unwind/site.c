@@ -108,9 +108,15 @@ static UCSD_NOINLINE void examine(ucsd_space_t *space, uint64_t ip, bool is_retu
     }
 }
 
-void ucsd_site_find(ucsd_space_t *space, uint64_t ip, bool is_return, const ucsd_module_t *loaded,
-                    ucsd_site_t *site)
+static inline bool is_loaded(const ucsd_module_t *module, ucsd_arrival_t arrival)
 {
+    return module->is_permanent || ucsd_module_check(module, arrival == UCSD_ARRIVAL_OWN_RETURN);
+}
+
+void ucsd_site_find(ucsd_space_t *space, uint64_t ip, ucsd_arrival_t arrival,
+                    const ucsd_module_t *loaded, ucsd_site_t *site)
+{
+    bool is_return = arrival != UCSD_ARRIVAL_INTERRUPT;
     uint64_t key = is_return ? ~ip : ip;
     bool is_cacheable = space->sites != NULL && (int64_t)ip > 0;
     uint64_t index = key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SET_BITS);
@@ -118,12 +124,14 @@ void ucsd_site_find(ucsd_space_t *space, uint64_t ip, bool is_return, const ucsd
 
     for (size_t way = 0; set != NULL && way < WAYS; way++) {
         if (cache_get(&set[way], key, site) &&
-            (site->module == loaded || ucsd_module_is_loaded(site->module))) {
+            (site->module == loaded || is_loaded(site->module, arrival))) {
             return;
         }
     }
     examine(space, ip, is_return, site);
-    if (set != NULL && site->module != NULL) {
+
+    /* What was read while the module was being unloaded must not be kept for its next loading. */
+    if (set != NULL && site->module != NULL && is_loaded(site->module, arrival)) {
         cache_put(choose_slot(set, key), key, site);
     }
 }

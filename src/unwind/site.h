@@ -19,13 +19,17 @@ typedef struct {
     uint32_t kind;
 } ucsd_site_t;
 
+/** How a walk came to an address. */
+typedef enum {
+    UCSD_ARRIVAL_INTERRUPT,
+    UCSD_ARRIVAL_RETURN,
+    UCSD_ARRIVAL_OWN_RETURN /* the calling thread itself will return there, so it stays loaded */
+} ucsd_arrival_t;
+
 struct ucsd_cached_site *ucsd_site_cache_create(ucsd_arena_t *arena);
 
-/**
- * @param [in] is_return  Whether @a ip was read as a return address.
- * @param [in] loaded     A module known to be loaded, which saves checking it again. May be NULL.
- */
-void ucsd_site_find(ucsd_space_t *space, uint64_t ip, bool is_return, const ucsd_module_t *loaded,
-                    ucsd_site_t *site);
+/** @a loaded is NULL or a module known to be loaded, which saves checking it again. */
+void ucsd_site_find(ucsd_space_t *space, uint64_t ip, ucsd_arrival_t arrival,
+                    const ucsd_module_t *loaded, ucsd_site_t *site);
 
 #endif

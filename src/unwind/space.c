@@ -33,7 +33,7 @@ size_t ucsd_window_peek(ucsd_window_t *window, uint64_t address, size_t wanted,
         size_t size = sizeof(window->bytes);
 
         if (!ucsd_space_get(window->space, address, window->bytes, size)) {
-            size = UCSD_PAGE_SIZE - address % UCSD_PAGE_SIZE;
+            size = ucsd_page_size() - address % ucsd_page_size();
             if (size >= sizeof(window->bytes) ||
                 !ucsd_space_get(window->space, address, window->bytes, size)) {
                 size = 0;

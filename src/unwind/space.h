@@ -31,8 +31,13 @@ typedef struct {
     /**
      * A number that changes when something else takes the module's place, and is 0 while nothing
      * is there. NULL where modules stay as they are.
+     *
+     * @param [in] is_in_use  What is there now cannot be unloaded during the call.
      */
-    uint64_t (*fingerprint)(ucsd_space_t *space, const ucsd_module_t *module);
+    uint64_t (*fingerprint)(ucsd_space_t *space, const ucsd_module_t *module, bool is_in_use);
+
+    /** Whether the module can never be unloaded. Given together with `fingerprint`. */
+    bool (*is_permanent)(const ucsd_module_t *module);
 
     /** The part of the stack at @a sp that may be read with plain loads. May be NULL. */
     ucsd_range_t (*direct_stack)(uint64_t sp);

@@ -12,6 +12,7 @@
 
 typedef struct {
     ucsd_stack_t *stack;
+    ucsd_regs_t *frame_regs;     /* or NULL */
     uint32_t folded_end;         /* frames before this index are not part of any new cycle */
     uint32_t run[CYCLE_MAX + 1]; /* how many frames in a row equal the one that far back */
 } folder_t;
@@ -69,6 +70,10 @@ static void drop_the_middle(folder_t *folder)
     }
     memmove(&stack->frames[KEPT_INNER], &stack->frames[resume],
             KEPT_OUTER * sizeof(*stack->frames));
+    if (folder->frame_regs != NULL) {
+        memmove(&folder->frame_regs[KEPT_INNER], &folder->frame_regs[resume],
+                KEPT_OUTER * sizeof(*folder->frame_regs));
+    }
     stack->frame_count = KEPT_INNER + KEPT_OUTER;
 
     /* A cycle whose start was dropped can no longer be told by its frames. */
@@ -111,9 +116,10 @@ static void fold(folder_t *folder)
     }
 }
 
-void ucsd_stack_capture(ucsd_stack_t *stack, ucsd_space_t *space, const ucsd_regs_t *regs)
+void ucsd_stack_capture_with_regs(ucsd_stack_t *stack, ucsd_space_t *space, const ucsd_regs_t *regs,
+                                  ucsd_regs_t frame_regs[UCSD_STACK_FRAMES_MAX])
 {
-    folder_t folder = {.stack = stack};
+    folder_t folder = {.stack = stack, .frame_regs = frame_regs};
     ucsd_walk_t walk;
 
     clear(stack);
@@ -128,8 +134,16 @@ void ucsd_stack_capture(ucsd_stack_t *stack, ucsd_space_t *space, const ucsd_reg
         frame->sp = ucsd_walk_sp(&walk);
         frame->method = walk.method;
         frame->is_signal_return = walk.site.recipe.kind == UCSD_RECIPE_SIGNAL;
+        if (frame_regs != NULL) {
+            frame_regs[stack->frame_count - 1] = walk.regs;
+        }
         fold(&folder);
     } while ((stack->end = ucsd_walk_step(&walk)) > 0);
+}
+
+void ucsd_stack_capture(ucsd_stack_t *stack, ucsd_space_t *space, const ucsd_regs_t *regs)
+{
+    ucsd_stack_capture_with_regs(stack, space, regs, NULL);
 }
 
 void ucsd_stack_capture_own(ucsd_stack_t *stack, const void *ucontext)

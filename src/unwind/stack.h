@@ -41,7 +41,11 @@ typedef struct {
 /** Walk to the end. Recursion is folded and the middle of an irregular deep stack is left out. */
 void ucsd_stack_capture(ucsd_stack_t *stack, ucsd_space_t *space, const ucsd_regs_t *regs);
 
-/** The same in this process, from a ucontext_t; and a stack of nothing but one address. */
+/** The same, keeping the registers of each frame at its index in @a frame_regs. */
+void ucsd_stack_capture_with_regs(ucsd_stack_t *stack, ucsd_space_t *space, const ucsd_regs_t *regs,
+                                  ucsd_regs_t frame_regs[UCSD_STACK_FRAMES_MAX]);
+
+/** A walk in this process, from a ucontext_t; and a stack of nothing but one address. */
 void ucsd_stack_capture_own(ucsd_stack_t *stack, const void *ucontext);
 void ucsd_stack_of_own_address(ucsd_stack_t *stack, uint64_t address);
 

@@ -14,7 +14,10 @@ static void enter_interrupted(ucsd_walk_t *walk)
     walk->location = 0;
     walk->direct_stack =
         ops->direct_stack != NULL ? ops->direct_stack(ucsd_walk_sp(walk)) : (ucsd_range_t){0, 0};
-    ucsd_site_find(walk->space, ucsd_walk_ip(walk), false, NULL, &walk->site);
+    walk->arrival = ucsd_range_holds(walk->direct_stack, ucsd_walk_sp(walk))
+                        ? UCSD_ARRIVAL_OWN_RETURN
+                        : UCSD_ARRIVAL_RETURN;
+    ucsd_site_find(walk->space, ucsd_walk_ip(walk), UCSD_ARRIVAL_INTERRUPT, NULL, &walk->site);
 }
 
 void ucsd_walk_init(ucsd_walk_t *walk, ucsd_space_t *space, const ucsd_regs_t *regs)
@@ -42,7 +45,9 @@ bool ucsd_walk_read(const ucsd_walk_t *walk, uint64_t address, uint64_t *word_p)
 
 bool ucsd_walk_arrive(ucsd_walk_t *caller)
 {
-    ucsd_site_find(caller->space, ucsd_walk_ip(caller), true, caller->site.module, &caller->site);
+    caller->regs.value[UCSD_REG_IP] = ucsd_arch_strip_pointer(ucsd_walk_ip(caller));
+    ucsd_site_find(caller->space, ucsd_walk_ip(caller), caller->arrival, caller->site.module,
+                   &caller->site);
     return caller->site.kind == UCSD_SITE_AFTER_CALL || caller->site.kind == UCSD_SITE_PLANTED;
 }
 
@@ -81,7 +86,7 @@ static ucsd_follow_t apply_rules(const ucsd_walk_t *walk, ucsd_walk_t *caller)
         }
         cfa += recipe->cfa_addend;
     }
-    if (!restore(walk, rule, UCSD_REG_IP, cfa, &values[UCSD_REG_IP])) {
+    if (!restore(walk, rule, UCSD_REG_RETURN, cfa, &values[UCSD_REG_IP])) {
         return UCSD_FOLLOW_UNREADABLE;
     }
 
@@ -100,9 +105,8 @@ static ucsd_follow_t apply_rules(const ucsd_walk_t *walk, ucsd_walk_t *caller)
 static bool makes_progress(const ucsd_walk_t *walk, ucsd_walk_t *caller)
 {
     const ucsd_recipe_t *recipe = &walk->site.recipe;
-    uint64_t sp = ucsd_walk_sp(caller);
 
-    if (sp > ucsd_walk_sp(walk) && caller->location == sp - UCSD_WORD) {
+    if (ucsd_arch_is_plain_return(ucsd_walk_sp(walk), ucsd_walk_sp(caller), caller->location)) {
         return true;
     }
 
@@ -113,8 +117,10 @@ static bool makes_progress(const ucsd_walk_t *walk, ucsd_walk_t *caller)
 
 static ucsd_follow_t cross_signal_frame(const ucsd_walk_t *walk, ucsd_walk_t *caller)
 {
+    uint64_t context = ucsd_arch_signal_context(ucsd_walk_sp(walk));
+
     if (++caller->stack_switches > STACK_SWITCHES_MAX ||
-        !ucsd_arch_regs_read_context(walk->space, ucsd_walk_sp(walk), &caller->regs)) {
+        !ucsd_arch_regs_read_context(walk->space, context, &caller->regs)) {
         return UCSD_FOLLOW_UNREADABLE;
     }
     enter_interrupted(caller);
@@ -127,6 +133,7 @@ static inline void inherit(ucsd_walk_t *caller, const ucsd_walk_t *walk)
     caller->space = walk->space;
     caller->direct_stack = walk->direct_stack;
     caller->stack_switches = walk->stack_switches;
+    caller->arrival = walk->arrival;
     caller->site.module = walk->site.module;
 }
 

@@ -11,7 +11,8 @@ typedef struct __attribute__((may_alias)) {
     ucsd_range_t direct_stack;
     uint64_t location; /* where the ip was read from, or 0 */
     ucsd_method_t method;
-    unsigned stack_switches;
+    uint16_t stack_switches;
+    uint16_t arrival; /* the ucsd_arrival_t of the next return address */
 } ucsd_walk_t;
 
 /** Why a recipe did or did not lead to a caller. */
@@ -48,7 +49,7 @@ static inline uint64_t ucsd_walk_sp(const ucsd_walk_t *walk)
 
 static inline bool ucsd_walk_knows(const ucsd_walk_t *walk, unsigned reg)
 {
-    return (walk->regs.known & UCSD_BIT(reg)) != 0;
+    return ucsd_regs_knows(&walk->regs, reg);
 }
 
 /** An address inside the instruction that the frame is at: in a calling frame, the call. */

@@ -222,6 +222,14 @@ TEST_F(modules, a_library_that_takes_anothers_address_does_not_get_its_recipes)
     }
 }
 
+TEST_F(modules, lookups_survive_a_library_that_another_thread_unloads)
+{
+    build("api/plugin.c", "-O2 -shared -fPIC -DFRAME=256 -o libplugin.so");
+    build("unwind/unloading.c", "-ldl" + client_of("ucs-debug-unwind"));
+
+    EXPECT_THAT(shell("./case"), HasSubstr("survived"));
+}
+
 TEST_F(modules, bounds_in_stripped_code_without_tables_are_those_of_the_symbols)
 {
     for (const std::string compiler : {"gcc", "clang"}) {

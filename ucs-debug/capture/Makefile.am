@@ -6,6 +6,8 @@ libtools_la_SOURCES += \
 	%D%/core_record.c \
 	%D%/core_record.h \
 	%D%/core_space.c \
+	%D%/incident.c \
+	%D%/incident.h \
 	%D%/proc.c \
 	%D%/proc.h \
 	%D%/processes.c \

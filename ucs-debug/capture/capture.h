@@ -1,34 +1,25 @@
-/* Filling a record with threads: walked while the process is held, and named once it runs again. */
+/*
+ * Filling a record from a live process, a crashed one or a core. All three go through the same
+ * phases: stop the threads, walk their stacks, probe, resume, name the frames.
+ */
 #ifndef UCSD_CAPTURE_CAPTURE_H
 #define UCSD_CAPTURE_CAPTURE_H
 
+#include "capture/probes/probes.h"
 #include "symbols/resolver.h"
 
-typedef struct {
-    ucsd_record_t *record;
-    ucsd_space_t *space;
-    ucsd_vector_t stacks; /* one for each thread that was added; NULL where it has none */
-} ucsd_capture_t;
+/** Start at the walk. @a space and @a mappings are NULL if memory cannot be read. */
+ucsd_capture_t ucsd_capture_begin(ucsd_record_t *record, ucsd_space_t *space,
+                                  const ucsd_vector_t *mappings, pid_t pid);
 
-ucsd_capture_t ucsd_capture_begin(ucsd_record_t *record, ucsd_space_t *space);
-
-/** Add a thread and walk its stack. @a regs is NULL for one that could not be stopped. */
+/** Add a thread and walk its stack. @a regs is NULL for one that could not be read. */
 void ucsd_capture_thread(ucsd_capture_t *capture, pid_t tid, const ucsd_regs_t *regs);
 
-/** The same for every thread that @a remote holds. */
+/** The same for every thread of @a remote, which the capture resumes when it is finished. */
 void ucsd_capture_remote(ucsd_capture_t *capture, ucsd_remote_t *remote);
 
-/** Read the MPI layer's state, if there is one. The process should still be held. */
-void ucsd_capture_mpi(ucsd_capture_t *capture, const ucsd_vector_t *mappings);
-
-/** List every module that is loaded, so that ranks can be compared. */
-void ucsd_capture_modules(ucsd_capture_t *capture, const ucsd_vector_t *mappings);
-
-/** Resolve the stacks, unless @a resolver is NULL, and release the capture. */
+/** Go through the phases after the walk, all but UCSD_PROBE_LAST. */
 void ucsd_capture_finish(ucsd_capture_t *capture, ucsd_resolver_t *resolver);
-
-/** For a live process: add its paths and its threads' names. */
-void ucsd_capture_describe(ucsd_record_t *record);
 
 /**
  * Stop a process just long enough to fill in a new @a record, all but its identity.

@@ -15,7 +15,7 @@
 static void read_thread(ucsd_core_t *core, const char *data, size_t size)
 {
     struct elf_prstatus status;
-    struct user_regs_struct regs;
+    ucsd_kernel_regs_t regs;
 
     if (size < sizeof(status) || core->threads.count > THREADS_MAX) {
         return;
@@ -183,6 +183,10 @@ ucs_status_t ucsd_core_open(ucsd_core_t *core, const char *path, const char *exe
     }
 
     read_segments(core, elf);
+    if (core->threads.is_incomplete || core->mappings.is_incomplete || core->dumped.is_incomplete ||
+        core->backed.is_incomplete) {
+        return ucsd_fail(UCS_ERR_NO_MEMORY, "no memory to read the core file '%s'", path);
+    }
     if (core->threads.count == 0) {
         return ucsd_fail(UCS_ERR_NO_ELEM,
                          "'%s' is truncated or damaged: it holds no thread's registers", path);

@@ -5,6 +5,7 @@
 #include "remote/os.h"
 #include "util/files.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #define YAMA_SCOPE "/proc/sys/kernel/yama/ptrace_scope"
@@ -14,7 +15,7 @@ const char *ucsd_proc_link(ucsd_arena_t *arena, pid_t pid, const char *name)
     char path[64];
     char target[PATH_MAX] = "";
 
-    ucsd_format(path, sizeof(path), "/proc/%d/%s", pid, name);
+    snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
     return readlink(path, target, sizeof(target) - 1) > 0 ? ucsd_arena_strdup(arena, target) : NULL;
 }
 

@@ -227,12 +227,18 @@ typedef struct ucsd_thread ucsd_thread_t;
  * Stop the thread @a tid of process @a pid, or UCSD_ALL_THREADS. They go on at
  * ucsd_remote_resume(), or when the caller ends in any way, SIGKILL included.
  *
+ * A thread that is blocked in a system call which a stop could disturb, such as epoll_wait, is not
+ * stopped. Until ucsd_remote_resume(), its stack reads as it was at that moment.
+ *
  * @return UCS_ERR_NO_ELEM if there is no such process, UCS_ERR_BUSY if it has another tracer,
  *         UCS_ERR_REJECTED if tracing it is not allowed. Nothing stays stopped after a failure.
  */
 ucs_status_t ucsd_remote_attach(pid_t pid, pid_t tid, ucsd_remote_t **remote_p);
 
-/** Let the threads go on. Modules, names and the saved registers can still be read. */
+/**
+ * Let the threads go on. Modules, names and the saved registers can still be read.
+ * If the stop cut a blocking transfer short, this waits up to two seconds for the rest of it.
+ */
 void ucsd_remote_resume(ucsd_remote_t *remote);
 
 /** Resume, and free the process with its space and its threads. NULL is allowed. */
@@ -246,7 +252,11 @@ ucsd_thread_t *ucsd_remote_thread(ucsd_remote_t *remote, size_t index);
 
 pid_t ucsd_thread_id(const ucsd_thread_t *thread);
 
-/** Both return UCS_ERR_TIMED_OUT for a thread that never stopped, being stuck in the kernel. */
+/**
+ * Of a blocked thread that was not stopped, only the stack pointer, the ip, the call's arguments
+ * and perhaps the frame pointer are known; the others give UCS_ERR_NO_ELEM. A thread that was asked
+ * to stop and never did gives UCS_ERR_TIMED_OUT.
+ */
 ucs_status_t ucsd_thread_register(const ucsd_thread_t *thread, unsigned reg, uint64_t *value_p);
 ucs_status_t ucsd_thread_fp_register(const ucsd_thread_t *thread, unsigned reg, uint8_t value[16]);
 

@@ -2,6 +2,7 @@
 
 #include "base/tasks.h"
 #include "base/text.h"
+#include "capture/probes/probes.h"
 #include "remote/os.h"
 
 #include <hwloc.h>
@@ -18,9 +19,12 @@ static hwloc_topology_t load(void)
     if (hwloc_topology_init(&topology) != 0) {
         return NULL;
     }
+#ifdef UCSD_HWLOC_CPU_BACKEND
     /* This one would run on each CPU in turn. */
-    hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
-    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_WHOLE_SYSTEM);
+    hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST,
+                                  UCSD_HWLOC_CPU_BACKEND);
+#endif
+    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
     hwloc_topology_set_cache_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE);
     hwloc_topology_set_type_filter(topology, HWLOC_OBJ_OS_DEVICE, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
     if (hwloc_topology_load(topology) != 0) {
@@ -51,13 +55,11 @@ static hwloc_bitmap_t cpus_of(pid_t pid)
     return cpus;
 }
 
-bool ucsd_is_unbound(pid_t pid)
+/* This needs no topology, which is slow to load. */
+static bool is_unbound(hwloc_const_bitmap_t cpus)
 {
-    hwloc_bitmap_t cpus = cpus_of(pid);
-    bool is_unbound = hwloc_bitmap_weight(cpus) >= sysconf(_SC_NPROCESSORS_ONLN);
-
-    hwloc_bitmap_free(cpus);
-    return is_unbound && getenv("HWLOC_XMLFILE") == NULL && getenv("HWLOC_SYNTHETIC") == NULL;
+    return hwloc_bitmap_weight(cpus) >= sysconf(_SC_NPROCESSORS_ONLN) &&
+           getenv("HWLOC_XMLFILE") == NULL && getenv("HWLOC_SYNTHETIC") == NULL;
 }
 
 static ucsd_rank_set_t touched(hwloc_topology_t topology, hwloc_obj_type_t type,
@@ -74,6 +76,15 @@ static ucsd_rank_set_t touched(hwloc_topology_t topology, hwloc_obj_type_t type,
     return numbers;
 }
 
+static bool is_of_kind(hwloc_obj_t device, unsigned long kind)
+{
+#if HWLOC_API_VERSION >= 0x00030000
+    return (device->attr->osdev.types & kind) != 0;
+#else
+    return device->attr->osdev.type == kind;
+#endif
+}
+
 /* RDMA devices count before Ethernet; among those, the one under the least common ancestor. */
 static const char *nearest_device(hwloc_topology_t topology, hwloc_const_bitmap_t cpus)
 {
@@ -81,7 +92,7 @@ static const char *nearest_device(hwloc_topology_t topology, hwloc_const_bitmap_
     long least = LONG_MAX;
 
     for (hwloc_obj_t device = NULL; (device = hwloc_get_next_osdev(topology, device)) != NULL;) {
-        bool is_rdma = device->attr->osdev.type == HWLOC_OBJ_OSDEV_OPENFABRICS;
+        bool is_rdma = is_of_kind(device, HWLOC_OBJ_OSDEV_OPENFABRICS);
         hwloc_obj_t common = hwloc_get_non_io_ancestor_obj(topology, device);
 
         while (common->parent != NULL && !hwloc_bitmap_intersects(common->cpuset, cpus)) {
@@ -89,7 +100,7 @@ static const char *nearest_device(hwloc_topology_t topology, hwloc_const_bitmap_
         }
 
         long distance = hwloc_bitmap_weight(common->cpuset) + (is_rdma ? 0 : (long)INT_MAX);
-        if ((is_rdma || device->attr->osdev.type == HWLOC_OBJ_OSDEV_NETWORK) && distance < least) {
+        if ((is_rdma || is_of_kind(device, HWLOC_OBJ_OSDEV_NETWORK)) && distance < least) {
             least = distance;
             nearest = device->name;
         }
@@ -97,11 +108,11 @@ static const char *nearest_device(hwloc_topology_t topology, hwloc_const_bitmap_
     return nearest;
 }
 
-ucsd_binding_t *ucsd_binding_of(pid_t pid, ucsd_arena_t *arena)
+/* NULL if that cannot be told. The topology is loaded at the first call, and kept. */
+static ucsd_binding_t *binding_of(hwloc_const_bitmap_t cpus, ucsd_arena_t *arena)
 {
     static hwloc_topology_t topology;
     static bool was_loaded;
-    hwloc_bitmap_t cpus = cpus_of(pid);
     ucsd_binding_t *binding = UCSD_NEW(arena, ucsd_binding_t);
 
     topology = was_loaded ? topology : load();
@@ -117,8 +128,17 @@ ucsd_binding_t *ucsd_binding_of(pid_t pid, ucsd_arena_t *arena)
             ucsd_keep(arena, nearest_device(topology, cpus)),
             !hwloc_bitmap_isincluded(hwloc_topology_get_topology_cpuset(topology), cpus)};
     }
-    hwloc_bitmap_free(cpus);
     return binding->cores.count > 0 ? binding : NULL;
+}
+
+void ucsd_probe_topology(const ucsd_capture_t *capture)
+{
+    hwloc_bitmap_t cpus = cpus_of(capture->pid);
+
+    if (capture->wants_binding || !is_unbound(cpus)) {
+        capture->record->binding = binding_of(cpus, &capture->record->arena);
+    }
+    hwloc_bitmap_free(cpus);
 }
 
 static const char *name_set(const char *noun, ucsd_rank_set_t *numbers, ucsd_arena_t *arena)

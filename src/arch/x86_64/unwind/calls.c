@@ -1,5 +1,6 @@
 /* The few instructions that are matched by their bytes, since a decoder cannot go backwards. */
 #include "unwind/module.h"
+#include "unwind/recipe.h"
 
 #include <string.h>
 
@@ -38,10 +39,10 @@ ucsd_call_t ucsd_arch_call_before(ucsd_space_t *space, uint64_t address, uint64_
 {
     uint8_t bytes[CALL_LENGTH_MAX] = {0};
     const uint8_t *end = bytes + sizeof(bytes);
-    size_t on_page = UCSD_MIN((address - 1) % UCSD_PAGE_SIZE + 1, sizeof(bytes));
+    size_t on_page = UCSD_MIN((address - 1) % ucsd_page_size() + 1, sizeof(bytes));
     uint8_t byte;
 
-    if (address < UCSD_PAGE_SIZE ||
+    if (address < ucsd_page_size() ||
         !(ucsd_space_get(space, address - sizeof(bytes), bytes, sizeof(bytes)) ||
           ucsd_space_get(space, address - on_page, bytes + sizeof(bytes) - on_page, on_page))) {
         return UCSD_CALL_NONE;
@@ -76,6 +77,21 @@ bool ucsd_arch_is_signal_return(ucsd_space_t *space, uint64_t ip)
         }
     }
     return false;
+}
+
+/* The handler's return has popped the one word that lay before it. */
+uint64_t ucsd_arch_signal_context(uint64_t sp)
+{
+    return sp;
+}
+
+void ucsd_arch_entry_recipe(ucsd_recipe_t *recipe)
+{
+    *recipe = (ucsd_recipe_t){.kind = UCSD_RECIPE_FRAME,
+                              .method = UCSD_METHOD_ANALYSIS,
+                              .cfa_reg = UCSD_REG_SP,
+                              .cfa_offset = UCSD_WORD,
+                              .return_address = {.kind = UCSD_RULE_AT_CFA, .offset = -UCSD_WORD}};
 }
 
 bool ucsd_arch_is_halt(ucsd_space_t *space, uint64_t ip)

@@ -202,6 +202,8 @@ void ucsd_arch_discover(ucsd_module_t *module, const ucsd_vector_t *gaps,
             split(&discovery, stretch, found);
         }
     }
+    found->is_incomplete |= discovery.entries.is_incomplete || discovery.prologues.is_incomplete ||
+                            discovery.branches.is_incomplete || discovery.jumps_back.is_incomplete;
     ucsd_vector_release(&discovery.entries);
     ucsd_vector_release(&discovery.prologues);
     ucsd_vector_release(&discovery.branches);

@@ -46,7 +46,7 @@ typedef struct {
     ucsd_vector_t doubtful; /* block_t: returns from calls that may never return */
     ucsd_vector_t cases;    /* edge_t, from jump tables, in order */
     ucsd_vector_t models;   /* model_t */
-    ucsd_vector_t recipes;  /* ucsd_recipe_t */
+    ucsd_vector_t recipes;  /* ucsd_span_t, without their starts */
     uint64_t current_jump;
     bool has_tail_calls;
     bool is_out_of_memory;
@@ -148,12 +148,14 @@ static void arrive(flow_t *flow, uint64_t address, const ucsd_frame_state_t *sta
 static void record_recipe(flow_t *flow, place_t *place, const ucsd_frame_state_t *state)
 {
     ucsd_vector_t *recipes = &flow->recipes;
-    ucsd_recipe_t recipe;
+    ucsd_span_t span = {0};
+    int64_t depth;
 
-    ucsd_frame_state_recipe(state, &recipe);
+    ucsd_frame_state_recipe(state, &span.recipe);
+    span.depth = ucsd_frame_state_depth(state, &depth) ? (int32_t)depth : 0;
     if (recipes->count == 0 ||
-        memcmp(ucsd_vector_at(recipes, recipes->count - 1), &recipe, sizeof(recipe)) != 0) {
-        append(flow, recipes, &recipe);
+        memcmp(ucsd_vector_at(recipes, recipes->count - 1), &span, sizeof(span)) != 0) {
+        append(flow, recipes, &span);
     }
     place->recipe = (uint32_t)recipes->count;
 }
@@ -355,16 +357,18 @@ static void reach_the_rest(flow_t *flow, ucsd_range_t part, bool includes_target
 
 static void emit_spans(flow_t *flow, ucsd_vector_t *spans)
 {
-    ucsd_span_t span = {0};
+    const ucsd_span_t *previous = NULL;
 
     for (uint64_t at = flow->parts[0].start; at < flow->parts[0].end; at++) {
         uint32_t index = place_at(flow, at)->recipe;
-        const ucsd_recipe_t *recipe = index != 0 ? ucsd_vector_at(&flow->recipes, index - 1) : NULL;
+        const ucsd_span_t *found = index != 0 ? ucsd_vector_at(&flow->recipes, index - 1) : NULL;
 
-        if (recipe != NULL &&
-            (spans->count == 0 || memcmp(recipe, &span.recipe, sizeof(*recipe)) != 0)) {
-            span = (ucsd_span_t){spans->count == 0 ? flow->parts[0].start : at, *recipe};
+        if (found != NULL && (previous == NULL || memcmp(found, previous, sizeof(*found)) != 0)) {
+            ucsd_span_t span = *found;
+
+            span.start = previous == NULL ? flow->parts[0].start : at;
             append(flow, spans, &span);
+            previous = found;
         }
     }
 }
@@ -406,7 +410,7 @@ bool ucsd_arch_analyze(ucsd_space_t *space, const ucsd_range_t *parts, size_t pa
                    .doubtful = UCSD_VECTOR_OF(block_t),
                    .cases = UCSD_VECTOR_OF(edge_t),
                    .models = UCSD_VECTOR_OF(model_t),
-                   .recipes = UCSD_VECTOR_OF(ucsd_recipe_t)};
+                   .recipes = UCSD_VECTOR_OF(ucsd_span_t)};
     uint64_t size = 0;
 
     for (size_t i = 0; i < part_count; i++) {

@@ -70,7 +70,7 @@ bool ucsd_arch_fault_was_write(ucsd_space_t *space, uint64_t address, bool *is_w
     return true;
 }
 
-void ucsd_arch_regs_from_kernel(const struct user_regs_struct *kernel, ucsd_regs_t *regs)
+void ucsd_arch_regs_from_kernel(const ucsd_kernel_regs_t *kernel, ucsd_regs_t *regs)
 {
     for (size_t i = 0; i < UCSD_REG_COUNT; i++) {
         memcpy(&regs->value[i], (const char *)kernel + registers[i].kernel_offset, UCSD_WORD);
@@ -78,7 +78,7 @@ void ucsd_arch_regs_from_kernel(const struct user_regs_struct *kernel, ucsd_regs
     regs->known = UCSD_BIT(UCSD_REG_COUNT) - 1;
 }
 
-bool ucsd_arch_fp_register(const struct user_fpregs_struct *kernel, unsigned reg, uint8_t value[16])
+bool ucsd_arch_fp_register(const ucsd_kernel_fp_regs_t *kernel, unsigned reg, uint8_t value[16])
 {
     if (reg < UCSD_X86_64_XMM0 || reg >= UCSD_X86_64_ST0 + 8) {
         return false;

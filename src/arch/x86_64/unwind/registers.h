@@ -5,9 +5,12 @@
 #include <ucs-debug/unwind.h>
 
 #include <elf.h>
+#include <stdbool.h>
+#include <sys/user.h>
 
-#define UCSD_ELF_MACHINE EM_X86_64
-#define UCSD_PAGE_SIZE   ((uint64_t)4096)
+#define UCSD_ELF_MACHINE         EM_X86_64
+#define UCSD_HWLOC_CPU_BACKEND   "x86"
+#define UCSD_FRAME_RETURN_OFFSET 8
 
 /* libunwind's library for unwinding other address spaces, and the prefix of its symbols. */
 #define UCSD_LIBUNWIND_SONAME "libunwind-x86_64.so.8"
@@ -18,13 +21,33 @@ enum {
     UCSD_REG_SP = UCSD_X86_64_RSP,
     UCSD_REG_IP = UCSD_X86_64_RIP,
     UCSD_REG_COUNT,
+    UCSD_REG_RETURN = UCSD_REG_IP,
     UCSD_SAVED_COUNT = 6
 };
+
+typedef struct user_regs_struct ucsd_kernel_regs_t;
+typedef struct user_fpregs_struct ucsd_kernel_fp_regs_t;
 
 /** The registers that a function must keep for its caller, the frame pointer first. */
 static const uint8_t ucsd_saved_regs[UCSD_SAVED_COUNT] = {
     UCSD_X86_64_RBP, UCSD_X86_64_RBX, UCSD_X86_64_R12,
     UCSD_X86_64_R13, UCSD_X86_64_R14, UCSD_X86_64_R15,
 };
+
+static inline uint64_t ucsd_arch_strip_pointer(uint64_t address)
+{
+    return address;
+}
+
+/* A call pushes the return address, so that is the last word of the caller's stack. */
+static inline uint64_t ucsd_arch_sp_above(uint64_t slot)
+{
+    return slot + sizeof(uint64_t);
+}
+
+static inline bool ucsd_arch_is_plain_return(uint64_t sp, uint64_t caller_sp, uint64_t location)
+{
+    return caller_sp > sp && caller_sp == ucsd_arch_sp_above(location);
+}
 
 #endif

@@ -18,8 +18,12 @@ bool ucsd_arch_analyze_stubs(ucsd_space_t *space, ucsd_range_t stubs, ucsd_vecto
             depth += UCSD_WORD;
         }
         if (depth != recorded && instruction.op != UCSD_OP_PADDING) {
+            ucsd_span_t span = {.start = at, .depth = depth};
+
             recorded = depth;
-            if (ucsd_vector_push(spans, &(ucsd_span_t){at, ucsd_recipe_at_depth(depth)}) == NULL) {
+            ucsd_arch_entry_recipe(&span.recipe);
+            span.recipe.cfa_offset = depth;
+            if (ucsd_vector_push(spans, &span) == NULL) {
                 return false;
             }
         }

@@ -1,0 +1,161 @@
+#include "capture/incident.h"
+
+#include "protocol/environment.h"
+#include "remote/remote.h"
+
+#include <stdlib.h>
+
+static void add_context(ucsd_capture_t *capture, pid_t tid, uint64_t context)
+{
+    ucsd_regs_t regs;
+    bool is_readable = context != 0 && ucsd_arch_regs_read_context(capture->space, context, &regs);
+
+    ucsd_capture_thread(capture, tid, is_readable ? &regs : NULL);
+}
+
+static void add_parked_threads(ucsd_capture_t *capture, const ucsd_request_t *request)
+{
+    for (size_t i = 0; i < request->thread_count; i++) {
+        add_context(capture, request->threads[i].tid, request->threads[i].context);
+    }
+    if (request->thread_count == UCSD_THREADS_MAX) {
+        ucsd_record_note(capture->record, "Only the first %d other threads are shown",
+                         UCSD_THREADS_MAX);
+    }
+}
+
+static int capture_from_memory(ucsd_capture_t *capture, const ucsd_request_t *request,
+                               ucsd_process_space_t *process, ucsd_resolver_t *resolver)
+{
+    UCSD_AUTO(ucsd_remote_cleanup) ucsd_remote_t *others = NULL;
+    bool wants_others = ucsd_request_wants_all_threads(request);
+    ucsd_regs_t regs;
+    bool is_write;
+
+    if (!ucsd_arch_regs_read_context(capture->space, request->context, &regs)) {
+        return UCSD_REPORTER_NEEDS_STACK;
+    }
+
+    /* The signal that parks threads cuts their system calls short, so it is the last resort. */
+    if (wants_others && !request->has_threads &&
+        ucsd_remote_hold_others(process, request->tid, &others) != UCS_OK) {
+        return UCSD_REPORTER_NEEDS_THREADS;
+    }
+
+    ucsd_capture_thread(capture, request->tid, &regs);
+    if (others != NULL) {
+        ucsd_capture_remote(capture, others);
+    } else if (wants_others) {
+        add_parked_threads(capture, request);
+    }
+    if (ucsd_arch_fault_was_write(capture->space, request->context, &is_write)) {
+        capture->record->access = is_write ? "write" : "read";
+    }
+    ucsd_capture_finish(capture, resolver);
+    return UCSD_REPORTER_DONE;
+}
+
+/* The library has walked its own stack. */
+static void capture_from_request(ucsd_capture_t *capture, const ucsd_request_t *request,
+                                 ucsd_resolver_t *resolver)
+{
+    ucsd_capture_thread(capture, request->tid, NULL);
+    *ucsd_record_trace(capture->record) = ucsd_resolve(resolver, &request->stack, NULL);
+    if (ucsd_request_wants_all_threads(request)) {
+        ucsd_record_note(
+            capture->record,
+            "Other threads are not shown: this process does not let its memory be read");
+    }
+    ucsd_capture_finish(capture, resolver);
+}
+
+/* The watchdog's thread has asked, but the one that waits is what matters. */
+static void show_waiter_alone(ucsd_record_t *record, pid_t waiter)
+{
+    for (size_t i = 1; i < record->threads.count; i++) {
+        if (ucsd_record_thread(record, i)->tid == waiter) {
+            *ucsd_record_thread(record, 0) = *ucsd_record_thread(record, i);
+            record->threads.count = 1;
+        }
+    }
+}
+
+/* The stack should start where UCX found the error, not in how it passes errors on. */
+static void drop_ucx_plumbing(ucsd_trace_t *trace)
+{
+    static const char *const plumbing[] = {"ucs_fatal_error", "ucs_log_", "ucs_handle_error", NULL};
+
+    while (trace->count > 1 && trace->frames->function != NULL &&
+           ucsd_starts_with_one_of(trace->frames->function, plumbing)) {
+        trace->frames++;
+        trace->count--;
+    }
+}
+
+static void describe_incident(ucsd_record_t *record, const ucsd_request_t *request)
+{
+    static const ucsd_verdict_kind_t kinds[] = {[UCSD_INCIDENT_SIGNAL] = UCSD_VERDICT_CRASH,
+                                                [UCSD_INCIDENT_ERROR] = UCSD_VERDICT_CRASH,
+                                                [UCSD_INCIDENT_NETWORK] = UCSD_VERDICT_NETWORK,
+                                                [UCSD_INCIDENT_MPI_ERROR] = UCSD_VERDICT_MPI_ERROR,
+                                                [UCSD_INCIDENT_HANG] = UCSD_VERDICT_HANG,
+                                                [UCSD_INCIDENT_SNAPSHOT] = UCSD_VERDICT_NONE};
+    char headline[UCSD_LINE_MAX];
+    ucsd_text_t text = ucsd_text_init(headline, sizeof(headline));
+    bool is_signal = request->kind == UCSD_INCIDENT_SIGNAL || request->kind == UCSD_INCIDENT_DUMP;
+
+    ucsd_request_headline(request, &text);
+    record->headline = ucsd_record_text(record, "%s", headline);
+    record->identity = request->identity;
+    record->forked_from = request->forked_from;
+    record->signal = is_signal ? &request->info : NULL;
+    record->message = request->message[0] != '\0' ? request->message : NULL;
+    record->ucx_messages = request->ucx_messages;
+    record->ucx_message_count = request->ucx_message_count;
+    record->kind = kinds[request->kind];
+    record->endpoint = request->kind == UCSD_INCIDENT_NETWORK ? &request->endpoint : NULL;
+    if (getenv(UCSD_TOKEN_VARIABLE) != NULL) {
+        record->job = ucsd_record_text(record, "%s.%s", getenv(UCSD_TOKEN_VARIABLE),
+                                       getenv(UCSD_LAUNCHER_VARIABLE) ?: "0");
+    }
+    if (!is_signal) {
+        drop_ucx_plumbing(ucsd_record_trace(record));
+    }
+    record->cause.name = request->cause[0] != '\0' ? request->cause : NULL;
+}
+
+static bool is_compared_with_other_ranks(const ucsd_request_t *request)
+{
+    return request->identity.in_job &&
+           (request->is_heard || request->kind == UCSD_INCIDENT_SNAPSHOT ||
+            request->config.report_dir[0] != '\0');
+}
+
+int ucsd_capture_incident(ucsd_record_t *record, const ucsd_request_t *request,
+                          ucsd_process_space_t *process, ucsd_resolver_t *resolver,
+                          ucsd_capture_t *capture)
+{
+    pid_t pid = request->identity.pid;
+    int status = UCSD_REPORTER_DONE;
+
+    if (request->has_stack) {
+        *capture = ucsd_capture_begin(record, NULL, NULL, pid);
+        capture_from_request(capture, request, resolver);
+    } else if (process != NULL) {
+        *capture = ucsd_capture_begin(record, &process->space, &process->mappings, pid);
+        capture->wants_modules = is_compared_with_other_ranks(request);
+        status = capture_from_memory(capture, request, process, resolver);
+    } else {
+        status = UCSD_REPORTER_NEEDS_STACK;
+    }
+    if (status != UCSD_REPORTER_DONE) {
+        return status;
+    }
+
+    capture->wants_binding = request->identity.size != 1;
+    if (request->kind == UCSD_INCIDENT_HANG) {
+        show_waiter_alone(record, request->subject);
+    }
+    describe_incident(record, request);
+    return UCSD_REPORTER_DONE;
+}
