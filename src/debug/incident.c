@@ -229,15 +229,35 @@ static void take_fault(const ucsd_fault_t *fault)
     request.context = (uint64_t)fault->context;
 }
 
-/* A signal that a process sends itself from inside a handler is only the way in which it gives up.
- */
+/* What the signal in the request says that a handler has done about @a fault_p, or NULL. */
+static const char *find_earlier_fault(ucsd_fault_t *fault_p)
+{
+    const siginfo_t *info = &request.info;
+    const ucontext_t *context = (const void *)request.context;
+
+    if (ucsd_signal_was_sent(info)) {
+        if (info->si_pid != request.identity.pid || !ucsd_caught_find_behind(context, fault_p)) {
+            return NULL;
+        }
+        return info->si_signo == SIGABRT ? "aborted" : UCSD_DEED_RAISED;
+    }
+
+    /* A handler that has neither trapped nor restored the default may have been about to recover.
+     */
+    ucsd_arch_regs_from_context(context, &callers_regs);
+    if (ucsd_caught_find(&callers_regs, fault_p) &&
+        (info->si_signo == SIGILL || ucsd_handlers_would_kill(fault_p->info->si_signo))) {
+        return "crashed as well";
+    }
+    return NULL;
+}
+
 static void report_first_fault(void)
 {
     ucsd_fault_t fault;
 
-    if (ucsd_signal_was_sent(&request.info) && request.info.si_pid == request.identity.pid &&
-        ucsd_caught_any() && ucsd_caught_find_behind((const void *)request.context, &fault)) {
-        handlers_deed = request.info.si_signo == SIGABRT ? "aborted" : UCSD_DEED_RAISED;
+    handlers_deed = ucsd_caught_any() ? find_earlier_fault(&fault) : NULL;
+    if (handlers_deed != NULL) {
         take_fault(&fault);
     }
     report();

@@ -6,6 +6,7 @@
  * frame of ours under the program's atexit handlers or in its core file.
  */
 #include "debug/incident.h"
+#include "debug/state.h"
 #include "preload/next.h"
 #include "signal/caught.h"
 #include "signal/death.h"
@@ -24,8 +25,11 @@ UCSD_EXPORT void ucsd_abort(void) __asm__("abort");
 
 static UCSD_NOINLINE void before_exit(int status, ucsd_ending_t ending)
 {
-    /* A program that catches a fault and exits with 0 has succeeded by its own account. */
-    if ((status & 0xff) != 0 && ucsd_caught_any()) {
+    /*
+     * A program that exits with 0 has succeeded by its own account. A child that catches a fault
+     * and exits is how healthy programs try an instruction or an address.
+     */
+    if ((status & 0xff) != 0 && ucsd_caught_any() && ucsd_getpid() == ucsd_state.identity.pid) {
         char deed[32];
 
         ucsd_format(deed, sizeof(deed), "exited with status %d", status & 0xff);

@@ -3,6 +3,7 @@
  * without filling pages in, and then fill in every mapping but those stacks.
  */
 #include "base/sys.h"
+#include "preload/lifecycle.h"
 #include "preload/next.h"
 #include "signal/altstack.h"
 #include "unwind/maps.h"
@@ -51,7 +52,7 @@ UCSD_EXPORT int mlockall(int flags)
     __typeof__(mlockall) *next = ucsd_next(UCSD_NEXT_MLOCKALL);
 
     ucsd_altstack_save_memory();
-    if ((flags & (MCL_CURRENT | MCL_ONFAULT)) == MCL_CURRENT &&
+    if (ucsd_lifecycle_needs_altstacks() && (flags & (MCL_CURRENT | MCL_ONFAULT)) == MCL_CURRENT &&
         lock_all_but_altstacks(next, flags)) {
         return 0;
     }

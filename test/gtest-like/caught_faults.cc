@@ -36,13 +36,16 @@ protected:
 TEST_F(caught_fault, is_reported_however_the_handler_ends_the_process)
 {
     build(victim);
-    for (const char *deed : {"exit", "_exit", "_Exit", "quick_exit", "errx", "abort", "term",
-                             "abort_into_handler", "raise", "kill", "pthread_kill", "restore"}) {
+    for (const char *deed :
+         {"exit", "_exit", "_Exit", "quick_exit", "errx", "abort", "term", "trap",
+          "abort_into_handler", "raise", "kill", "pthread_kill", "restore"}) {
         for (const char *manner : {"plain", "nodefer", "thread"}) {
             expect_the_fault({deed, manner});
         }
     }
     expect_the_fault({"nothing", "once"});
+    expect_the_fault({"crash", "nodefer"});
+    expect_the_fault({"raise", "many"});
 }
 
 TEST_F(caught_fault, needs_no_room_for_a_second_signal_on_a_small_stack)
@@ -63,6 +66,7 @@ TEST_F(caught_fault, is_never_reported_once_the_handler_has_recovered)
         EXPECT_EQ("", result.err) << deed;
     }
     EXPECT_EQ("", run_with_same_status({"exit_0", "plain"}).err);
+    EXPECT_EQ("", run_with_same_status({"_exit", "child"}).err);
 
     const outcome aborted = run_with_same_status({"return_then_abort", "recovers"});
     EXPECT_THAT(aborted.err, AllOf(HasSubstr("Caught signal 6"), Not(HasSubstr("signal 11"))));

@@ -19,7 +19,7 @@ protected:
 
 TEST_F(invisible_signals, every_way_to_set_and_ask_gives_the_same_answers)
 {
-    build("signals/queries.c", "-Wno-deprecated-declarations");
+    build("signals/queries.c");
     const outcome plain = run({"./case"});
     const outcome preloaded = run({"./case"}, {preload});
 

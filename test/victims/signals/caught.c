@@ -1,11 +1,15 @@
 /* Catches its own fault. argv[1] says what the handler then does, and argv[2] how it is set. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
+
 #include <err.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -59,6 +63,8 @@ static void give_up(int signo)
     } else if (does("abort_into_handler")) {
         signal(SIGABRT, leave);
         abort();
+    } else if (does("trap")) {
+        __builtin_trap();
     } else if (does("term")) {
         raise(SIGTERM);
 #ifdef WITH_MPI
@@ -71,6 +77,8 @@ static void give_up(int signo)
         raise(signo);
     } else if (does("kill")) {
         kill(getpid(), signo);
+    } else if (does("crash")) {
+        *(volatile char *)8 = 1;
     } else if (does("pthread_kill")) {
         pthread_kill(pthread_self(), signo);
     }
@@ -88,7 +96,7 @@ static void handle(int signo)
 /* With room for the kernel's frame once, and for a handler that needs a little. */
 static void use_small_stack(void)
 {
-    size_t size = (size_t)sysconf(_SC_MINSIGSTKSZ) + 2048;
+    size_t size = (getauxval(AT_MINSIGSTKSZ) ?: 4096) + 2048;
     char *guard = mmap(0, 65536 + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     mprotect(guard, 65536, PROT_NONE);
@@ -117,6 +125,14 @@ static void set_handler(const char *manner)
     }
     if (strstr(manner, "thread")) {
         pthread_create(&thread, NULL, idle, NULL);
+    }
+    if (strstr(manner, "child") && fork() != 0) {
+        wait(NULL);
+        exit(0);
+    }
+    for (int i = 0; strstr(manner, "many") && i < 100; i++) {
+        signal(SIGSEGV, (sighandler_t)((char *)handle + i));
+        signal(SIGSEGV, SIG_DFL);
     }
     if (strstr(manner, "recovers")) {
         page = mmap(0, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

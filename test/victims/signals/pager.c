@@ -2,7 +2,10 @@
  * A runtime that recovers from its own faults, as a garbage collector does, and a program that
  * does something to its handler. With -DLIBRARY it is the runtime, which starts before us.
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
+
 #include "../check.h"
 
 #include <dlfcn.h>

@@ -1,5 +1,8 @@
 /* Sets actions in every way that glibc offers, and prints all that it can see of them. */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
+
 #include <errno.h>
 #include <execinfo.h>
 #include <pthread.h>
@@ -8,6 +11,8 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 sighandler_t bsd_signal(int signo, sighandler_t handler);
 
