@@ -1,7 +1,7 @@
 #!/bin/bash
 # Measures ucs-debug beside its peers. bench/run installs them.
 #
-#   peers.sh BUILD_DIRECTORY [crash | start | stacks | lookups]...
+#   peers.sh BUILD_DIRECTORY [crash | start | stacks | lookups | relay]...
 set -euo pipefail
 build=$(realpath "$1")
 shift
@@ -113,7 +113,19 @@ lookups() {
     done
 }
 
-(($# > 0)) || set -- crash start stacks lookups
+relay() {
+    # shellcheck disable=SC2016 # for the inner shell
+    local piped=(sh -c '"$@" | cat' -) job=(mpirun.mpich -n 1 cat lines) path=PATH=$PATH
+
+    seq 2000000 >lines
+    "$command" run "${job[@]}" </dev/null | cmp - lines
+    compare 41 1 "" /dev/null -- "$path" "${piped[@]}" "$command" run "${job[@]}" \
+        -- "$path" "${piped[@]}" "${job[@]}"
+    row "2 million lines through run" ms "${wall[0]}" "${wall[1]}" mpirun.mpich 1.2
+    row "The same, CPU" ms "${cpu[0]}" "${cpu[1]}" mpirun.mpich ""
+}
+
+(($# > 0)) || set -- crash start stacks lookups relay
 printf '%-36s %11s %11s %-16s %s\n' Work ucs-debug Peer "" Ratio
 for part; do
     "$part"

@@ -2,18 +2,21 @@
 
 #include "debug/incident.h"
 #include "debug/state.h"
-#include "protocol/asks.h"
+#include "protocol/marks.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 
 #define TICKS_PER_TIMEOUT 8
 #define TICK_MIN          10
 #define TICK_MAX          (5 * UCSD_SECOND)
-#define NAMED_TENTHS_MAX  999999 /* what fits in a thread's name */
 
 /* MPI_Init waits for every rank to be started, which takes longer than a short time-out. */
 #define START_PATIENCE (10 * UCSD_SECOND)
+
+/* For `run` to find a time-out that only the ranks were given, and to reach every node. */
+#define RUN_PATIENCE (15 * UCSD_SECOND)
 
 /* The first rank to exit ends the job, and the others have their own stacks to print. */
 #define ABORT_GRACE (2 * UCSD_SECOND)
@@ -27,18 +30,18 @@ typedef struct {
 
 typedef struct {
     sample_t latest;
-    ucsd_time_t idle;       /* since a call completed */
-    ucsd_time_t stuck;      /* the part of that, up to now, in one call or in polling */
-    ucsd_time_t unanswered; /* since `run` was told; 0 if it was not */
-    bool is_silenced;
+    ucsd_time_t idle;    /* since a call completed */
+    ucsd_time_t waiting; /* the part of that, up to now, in one call or in polling */
+    bool has_reported;
 } watch_t;
 
 static const ucsd_mpi_state_t *state;
-static int answer; /* ucsd_ask_t, or 0 */
+static bool is_run_watching;
 
-void ucsd_watchdog_answer(ucsd_ask_t given)
+void ucsd_watchdog_answer(ucsd_ask_t answer)
 {
-    UCSD_STORE(answer, (int)given);
+    (void)answer;
+    UCSD_STORE(is_run_watching, true);
 }
 
 static sample_t take_sample(void)
@@ -64,22 +67,39 @@ static sample_t take_sample(void)
 static void observe(watch_t *watch, ucsd_time_t tick)
 {
     sample_t sample = take_sample();
-    bool is_waiting = sample.is_inside || sample.polls != watch->latest.polls;
-    char name[16];
 
     if (sample.progress != watch->latest.progress) {
         *watch = (watch_t){0};
-    } else {
+    } else if (sample.is_inside || sample.polls != watch->latest.polls) {
         watch->idle += tick;
-
+        watch->waiting += tick;
+    } else {
         /* A loop that sleeps between polls misses some ticks, and work between them misses most. */
-        watch->stuck = is_waiting ? watch->stuck + tick : UCSD_MAX(watch->stuck - tick / 2, 0);
+        watch->idle += tick;
+        watch->waiting = UCSD_MAX(watch->waiting - tick / 2, 0);
     }
     watch->latest = sample;
+}
 
-    /* A collector can read this where it may not trace us, and without stopping any thread. */
-    ucsd_format(name, sizeof(name), UCSD_WATCHDOG_NAME "%ld",
-                UCSD_MIN(watch->idle / 100, NAMED_TENTHS_MAX));
+static bool is_stuck(const watch_t *watch)
+{
+    return watch->waiting >= ucsd_state.config.hang_timeout &&
+           (watch->latest.progress > 0 || watch->waiting >= START_PATIENCE);
+}
+
+static void show_idle_time(const watch_t *watch)
+{
+    ucsd_time_t timeout = UCSD_MIN(ucsd_state.config.hang_timeout, UCSD_IDLE_MAX);
+    ucsd_time_t shown = UCSD_IDLE_BUSY;
+    char name[16];
+
+    if (is_stuck(watch)) {
+        shown = UCSD_MIN(watch->idle, UCSD_IDLE_MAX);
+    } else if (watch->idle < ucsd_state.config.hang_timeout) {
+        /* It must stay below the time-out when it is rounded up. */
+        shown = UCSD_MAX(UCSD_MIN(watch->idle, timeout - UCSD_IDLE_UNIT), 0);
+    }
+    ucsd_watchdog_name_write(name, shown);
     prctl(PR_SET_NAME, name);
 }
 
@@ -94,7 +114,7 @@ static void sleep_for(ucsd_time_t duration)
 
 static void act_alone(watch_t *watch)
 {
-    watch->is_silenced = true;
+    watch->has_reported = true;
     ucsd_incident_hang(watch->latest.waiter, watch->idle);
     if (ucsd_state.config.on_hang == UCSD_ON_HANG_ABORT) {
         sleep_for(ABORT_GRACE);
@@ -102,25 +122,41 @@ static void act_alone(watch_t *watch)
     }
 }
 
-static void react(watch_t *watch, ucsd_time_t tick)
+/* The last resort, since the line may land in a log, and the job may be healthy. */
+static void ask_run_to_watch(void)
 {
-    const ucsd_config_t *config = &ucsd_state.config;
-    int given = __atomic_exchange_n(&answer, 0, __ATOMIC_ACQ_REL);
+    ucsd_identity_t identity = ucsd_state.identity;
+    char buffer[256];
+    ucsd_text_t line = ucsd_text_init(buffer, sizeof(buffer));
 
-    if (given != 0 && (watch->unanswered > 0 || given == UCSD_ASK_SILENCE)) {
-        watch->is_silenced |= given == UCSD_ASK_SILENCE;
-        watch->stuck = watch->unanswered = 0;
-    }
-    if (watch->is_silenced ||
-        watch->stuck <
-            UCSD_MAX(config->hang_timeout, watch->latest.progress == 0 ? START_PATIENCE : 0)) {
+    ucsd_identity_read_host(&identity);
+    ucsd_mark_write(
+        &line, ucsd_state.token,
+        &(ucsd_mark_facts_t){.type = UCSD_MARK_STUCK,
+                             .launcher = (pid_t)strtol(ucsd_state.launcher, NULL, 10),
+                             .job_size = identity.size,
+                             .hang_timeout = ucsd_state.config.hang_timeout,
+                             .aborts = ucsd_state.config.on_hang == UCSD_ON_HANG_ABORT});
+
+    ucsd_output_t output = ucsd_identity_output(&identity);
+    ucsd_output_line(&output, "Still waiting in MPI%s", buffer);
+    UCSD_STORE(is_run_watching, true);
+}
+
+/* Only `run` can know whether the other ranks are getting on, so under it the decision is its. */
+static void react(watch_t *watch)
+{
+    bool is_under_run = ucsd_state.token[0] != '\0';
+
+    if (!is_stuck(watch) || watch->has_reported) {
         return;
     }
-    if ((watch->unanswered == 0 && !ucsd_incident_tell_stuck()) ||
-        watch->unanswered > config->hold_timeout) {
+    if (!is_under_run) {
         act_alone(watch);
+    } else if (!UCSD_LOAD(is_run_watching) &&
+               watch->waiting - ucsd_state.config.hang_timeout >= RUN_PATIENCE && ucsd_is_heard()) {
+        ask_run_to_watch();
     }
-    watch->unanswered += tick;
 }
 
 /* Time is counted in ticks, so a suspension of any length counts as one. */
@@ -132,7 +168,8 @@ static void *watch_rank(void *arg)
 
     while (!UCSD_LOAD(state->is_finalized)) {
         observe(&watch, tick);
-        react(&watch, tick);
+        show_idle_time(&watch);
+        react(&watch);
         sleep_for(tick);
     }
     return arg;
@@ -150,8 +187,10 @@ void ucsd_watchdog_start(const ucsd_mpi_state_t *watched)
         return;
     }
 
-    /* The program's signals must go to its own threads. */
     state = watched;
+    is_run_watching = getenv(UCSD_WATCHING_VARIABLE) != NULL;
+
+    /* The program's signals must go to its own threads. */
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &mask);
     int error = pthread_create(&thread, NULL, watch_rank, NULL);

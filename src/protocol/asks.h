@@ -1,18 +1,51 @@
-/* What a collector asks of a rank, and how the watchdog answers. */
+/* What passes between `run`, launchers and ranks by signals, and by the name of a thread. */
 #ifndef UCSD_PROTOCOL_ASKS_H
 #define UCSD_PROTOCOL_ASKS_H
+
+#include "base/sys.h"
 
 /** A collector asks things of a rank by the value of a UCSD_PARK_SIGNAL. */
 typedef enum {
     UCSD_ASK_SNAPSHOT = 0x75637301, /* offer a record, as a failing rank does */
-    UCSD_ASK_PATIENCE,              /* for the watchdog: `run` has heard, so start the wait anew */
-    UCSD_ASK_SILENCE                /* the same, but say no more until a call completes */
+    UCSD_ASK_PATIENCE,              /* for the watchdog's own thread: `run` is watching the job */
+    UCSD_ASK_SILENCE                /* the same */
 } ucsd_ask_t;
 
-/** The watchdog's thread has this name, then the tenths of a second since a call completed. */
-#define UCSD_WATCHDOG_NAME "ucs-idle "
+/** `run` sets this if it has a time-out itself, so that no watchdog needs to tell it of one. */
+#define UCSD_WATCHING_VARIABLE "UCS_RUN_WATCHING"
 
 /** The exit status after --on-hang abort, as that of timeout(1). */
 #define UCSD_EXIT_HANG 124
+
+/**
+ * The watchdog writes the rank's idle time, the time since it last completed an MPI call, into its
+ * thread's name, where /proc shows it without stopping the rank.
+ *
+ * A rank that has been idle for its whole time-out, but has not spent that time waiting in MPI,
+ * shows UCSD_IDLE_BUSY instead. So the least idle time of all ranks tells all that matters: below
+ * the time-out some rank is getting on, at UCSD_IDLE_BUSY none is stuck, and in between some are
+ * stuck and none is getting on.
+ */
+#define UCSD_WATCHDOG_NAME "ucs-idle "
+#define UCSD_IDLE_UNIT     (UCSD_SECOND / 10)
+#define UCSD_IDLE_BUSY     (999999 * UCSD_IDLE_UNIT)
+#define UCSD_IDLE_MAX      (UCSD_IDLE_BUSY - UCSD_IDLE_UNIT)
+
+void ucsd_watchdog_name_write(char name[16], ucsd_time_t idle);
+
+/** @a rest is what follows UCSD_WATCHDOG_NAME. */
+ucsd_time_t ucsd_watchdog_name_read(const char *rest);
+
+/** What a process tells `run` just before it becomes a launcher. */
+typedef struct {
+    int launcher;  /* its index in the command's list of launchers, or -1 */
+    bool is_heard; /* the ranks' stderr may reach `run` */
+} ucsd_launch_notice_t;
+
+/** It goes as the value of a SIGCHLD, which does no harm should the pid be another's by now. */
+void ucsd_launch_notice_send(pid_t run, ucsd_launch_notice_t notice);
+
+/** False if a SIGCHLD with this si_code and si_int is not such a notice. */
+bool ucsd_launch_notice_read(int code, int value, ucsd_launch_notice_t *notice);
 
 #endif

@@ -212,6 +212,12 @@ TEST_P(whole_job, a_rank_that_exits_early_is_not_said_to_be_killed_from_outside)
 
     EXPECT_NE(0, result.exit_code);
     EXPECT_THAT(result.err, Not(Has("from outside|Exiting without|cannot reach")));
+
+    // Open MPI names the rank and its status itself. hydra speaks of a SIGKILL, so we must.
+    EXPECT_THAT(result.err,
+                Has(GetParam().is_hydra() ? "^ucs-debug: rank 3 on n1 exited without MPI_Finalize"
+                                          : "Process name: \\[.*,3\\]\n +Exit code: +3$"))
+        << result;
 }
 
 TEST_P(whole_job, a_ranks_children_crash_and_the_job_goes_on)
@@ -272,6 +278,40 @@ TEST_P(whole_job, stacks_reads_all_six_ranks_of_each_of_two_jobs_that_were_start
 }
 
 FOR_EACH_MPI(whole_job);
+
+// Only hydra has a daemon on the launcher's node too.
+class stopped_daemon : public cluster
+{
+};
+
+TEST_P(stopped_daemon, a_crash_below_it_is_reported_although_its_stderr_is_held_up)
+{
+    build_mpi("mpi/crash.c");
+
+    // On the launcher's node the rank is found in /proc, and on another by its saved record.
+    for (const std::string node : {"head", "n2"}) {
+        const strings job_line = mpirun(2, node + ":2") +
+                                 strings{"sh", "-c", "echo $PPID >daemon; exec ./case 1 $PWD/go"};
+        process job(
+            on_head(node == "head" ? strings{command, "run"} + job_line : under_run(job_line)));
+        const auto signal_daemon = [&](const std::string &name) {
+            const std::string script = "kill -" + name + " " + read_file(path("daemon"));
+
+            node == "head" ? run_on_head({"sh", "-c", script}) : run_on_node(node, script);
+        };
+
+        await_ranks(job, "started", 2);
+        signal_daemon("STOP");
+        write("go", "");
+        job.await("ucs-debug: rank 1 on " + node + " crashed in store_halo");
+        signal_daemon("CONT");
+        EXPECT_THAT(job.finish().err, Not(HasSubstr("UCS_HOLD_TIMEOUT")));
+        shell("rm go");
+    }
+}
+
+INSTANTIATE_TEST_SUITE_P(, stopped_daemon, testing::Values(all_mpis()[1]),
+                         testing::PrintToStringParamName());
 
 class large_job : public cluster
 {

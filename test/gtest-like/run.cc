@@ -144,6 +144,32 @@ TEST_F(wrapper, reports_a_crash_without_a_trace_of_its_own_marks)
     EXPECT_THAT(read_file(path("log")), Has("Caught signal 11 .*0x0\\)$"));
 }
 
+TEST_F(wrapper, a_rank_that_cannot_wait_sends_its_record_in_a_few_lines)
+{
+    build("faults/null_write.c");
+    const outcome result = run({command, "run", "--hold-timeout", "0", "sh", "-c",
+                                "./case 2>&1 | tee log | sed 's/Probable cause/?/' >&2; exit 1"});
+
+    EXPECT_THAT(result.err, Has("^ucs-debug: .* crashed in store_value .*null pointer")) << result;
+    EXPECT_THAT(result.err, Not(Has("\\{ucs-debug|Record")));
+    EXPECT_LE(find_all(read_file(path("log")), "\\{ucs-debug").size(), 8U);
+}
+
+TEST_F(wrapper, a_rank_of_another_release_is_not_misread)
+{
+    for (const std::string facts : {"E 0 1 1 a 0 9f2c null-pointer", "R999 0 1 4 97 0 7 odd"}) {
+        const outcome result =
+            run(wrapped("say() { echo \"[n1:7 rank 0] $1 {ucs-debug:$UCS_RUN_TOKEN:$2}\" >&2; };"
+                        "say 'Caught signal 11' F; say 'End of report' '" +
+                        facts + "'; exit 1"));
+
+        EXPECT_EQ(1U,
+                  find_all(result.err, "rank 0 on n1 has the library of another release").size());
+        EXPECT_THAT(result.err, AllOf(Has("Caught signal 11$"), Has("rank 0 on n1 crashed"),
+                                      Not(Has("null|odd|\\{ucs-debug"))));
+    }
+}
+
 TEST_F(wrapper, hides_the_network_errors_that_follow_a_crash_but_no_line_of_the_job)
 {
     REQUIRE("ucx_info");

@@ -4,6 +4,7 @@
  */
 #include "cli/reporter.h"
 #include "job/node.h"
+#include "job/pieces.h"
 #include "model/json.h"
 #include "model/trace.h"
 #include "protocol/environment.h"
@@ -11,6 +12,7 @@
 #include "remote/os.h"
 #include "signal/spawn.h"
 
+#include <stdio.h>
 #include <sys/mman.h>
 
 #define TICK              200
@@ -19,6 +21,9 @@
 /* A launcher may tear the line, so it is said again, a few times and ever later. */
 #define FIRST_REPEAT (3 * UCSD_SECOND)
 #define REPEAT_LIMIT (10 * UCSD_SECOND)
+
+/* Of the record that goes through stderr, where it may land in a log. */
+#define SENT_FRAMES_MAX 64
 
 static sigset_t releasing_signals(void)
 {
@@ -66,16 +71,84 @@ void ucsd_offer_snapshot(ucsd_record_t *record)
     }
 }
 
+static void write_marked_line(ucsd_output_t *output, const char *text,
+                              const ucsd_mark_facts_t *facts)
+{
+    char buffer[UCSD_LINE_MAX];
+    ucsd_text_t mark = ucsd_text_init(buffer, sizeof(buffer));
+
+    ucsd_mark_write(&mark, getenv(UCSD_TOKEN_VARIABLE) ?: "", facts);
+    ucsd_output_line(output, "%s%s", text, buffer);
+}
+
+/* What a verdict needs: the failure, and the innermost frames of the thread that it happened in. */
+static bool write_short_record(ucsd_record_t *record, int fd)
+{
+    const ucsd_record_t whole = *record;
+    ucsd_trace_t *trace = ucsd_record_trace(record);
+    const ucsd_trace_t whole_trace = *trace;
+
+    record->threads.count = 1;
+    record->modules = (ucsd_list_t){0};
+    if (trace->count > SENT_FRAMES_MAX) {
+        trace->frames = ucsd_checked(ucsd_arena_copy(&record->arena, trace->frames,
+                                                     SENT_FRAMES_MAX * sizeof(*trace->frames)));
+        trace->frames[SENT_FRAMES_MAX - 1].omitted += trace->count - SENT_FRAMES_MAX;
+        trace->count = SENT_FRAMES_MAX;
+    }
+
+    bool succeeded = ucsd_record_write(record, fd);
+    record->threads.count = whole.threads.count;
+    record->modules = whole.modules;
+    *trace = whole_trace;
+    return succeeded;
+}
+
+static char *read_back(int fd, ucsd_arena_t *arena)
+{
+    size_t size = (size_t)UCSD_MAX(lseek(fd, 0, SEEK_CUR), 0);
+    char *text = UCSD_NEW_ARRAY(arena, char, size + 1);
+
+    return ucsd_read_at(fd, 0, text, size) ? text : NULL;
+}
+
+/* For when no collector can take the record: the rank does not wait, or its node is out of reach.
+ */
+static void send_record(ucsd_output_t *output, ucsd_record_t *record)
+{
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+    UCSD_AUTO(ucsd_fd_cleanup) int whole = memfd_create("record", MFD_CLOEXEC);
+    UCSD_AUTO(ucsd_fd_cleanup) int cut = memfd_create("pieces", MFD_CLOEXEC);
+    const char *text = write_short_record(record, whole) ? read_back(whole, &arena) : NULL;
+
+    if (text == NULL || !ucsd_pieces_write(cut, text, strlen(text))) {
+        return;
+    }
+
+    ucsd_list_t pieces = ucsd_list_split(read_back(cut, &arena) ?: "", &arena, " \n");
+    UCSD_FOR_EACH (const char, piece, &pieces) {
+        write_marked_line(output, "Record",
+                          &(ucsd_mark_facts_t){.type = UCSD_MARK_PIECE,
+                                               .piece = piece,
+                                               .piece_length = strlen(piece)});
+    }
+}
+
 static void announce(ucsd_output_t *output, const ucsd_record_t *record, ucsd_role_t role,
                      ucsd_time_t hold)
 {
-    ucsd_output_line(
-        output, "%s" UCSD_MARK_START "%s:%c %s %d %d %c %ld %lx %s}",
-        hold > 0 ? "Waiting for ucs-debug run" : "End of report", getenv(UCSD_TOKEN_VARIABLE) ?: "",
-        UCSD_MARK_END, getenv(UCSD_LAUNCHER_VARIABLE) ?: "0", record->identity.size, record->kind,
-        role, hold,
-        ucsd_failure_signature(ucsd_record_trace(record), record->kind, record->cause.name, false),
-        record->cause.name ?: "-");
+    ucsd_mark_facts_t facts = {
+        .type = UCSD_MARK_END,
+        .launcher = (pid_t)strtol(getenv(UCSD_LAUNCHER_VARIABLE) ?: "", NULL, 10),
+        .job_size = record->identity.size,
+        .verdict_kind = record->kind,
+        .role = role,
+        .hold = hold,
+        .signature = ucsd_failure_signature(ucsd_record_trace(record), record->kind,
+                                            record->cause.name, false)};
+
+    snprintf(facts.cause, sizeof(facts.cause), "%s", record->cause.name ?: "");
+    write_marked_line(output, hold > 0 ? "Waiting for ucs-debug run" : "End of report", &facts);
 }
 
 void ucsd_tell_run(ucsd_record_t *record, const ucsd_request_t *request, ucsd_role_t role,
@@ -88,11 +161,12 @@ void ucsd_tell_run(ucsd_record_t *record, const ucsd_request_t *request, ucsd_ro
     ucsd_time_t hold = holds ? request->config.hold_timeout : 0;
     ucsd_time_t deadline = ucsd_deadline(hold);
 
+    send_record(output, record);
     announce(output, record, role, hold);
     for (ucsd_time_t pause = FIRST_REPEAT; holds && !output->is_stuck; pause *= 2) {
-        if (wait_for_release(record->identity.pid,
-                             pause > REPEAT_LIMIT ? deadline
-                                                  : UCSD_MIN(deadline, ucsd_deadline(pause)))) {
+        ucsd_time_t repeat_at = pause > REPEAT_LIMIT ? UCSD_NEVER : ucsd_deadline(pause);
+
+        if (wait_for_release(record->identity.pid, UCSD_MIN(deadline, repeat_at))) {
             return;
         }
         if (ucsd_now() >= deadline) {

@@ -1,16 +1,87 @@
-/* A stuck rank does not make a hung job: that takes all of them completing nothing. */
+/*
+ * A stuck rank does not make a hung job: that takes all of them completing nothing. The ranks say
+ * nothing, so we probe their watchdogs, and read the job only once those show that it is stuck.
+ */
 #include "analyze/conclude.h"
 #include "job/inquiry.h"
-#include "protocol/asks.h"
+#include "job/node.h"
+#include "job/sink.h"
+
+#include <netdb.h>
+#include <poll.h>
 
 #define BUDGET     (24 * UCSD_SECOND)
 #define SAMPLE_GAP UCSD_SECOND
 
-/* A watchdog counts in eighths of its time-out, and tells tenths of a second. */
-#define IDLE_ENOUGH(timeout) ((timeout) - (timeout) / 8 - UCSD_SECOND / 10)
+/* After a probe that found no hang, wait this many times as long as it took, up to a limit. */
+#define REST_FACTOR 10
+#define REST_MAX    (60 * UCSD_SECOND)
 
-#define TERM_PATIENCE (8 * UCSD_SECOND)
-#define TICK          50
+#define CONNECT_PATIENCE (3 * UCSD_SECOND)
+#define TERM_PATIENCE    (8 * UCSD_SECOND)
+#define TICK             50
+
+void ucsd_hang_watch_set(ucsd_hang_watch_t *watch, ucsd_time_t timeout, bool aborts)
+{
+    timeout = timeout == UCSD_NEVER ? 0 : timeout;
+    if (timeout != watch->timeout) {
+        watch->timeout = timeout;
+        watch->probe_at = 0;
+    }
+    watch->aborts = aborts;
+}
+
+static ucsd_time_t probe_this_node(const ucsd_launch_t *launch)
+{
+    ucsd_node_t node = {
+        .arena = launch->arena, .kind = launch->kind, .key = launch->key, .user = launch->user};
+
+    return ucsd_node_probe(&node, UCSD_ASK_PATIENCE);
+}
+
+static ucsd_time_t probe_first_host(const ucsd_survey_t *survey)
+{
+    ucsd_launch_t launch = *survey->launch;
+    UCSD_AUTO(ucsd_survey_finish) ucsd_survey_t one = {.launch = &launch, .budget = survey->budget};
+
+    launch.hosts = (ucsd_list_t){0};
+    ucsd_list_add(&launch.hosts, launch.arena, survey->launch->hosts.items[0]);
+    return ucsd_survey_probe(&one, UCSD_ASK_PATIENCE);
+}
+
+/*
+ * The least idle time, as protocol/asks.h explains it. One rank that is getting on settles the
+ * matter, so the cheapest places are asked first: a healthy job seldom needs a second one.
+ */
+static ucsd_time_t probe(ucsd_tracked_t *tracked, ucsd_survey_t *survey, ucsd_time_t timeout)
+{
+    ucsd_hang_watch_t *watch = &tracked->hang;
+    ucsd_time_t idle = probe_this_node(survey->launch);
+
+    if (idle == UCSD_NEVER && watch->has_told_watchdogs && survey->launch->hosts.count > 1) {
+        idle = probe_first_host(survey);
+    }
+    if (tracked->pid == 0 || (idle < timeout && watch->has_told_watchdogs)) {
+        return idle;
+    }
+
+    idle = ucsd_survey_probe(survey, UCSD_ASK_PATIENCE);
+    watch->has_told_watchdogs |= idle != UCSD_NEVER;
+    return idle;
+}
+
+/* Then the job is waiting for whoever reads its output, such as a paused pager. */
+static bool is_output_full(pid_t pid)
+{
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+        UCSD_AUTO(ucsd_fd_cleanup) int stream = ucsd_reopen_stream(pid, fd);
+
+        if (stream >= 0 && poll(&(struct pollfd){.fd = stream, .events = POLLOUT}, 1, 0) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
 
 static bool has_any_moved(const ucsd_job_t *job)
 {
@@ -22,93 +93,170 @@ static bool has_any_moved(const ucsd_job_t *job)
     return job->still_for == 0;
 }
 
+/* A node that is up takes a connection or refuses it, and either will do. */
+static bool is_down(const char *address)
+{
+    const struct addrinfo hints = {.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
+    struct addrinfo *peer;
+
+    if (getaddrinfo(address, "22", &hints, &peer) != 0) {
+        return false;
+    }
+
+    UCSD_AUTO(ucsd_fd_cleanup)
+    int fd = socket(peer->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    int error = connect(fd, peer->ai_addr, peer->ai_addrlen) == 0 ? 0 : errno;
+    freeaddrinfo(peer);
+    if (error == EINPROGRESS) {
+        int ready = poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, CONNECT_PATIENCE);
+
+        error = ready == 0 ? ETIMEDOUT : 0;
+        if (ready > 0) {
+            getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof(error)});
+        }
+    }
+    return error == ETIMEDOUT || error == EHOSTUNREACH || error == ENETUNREACH;
+}
+
+/* Ranks that we could not ask may be getting on, unless they are gone or the network has failed. */
+static bool may_have_missed_progress(const ucsd_tracked_t *tracked, const ucsd_survey_t *survey,
+                                     const ucsd_job_t *job)
+{
+    if (job->located_count >= job->size || job->links.count > 0 ||
+        tracked->reported == UCSD_VERDICT_NETWORK) {
+        return false;
+    }
+    UCSD_FOR_EACH (const ucsd_host_t, host, &job->hosts) {
+        if (host->is_silent && host->addresses.count > 0 && is_down(host->addresses.items[0])) {
+            return false;
+        }
+    }
+    return survey->silent.count > 0 || !job->was_searched;
+}
+
 static bool is_running(const ucsd_inquiry_t *inquiry, pid_t pid)
 {
-    return pid > 0 && (pid != inquiry->brief->command || inquiry->exit == NULL) &&
+    return pid > 0 && (pid != inquiry->run->command || inquiry->exit == NULL) &&
            ucsd_process_state(pid, NULL) != 0;
 }
 
 /* The command first, or a script would go on to its next step. */
-static void end_job(ucsd_inquiry_t *inquiry, const ucsd_case_t *each, pid_t rank)
+static void signal_and_wait(ucsd_inquiry_t *inquiry, pid_t launcher, int signo)
 {
-    const pid_t command = inquiry->brief->command;
-    const pid_t pids[] = {command, each->launcher == 0 ? rank : each->launcher};
-    const size_t count = pids[1] != command ? 2 : 1;
+    const pid_t command = inquiry->run->command;
+    ucsd_time_t deadline = ucsd_deadline(TERM_PATIENCE);
+
+    if (is_running(inquiry, command)) {
+        kill(command, signo);
+    }
+    if (launcher != command && is_running(inquiry, launcher)) {
+        kill(launcher, signo);
+    }
+    while ((is_running(inquiry, command) || is_running(inquiry, launcher)) &&
+           ucsd_now() < deadline) {
+        ucsd_pause(TICK);
+        ucsd_inquiry_listen(inquiry, 0);
+    }
+}
+
+static void end_job(ucsd_inquiry_t *inquiry, const ucsd_tracked_t *tracked)
+{
+    pid_t launcher = tracked->pid ?: tracked->hang.local_rank;
 
     ucsd_warn("ending the job, as --on-hang abort asks");
     inquiry->outcome |= UCSD_OUTCOME_ABORTED;
-    for (int signo = SIGTERM; signo != 0; signo = signo == SIGTERM ? SIGKILL : 0) {
-        ucsd_time_t deadline = ucsd_deadline(TERM_PATIENCE);
-
-        for (size_t i = 0; i < count; i++) {
-            if (is_running(inquiry, pids[i])) {
-                kill(pids[i], signo);
-            }
-        }
-        while ((is_running(inquiry, pids[0]) || is_running(inquiry, pids[1])) &&
-               ucsd_now() < deadline) {
-            ucsd_pause(TICK);
-            ucsd_inquiry_listen(inquiry, 0);
-        }
-    }
+    signal_and_wait(inquiry, launcher, SIGTERM);
+    signal_and_wait(inquiry, launcher, SIGKILL);
 }
 
-static bool confirm(ucsd_inquiry_t *inquiry, ucsd_case_t *each, ucsd_survey_t *survey,
-                    ucsd_time_t idle)
+static bool has_crashed(const ucsd_tracked_t *tracked)
+{
+    return tracked->reported == UCSD_VERDICT_CRASH || tracked->reported == UCSD_VERDICT_MPI_ERROR;
+}
+
+static bool waits_for_reader(const ucsd_tracked_t *tracked)
+{
+    return is_output_full(tracked->pid ?: tracked->hang.local_rank);
+}
+
+static bool confirm(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_survey_t *survey)
 {
     UCSD_AUTO(ucsd_job_release) ucsd_job_t job;
 
-    ucsd_job_init(&job, inquiry->brief->config);
+    ucsd_job_init(&job, inquiry->run->config);
     ucsd_survey_sample(survey, &job, SAMPLE_GAP);
     ucsd_inquiry_listen(inquiry, 0);
-    if (has_any_moved(&job) || each->holders.count > 0 || !ucsd_case_is_alive(inquiry, each)) {
+    if (has_any_moved(&job) || tracked->holders.count > 0 || ucsd_is_interrupted ||
+        !ucsd_tracked_is_alive(inquiry, tracked) || waits_for_reader(tracked) ||
+        probe_this_node(survey->launch) < UCSD_MIN(tracked->hang.timeout, UCSD_IDLE_MAX)) {
         return false;
     }
-    if (each->reported != UCSD_VERDICT_NONE) {
-        ucsd_warn("the job has hung since the network error above");
+    if (may_have_missed_progress(tracked, survey, &job)) {
+        if (!tracked->hang.has_warned) {
+            ucsd_warn("cannot tell whether the job is hung: %d of its %d ranks cannot be reached, "
+                      "and the others complete no MPI call; it is left running",
+                      job.size - job.located_count, job.size);
+        }
+        tracked->hang.has_warned = true;
+        return false;
+    }
+    if (tracked->reported != UCSD_VERDICT_NONE) {
+        ucsd_warn("the job has hung since the failure above");
         return true;
     }
 
-    job.still_for += idle;
+    job.still_for += tracked->hang.timeout;
     ucsd_survey_name(survey, &job);
-    ucsd_inquiry_add_heard(inquiry, each, &job);
+    ucsd_inquiry_add_heard(inquiry, tracked, &job);
     ucsd_job_conclude(&job);
     if (job.verdict.kind != UCSD_VERDICT_NONE) {
         ucsd_inquiry_publish(inquiry, &job);
-        each->reported = job.verdict.kind;
+        tracked->reported = job.verdict.kind;
     }
-    return each->reported != UCSD_VERDICT_NONE;
+    return tracked->reported != UCSD_VERDICT_NONE;
 }
 
-void ucsd_inquiry_check_hang(ucsd_inquiry_t *inquiry, ucsd_case_t *each)
+/* Returns how long the job cannot become hung for, or is not worth probing. */
+static ucsd_time_t check(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
 {
     UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
-    UCSD_AUTO(ucsd_survey_finish) ucsd_survey_t survey = ucsd_case_survey(each, BUDGET, &arena);
-    const ucsd_event_t *stuck = each->stuck;
-    bool is_recheck = each->recheck_at != 0;
+    UCSD_AUTO(ucsd_survey_finish)
+    ucsd_survey_t survey = ucsd_tracked_survey(tracked, BUDGET, &arena);
+    ucsd_hang_watch_t *watch = &tracked->hang;
+    ucsd_time_t timeout = UCSD_MIN(watch->timeout, UCSD_IDLE_MAX);
+    ucsd_time_t idle = probe(tracked, &survey, timeout);
+
+    if (idle < timeout) {
+        return timeout - idle + timeout / 8; /* a watchdog counts in eighths of its time-out */
+    }
+    if (idle == UCSD_NEVER) {
+        return timeout;
+    }
+    if (idle >= UCSD_IDLE_BUSY || ucsd_is_interrupted || waits_for_reader(tracked)) {
+        return timeout / 2;
+    }
+
+    watch->is_hung = confirm(inquiry, tracked, &survey);
+    if (watch->is_hung && watch->aborts && !has_crashed(tracked)) {
+        end_job(inquiry, tracked);
+    }
+    return timeout;
+}
+
+void ucsd_inquiry_check_hang(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
+{
+    ucsd_hang_watch_t *watch = &tracked->hang;
+    ucsd_time_t began = ucsd_now();
 
     /* After a crash the ranks may be waiting for a debugger, which no time-out should end. */
-    bool is_settled = each->is_hung || each->reported == UCSD_VERDICT_CRASH ||
-                      each->reported == UCSD_VERDICT_MPI_ERROR;
-    ucsd_time_t idle =
-        ucsd_survey_probe(&survey, is_settled ? UCSD_ASK_SILENCE : UCSD_ASK_PATIENCE);
-
-    ucsd_inquiry_listen(inquiry, 0); /* the others that spoke meanwhile have had their answer */
-    each->stuck = NULL;
-    each->recheck_at = 0;
-    if (is_settled || idle == UCSD_NEVER) {
-        return;
-    }
-    if (idle < IDLE_ENOUGH(stuck->hang_timeout)) {
-        if (!is_recheck && idle >= stuck->hang_timeout / 2) {
-            each->stuck = stuck;
-            each->recheck_at = ucsd_deadline(stuck->hang_timeout - idle);
-        }
+    if (watch->timeout == 0 || watch->is_hung || has_crashed(tracked) || began < watch->probe_at ||
+        began - tracked->started_at < watch->timeout ||
+        (tracked->pid == 0 && watch->local_rank == 0) ||
+        !ucsd_tracked_can_be_surveyed(inquiry, tracked)) {
         return;
     }
 
-    each->is_hung = confirm(inquiry, each, &survey, idle);
-    if (each->is_hung && stuck->aborts) {
-        end_job(inquiry, each, stuck->identity.pid);
-    }
+    ucsd_time_t pause = check(inquiry, tracked);
+    ucsd_time_t rest = UCSD_MIN((ucsd_now() - began) * REST_FACTOR, REST_MAX);
+    watch->probe_at = ucsd_deadline(UCSD_MAX(pause, rest));
 }

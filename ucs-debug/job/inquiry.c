@@ -1,110 +1,181 @@
 #include "job/inquiry.h"
 
-#include "capture/logs/own_report.h"
+#include "job/pieces.h"
 #include "launch/hosts.h"
 #include "launch/running.h"
 #include "model/add.h"
-#include "protocol/environment.h"
-#include "protocol/marks.h"
-#include "render/render.h"
+#include "model/load.h"
 
 #include <poll.h>
+#include <sys/wait.h>
 
-/* A launcher has its last words just before it exits. */
+/* A launcher may still be forwarding a rank's output just before it exits. */
 #define LAST_WORDS (2 * UCSD_SECOND)
 
-ucsd_case_t *ucsd_inquiry_case(ucsd_inquiry_t *inquiry, pid_t launcher)
+static ucsd_tracked_t *add_launch(ucsd_inquiry_t *inquiry, pid_t launcher)
 {
-    UCSD_FOR_EACH (ucsd_case_t, known, &inquiry->cases) {
-        if (known->launcher == launcher) {
-            return known;
+    const ucsd_config_t *config = inquiry->run->config;
+    ucsd_tracked_t *tracked = UCSD_NEW(&inquiry->arena, ucsd_tracked_t);
+
+    tracked->pid = launcher;
+    tracked->started_at = tracked->last_alive = ucsd_now();
+    ucsd_hang_watch_set(&tracked->hang, config->hang_timeout,
+                        config->on_hang == UCSD_ON_HANG_ABORT);
+    tracked->hang.has_told_watchdogs = tracked->hang.timeout != 0; /* by a variable */
+    ucsd_list_add(&inquiry->launches, &inquiry->arena, tracked);
+    return tracked;
+}
+
+ucsd_tracked_t *ucsd_inquiry_track(ucsd_inquiry_t *inquiry, pid_t launcher)
+{
+    for (size_t i = inquiry->launches.count; i-- > 0;) {
+        ucsd_tracked_t *tracked = inquiry->launches.items[i];
+
+        if (tracked->pid == launcher) {
+            return tracked;
         }
     }
-
-    ucsd_case_t *each = UCSD_NEW(&inquiry->arena, ucsd_case_t);
-    each->launcher = launcher;
-    each->last_alive = ucsd_now();
-    each->launch = launcher != 0
-                       ? ucsd_launch_of_process(launcher, &inquiry->arena)
-                       : ucsd_launch_without_launcher(inquiry->brief->token, &inquiry->arena);
-    ucsd_list_add(&inquiry->cases, &inquiry->arena, each);
-    return each;
+    return add_launch(inquiry, launcher);
 }
 
-bool ucsd_case_is_alive(const ucsd_inquiry_t *inquiry, ucsd_case_t *each)
+bool ucsd_tracked_is_alive(const ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
 {
-    bool is_alive = inquiry->exit == NULL && each->launch != NULL &&
-                    (each->launcher == 0 || ucsd_process_state(each->launcher, NULL) != 0);
-
-    each->last_alive = is_alive ? ucsd_now() : each->last_alive;
-    return is_alive;
+    if (!tracked->has_ended) {
+        tracked->has_ended = inquiry->exit != NULL ||
+                             (tracked->pid != 0 && ucsd_process_state(tracked->pid, NULL) == 0);
+    }
+    if (!tracked->has_ended) {
+        tracked->last_alive = ucsd_now();
+    }
+    return !tracked->has_ended;
 }
 
-ucsd_survey_t ucsd_case_survey(const ucsd_case_t *each, ucsd_time_t budget, ucsd_arena_t *arena)
+/* Not sooner, since it may ask the scheduler, and a healthy job should cost that nothing. */
+bool ucsd_tracked_can_be_surveyed(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
 {
-    ucsd_launch_t *launch = ucsd_checked(ucsd_arena_copy(arena, each->launch, sizeof(*launch)));
+    if (!ucsd_tracked_is_alive(inquiry, tracked)) {
+        return false;
+    }
+    if (tracked->launch == NULL) {
+        tracked->launch = tracked->pid != 0
+                              ? ucsd_launch_of_process(tracked->pid, &inquiry->arena)
+                              : ucsd_launch_without_launcher(inquiry->run->token, &inquiry->arena);
+    }
+    return tracked->launch != NULL;
+}
+
+ucsd_survey_t ucsd_tracked_survey(const ucsd_tracked_t *tracked, ucsd_time_t budget,
+                                  ucsd_arena_t *arena)
+{
+    ucsd_launch_t *launch = ucsd_checked(ucsd_arena_copy(arena, tracked->launch, sizeof(*launch)));
 
     launch->arena = arena;
     return (ucsd_survey_t){.launch = launch, .budget = budget};
 }
 
-/* A launcher does not sign what it prints. */
-static ucsd_case_t *find_speaker(ucsd_inquiry_t *inquiry)
+/* The kinds for the versions of one launcher differ only in their number. */
+static bool speak_alike(const ucsd_launcher_t *left, const ucsd_launcher_t *right)
 {
-    for (size_t i = inquiry->cases.count; i-- > 0;) {
-        ucsd_case_t *each = inquiry->cases.items[i];
+    return strncmp(left->kind, right->kind, strcspn(left->kind, "0123456789")) == 0;
+}
 
-        if (each->launcher != 0 &&
-            (ucsd_case_is_alive(inquiry, each) || ucsd_now() < each->last_alive + LAST_WORDS)) {
-            return each;
+/*
+ * Neither a launcher's message nor a report that was cut short says which launch it is of. Take the
+ * latest that runs, else the latest. @a wording is NULL for any launcher.
+ */
+static ucsd_tracked_t *latest_launch(ucsd_inquiry_t *inquiry, const ucsd_launcher_t *wording)
+{
+    ucsd_tracked_t *ended = NULL;
+
+    for (size_t i = inquiry->launches.count; i-- > 0;) {
+        ucsd_tracked_t *tracked = inquiry->launches.items[i];
+        const ucsd_launcher_t *own = tracked->launcher;
+
+        if (tracked->pid == 0 || (wording != NULL && own != NULL && !speak_alike(own, wording))) {
+            continue;
         }
+        if (ucsd_tracked_is_alive(inquiry, tracked)) {
+            return tracked;
+        }
+        ended = ended ?: tracked;
     }
+    return ended;
+}
 
-    ucsd_list_t launchers = ucsd_find_launchers(inquiry->brief->command, &inquiry->arena);
-    const ucsd_process_t *only = launchers.count == 1 ? launchers.items[0] : NULL;
-    if (only == NULL) {
-        return ucsd_inquiry_case(inquiry, 0);
+static void take_launch(ucsd_inquiry_t *inquiry, const ucsd_event_t *event)
+{
+    ucsd_tracked_t *tracked = ucsd_inquiry_track(inquiry, event->identity.pid);
+
+    if (tracked->has_ended) {
+        tracked = add_launch(inquiry, event->identity.pid); /* the pid is being used again */
     }
-
-    /* Its stdout may be heard although its ranks are not. They belong to no launcher's case. */
-    const char *name = ucsd_environment_get(&only->environment, UCSD_LAUNCHER_VARIABLE) ?: "";
-    return ucsd_inquiry_case(inquiry, strcmp(name, UCSD_UNHEARD) != 0 ? only->identity.pid : 0);
+    tracked->launcher = event->launcher ?: tracked->launcher;
+    tracked->is_unheard |= event->is_unheard;
 }
 
 static void take_report(ucsd_inquiry_t *inquiry, ucsd_event_t *event)
 {
-    ucsd_case_t *each =
-        event->role != 0 ? ucsd_inquiry_case(inquiry, event->launcher) : find_speaker(inquiry);
-    void **text = ucsd_table_slot(&inquiry->texts, &inquiry->arena, &event->signature,
-                                  sizeof(event->signature));
+    pid_t launcher = event->said.launcher;
 
-    *text = *text == NULL && event->text_size > 0 ? (void *)event->text : *text;
-    event->text = event->text_size > 0 ? event->text : *text ?: "";
-    ucsd_list_add(&each->reports, &inquiry->arena, event);
-    if (event->hold > 0) {
-        ucsd_list_add(&each->holders, &inquiry->arena, event);
+    if (event->said.type != UCSD_MARK_END) {
+        const ucsd_tracked_t *latest = latest_launch(inquiry, NULL);
+
+        if (latest != NULL && !latest->is_unheard && ucsd_now() < latest->last_alive + LAST_WORDS) {
+            launcher = latest->pid;
+        }
+    }
+
+    ucsd_tracked_t *tracked = ucsd_inquiry_track(inquiry, launcher);
+    ucsd_list_add(&tracked->reports, &inquiry->arena, event);
+    if (event->said.hold > 0) {
+        ucsd_list_add(&tracked->holders, &inquiry->arena, event);
+    }
+}
+
+static void take_message(ucsd_inquiry_t *inquiry, ucsd_event_t *event)
+{
+    ucsd_tracked_t *tracked = latest_launch(inquiry, event->launcher);
+
+    if (tracked == NULL || tracked->has_ended) {
+        inquiry->look_at = 0;
+        ucsd_inquiry_look_around(inquiry);
+        tracked = latest_launch(inquiry, event->launcher);
+    }
+    if (tracked == NULL) {
+        return; /* no such launcher has run, so the job is quoting one */
+    }
+
+    /* Its stdout may be heard although its ranks are not, and they count as having no launcher. */
+    if (tracked->is_unheard) {
+        tracked = ucsd_inquiry_track(inquiry, 0);
+    } else if (event->type == UCSD_EVENT_ALARM || event->ending.signal != 0) {
+        tracked->is_suspect = true;
+    }
+    if (event->type == UCSD_EVENT_ENDING && !ucsd_is_interrupted) {
+        ucsd_list_add(&tracked->endings, &inquiry->arena, event);
     }
 }
 
 static void take_event(ucsd_inquiry_t *inquiry, ucsd_event_t *event)
 {
-    ucsd_case_t *each;
-
     switch (event->type) {
+    case UCSD_EVENT_LAUNCH:
+        take_launch(inquiry, event);
+        break;
     case UCSD_EVENT_REPORT:
         take_report(inquiry, event);
         break;
     case UCSD_EVENT_STUCK:
-        ucsd_inquiry_case(inquiry, event->launcher)->stuck = event;
+        ucsd_hang_watch_set(&ucsd_inquiry_track(inquiry, event->said.launcher)->hang,
+                            event->said.hang_timeout, event->said.aborts);
         break;
     case UCSD_EVENT_ALARM:
     case UCSD_EVENT_ENDING:
-        each = event->launcher != 0 ? ucsd_inquiry_case(inquiry, event->launcher)
-                                    : find_speaker(inquiry);
-        each->is_suspect |= each->launcher != 0 &&
-                            (event->type == UCSD_EVENT_ALARM || event->obituary.ending.signal != 0);
-        if (event->type == UCSD_EVENT_ENDING && !ucsd_is_interrupted) {
-            ucsd_list_add(&each->endings, &inquiry->arena, event);
+        if (event->launcher != NULL) {
+            take_message(inquiry, event);
+        } else if (!ucsd_is_interrupted) {
+            ucsd_list_add(&ucsd_inquiry_track(inquiry, event->said.launcher)->endings,
+                          &inquiry->arena, event);
         }
         break;
     case UCSD_EVENT_EXIT:
@@ -115,16 +186,16 @@ static void take_event(ucsd_inquiry_t *inquiry, ucsd_event_t *event)
 
 void ucsd_inquiry_listen(ucsd_inquiry_t *inquiry, ucsd_time_t patience)
 {
-    const ucsd_brief_t *brief = inquiry->brief;
+    const ucsd_run_t *run = inquiry->run;
+    struct pollfd wakeup = {.fd = run->wakeup_fd, .events = POLLIN};
     bool is_abandoned = false;
-    char rings[256];
+    char bytes[256];
+    ucsd_event_t *event;
 
-    if (inquiry->exit == NULL &&
-        poll(&(struct pollfd){.fd = brief->doorbell, .events = POLLIN}, 1, (int)patience) > 0) {
-        is_abandoned = read(brief->doorbell, rings, sizeof(rings)) == 0;
+    if (inquiry->exit == NULL && poll(&wakeup, 1, (int)patience) > 0) {
+        is_abandoned = read(wakeup.fd, bytes, sizeof(bytes)) == 0;
     }
-    for (ucsd_event_t *event; (event = ucsd_journal_next(brief->journal, &inquiry->journal_offset,
-                                                         &inquiry->arena)) != NULL;) {
+    while ((event = ucsd_journal_next(run->journal, &inquiry->journal_offset, &inquiry->arena))) {
         take_event(inquiry, event);
     }
     if (is_abandoned && inquiry->exit == NULL) {
@@ -132,125 +203,169 @@ void ucsd_inquiry_listen(ucsd_inquiry_t *inquiry, ucsd_time_t patience)
     }
 }
 
-static void add_from_text(const ucsd_event_t *event, ucsd_job_t *job)
+bool ucsd_tracked_has_failure(const ucsd_tracked_t *tracked, size_t first, bool must_be_own_fault)
+{
+    for (size_t i = first; i < tracked->reports.count; i++) {
+        const ucsd_mark_facts_t *said = &((const ucsd_event_t *)tracked->reports.items[i])->said;
+        bool is_own_fault =
+            strcmp(said->cause, "mpi-abort") == 0 ||
+            (said->verdict_kind == UCSD_VERDICT_CRASH && strcmp(said->cause, "ucx-error") != 0);
+
+        if (said->role == UCSD_ROLE_RANK && said->verdict_kind != UCSD_VERDICT_HANG &&
+            (is_own_fault || !must_be_own_fault)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Launchers exit with 128 + N for the worst of the signals, or with their ranks' statuses ORed. */
+static bool agrees_with_status(const ucsd_ending_t *ending, int status)
+{
+    int code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+
+    if (ending->signal == 0 || ending->is_out_of_memory) {
+        return code != 0;
+    }
+    return code > 128 || (code & ending->signal) == ending->signal;
+}
+
+bool ucsd_tracked_endings_are_borne_out(const ucsd_inquiry_t *inquiry,
+                                        const ucsd_tracked_t *tracked)
+{
+    if (tracked->has_lost_rank || ucsd_tracked_has_failure(tracked, 0, false)) {
+        return true;
+    }
+    UCSD_FOR_EACH (const ucsd_event_t, event, &tracked->endings) {
+        if (event->launcher != NULL && inquiry->exit != NULL &&
+            agrees_with_status(&event->ending, inquiry->exit->status)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+typedef struct {
+    ucsd_job_t *job;
+    bool was_added;
+} delivery_t;
+
+static void deliver_record(const char *text, size_t size, void *arg)
+{
+    delivery_t *delivery = arg;
+
+    delivery->was_added = ucsd_job_add_text(delivery->job, text, size) == NULL;
+}
+
+static bool add_sent_record(const ucsd_event_t *event, ucsd_job_t *job)
+{
+    delivery_t delivery = {job, false};
+    ucsd_assembler_t assembler = {.on_message = deliver_record, .arg = &delivery};
+
+    ucsd_assembler_feed(&assembler, event->pieces, event->pieces_size);
+    ucsd_assembler_release(&assembler);
+    return delivery.was_added;
+}
+
+static ucsd_verdict_kind_t kind_of(const ucsd_mark_facts_t *said)
+{
+    if (said->type == UCSD_MARK_FATAL) {
+        return UCSD_VERDICT_CRASH;
+    }
+    return said->verdict_kind <= UCSD_VERDICT_KILLED ? (ucsd_verdict_kind_t)said->verdict_kind
+                                                     : UCSD_VERDICT_NONE;
+}
+
+/* Its record has not come whole, but its marks say who has failed. */
+static void add_bare_failure(const ucsd_event_t *event, ucsd_job_t *job)
 {
     UCSD_AUTO(ucsd_record_release) ucsd_record_t record;
 
     ucsd_record_init(&record);
     record.identity = event->identity;
-    record.identity.size = job->size ?: event->identity.size;
-    record.time = event->time;
+    record.identity.size = job->size ?: UCSD_MIN(event->said.job_size, UCSD_RANKS_MAX);
+    record.kind = kind_of(&event->said);
+    record.cause.name = event->said.cause[0] != '\0' ? event->said.cause : NULL;
+    ucsd_checked(
+        ucsd_vector_push(&record.threads, &(ucsd_thread_record_t){.tid = event->identity.pid}));
+    if (record.kind != UCSD_VERDICT_NONE && event->said.role != UCSD_ROLE_CHILD &&
+        ucsd_job_add_process(job, &record) == NULL) {
+        ucsd_note_t *note = ucsd_job_note(job, "its stack is known only from its own report");
 
-    ucsd_list_t lines = ucsd_list_split(event->text, &record.arena, "\r\n");
-    ucsd_read_own_line(&record, "");
-    UCSD_FOR_EACH (const char, line, &lines) {
-        ucsd_read_own_line(&record, line);
-    }
-    record.kind = event->kind != UCSD_VERDICT_NONE ? event->kind : record.kind;
-    record.cause.name = event->cause[0] != '\0' ? event->cause : NULL;
-    if (record.kind != UCSD_VERDICT_NONE) {
-        ucsd_job_add_process(job, &record);
+        ucsd_rank_set_add(&note->ranks, &job->arena, event->identity.rank);
     }
 }
 
-static bool is_same_process(const ucsd_event_t *event, const ucsd_detail_entry_t *process)
+/* Returns whether the job has it. The order in which reports arrived is safe from nodes' clocks. */
+static bool date_report(const ucsd_tracked_t *tracked, const ucsd_event_t *event, ucsd_job_t *job)
 {
-    return process->pid == event->identity.pid && process->rank == event->identity.rank &&
-           (process->kind == event->kind || event->role == 0);
+    bool is_cut_short = event->said.type != UCSD_MARK_END;
+    bool is_known = false;
+
+    UCSD_FOR_EACH (ucsd_detail_entry_t, process, &job->processes) {
+        bool is_same_kind = process->kind == kind_of(&event->said);
+
+        if (process->pid == event->identity.pid && process->rank == event->identity.rank &&
+            (is_same_kind || is_cut_short)) {
+            process->time = event->time;
+            is_known = true;
+        } else if (is_same_kind && tracked->pid != 0) {
+            is_known |= ucsd_rank_set_has(&process->alike, event->identity.rank);
+        }
+    }
+    return is_known;
 }
 
-void ucsd_inquiry_add_heard(ucsd_inquiry_t *inquiry, const ucsd_case_t *each, ucsd_job_t *job)
+static void add_reports(const ucsd_tracked_t *tracked, ucsd_job_t *job)
 {
     bool has_rank = job->processes.count > 0;
 
-    UCSD_FOR_EACH (const ucsd_event_t, event, &each->reports) {
-        has_rank |= event->role == UCSD_ROLE_RANK;
+    UCSD_FOR_EACH (const ucsd_event_t, event, &tracked->reports) {
+        has_rank |= event->said.role == UCSD_ROLE_RANK;
     }
-    UCSD_FOR_EACH (const ucsd_event_t, event, &each->reports) {
-        bool is_known = false;
-
-        /* The order in which reports arrived here is safe from the nodes' clocks. */
-        UCSD_FOR_EACH (ucsd_detail_entry_t, process, &job->processes) {
-            process->time = is_same_process(event, process) ? event->time : process->time;
-            is_known |=
-                is_same_process(event, process) ||
-                (process->kind == event->kind &&
-                 ucsd_rank_set_has(&process->alike, event->identity.rank) && each->launcher != 0);
-        }
+    UCSD_FOR_EACH (const ucsd_event_t, event, &tracked->reports) {
+        ucsd_role_t role = event->said.role;
 
         /* A report cut short, after others were not, is of a rank that was being killed. */
-        if (!is_known && (event->role == UCSD_ROLE_RANK || event->role == UCSD_ROLE_CHILD ||
-                          !has_rank || (each->launcher == 0 && event->role != 0))) {
-            add_from_text(event, job);
+        bool counts = role == UCSD_ROLE_RANK || role == UCSD_ROLE_CHILD || !has_rank ||
+                      (tracked->pid == 0 && event->said.type == UCSD_MARK_END);
+        if (!date_report(tracked, event, job) && counts) {
+            if (!add_sent_record(event, job)) {
+                add_bare_failure(event, job);
+            }
+            date_report(tracked, event, job);
         }
     }
-    UCSD_FOR_EACH (const ucsd_event_t, event, &each->endings) {
-        ucsd_ending_t *ending =
-            ucsd_checked(ucsd_arena_copy(&job->arena, &event->obituary.ending, sizeof(*ending)));
+}
 
-        ending->host = event->obituary.host[0] != '\0'
-                           ? ucsd_short_host(event->obituary.host, &inquiry->arena)
+void ucsd_inquiry_add_saved(const ucsd_inquiry_t *inquiry, const char *launcher, ucsd_job_t *job)
+{
+    const ucsd_run_t *run = inquiry->run;
+
+    if (run->config->report_dir[0] != '\0') {
+        job->id = ucsd_strf(&job->arena, "%s.%s", run->token, launcher);
+        job->demands_id = true;
+        ucsd_job_load(job, (char *[]){(char *)run->config->report_dir, NULL}, false);
+        job->demands_id = false;
+    }
+}
+
+void ucsd_inquiry_add_heard(ucsd_inquiry_t *inquiry, const ucsd_tracked_t *tracked, ucsd_job_t *job)
+{
+    bool believes_launcher = ucsd_tracked_endings_are_borne_out(inquiry, tracked);
+
+    add_reports(tracked, job);
+    UCSD_FOR_EACH (const ucsd_event_t, event, &tracked->endings) {
+        if ((event->launcher != NULL && !believes_launcher) ||
+            event->ending.rank >= (job->size ?: UCSD_RANKS_MAX)) {
+            continue;
+        }
+
+        ucsd_ending_t *ending = UCSD_NEW(&job->arena, ucsd_ending_t);
+        *ending = event->ending;
+        ending->host = event->identity.host[0] != '\0'
+                           ? ucsd_short_host(event->identity.host, &inquiry->arena)
                            : NULL;
-        if (ending->rank < (job->size ?: UCSD_RANKS_MAX)) {
-            ucsd_list_add(&job->endings, &job->arena, ending);
-        }
+        ucsd_list_add(&job->endings, &job->arena, ending);
     }
-}
-
-static const char *default_directory(const ucsd_inquiry_t *inquiry, ucsd_arena_t *arena)
-{
-    static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"};
-
-    for (size_t i = 0; i < UCSD_COUNT(variables); i++) {
-        const char *id = getenv(variables[i]);
-
-        if (id != NULL && id[0] != '\0' && strchr(id, '/') == NULL) {
-            return ucsd_strf(arena, "ucs-debug-%s", id);
-        }
-    }
-    return ucsd_strf(arena, "ucs-debug-%d", inquiry->brief->run);
-}
-
-/* A report that cannot go where it should is still worth having. */
-static void write_files(const ucsd_inquiry_t *inquiry, ucsd_job_t *job)
-{
-    const char *given = inquiry->brief->config->report_dir;
-    const char *directory = given[0] != '\0' ? given : default_directory(inquiry, &job->arena);
-    const char *page = ucsd_render_files(job, directory);
-
-    if (page == NULL) {
-        char *spare = ucsd_strf(&job->arena, "%s/ucs-debug-XXXXXX", getenv("TMPDIR") ?: "/tmp");
-
-        ucsd_warn("cannot write the report in %s: %s", directory, strerror(errno));
-        page = mkdtemp(spare) != NULL ? ucsd_render_files(job, spare) : NULL;
-    }
-    if (page != NULL) {
-        ucsd_warn("full report in %s", page);
-    }
-}
-
-void ucsd_inquiry_publish(ucsd_inquiry_t *inquiry, ucsd_job_t *job)
-{
-    const ucsd_group_t *only = job->groups.count == 1 ? job->groups.items[0] : NULL;
-    ucsd_detail_t detail = inquiry->brief->config->report_detail;
-    bool is_shown_already = only != NULL && only->ending != NULL &&
-                            only->count == ucsd_rank_set_size(&job->verdict.ranks);
-    char *text = NULL;
-    size_t size = 0;
-    FILE *stream = ucsd_checked(open_memstream(&text, &size));
-
-    /* In one write, so that the job's own output does not cut into it. */
-    fputc('\n', stream);
-    ucsd_render_text(job, stream,
-                     is_shown_already || detail == UCSD_DETAIL_BRIEF ? UCSD_TREE_NONE
-                     : detail == UCSD_DETAIL_FULL                    ? UCSD_TREE_WHOLE
-                                                                     : UCSD_TREE_SCREEN,
-                     ucsd_wants_colour(STDERR_FILENO));
-    fclose(stream);
-    if (poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 3 * UCSD_SECOND) != 0) {
-        ucsd_write_all(STDERR_FILENO, text, size);
-    }
-    free(text);
-    write_files(inquiry, job);
-    inquiry->outcome |= UCSD_OUTCOME_REPORTED;
 }

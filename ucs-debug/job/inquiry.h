@@ -5,31 +5,49 @@
 #include "job/investigator.h"
 #include "job/survey.h"
 
-/** One launch. A script may start several, one after another or at once. */
+/** How a launch is watched for hangs. */
 typedef struct {
-    pid_t launcher;        /* 0 for the processes that have none */
-    ucsd_launch_t *launch; /* NULL if the launcher was gone before it could be read */
+    ucsd_time_t timeout; /* 0 if it is not */
+    bool aborts;
+    ucsd_time_t probe_at;
+    bool has_told_watchdogs; /* all of them know that we are watching */
+    bool has_read_launcher;  /* for a time-out in its arguments or environment */
+    pid_t local_rank;        /* one on this node that has a watchdog, or 0 */
+    bool has_warned;
+    bool is_hung;
+} ucsd_hang_watch_t;
+
+/** One launch and what is known of it. A script may start several, one after another or at once. */
+typedef struct {
+    pid_t pid;                       /* of the launcher; 0 for the processes that have none */
+    const ucsd_launcher_t *launcher; /* NULL if that is not known */
+    ucsd_launch_t *launch;           /* NULL until it is needed */
+    bool is_unheard;                 /* its ranks' stderr does not reach us */
+    bool has_ended;
+    ucsd_time_t started_at;
     ucsd_time_t last_alive;
+
     ucsd_list_t reports; /* ucsd_event_t, as are the next two */
     ucsd_list_t holders; /* those that have not been released */
     ucsd_list_t endings;
-    size_t handled;  /* of the reports */
-    bool is_suspect; /* the launcher has spoken of a death */
-    bool is_hung;
+    size_t handled;         /* of the reports */
+    bool is_suspect;        /* the launcher seems to have spoken of a death */
+    bool has_lost_rank;     /* and we have seen that one is gone */
+    bool has_silent_holder; /* a rank seems to wait for us, and its report has not come */
+    ucsd_time_t release_at; /* of the holders, or 0 */
     ucsd_verdict_kind_t reported;
 
-    const ucsd_event_t *stuck; /* the latest word of a watchdog, until it is answered */
-    ucsd_time_t recheck_at;    /* or 0 */
-    ucsd_time_t release_at;    /* or 0 */
-} ucsd_case_t;
+    ucsd_hang_watch_t hang;
+} ucsd_tracked_t;
 
 typedef struct {
-    const ucsd_brief_t *brief;
+    const ucsd_run_t *run;
     ucsd_arena_t arena;
     uint64_t journal_offset;
-    ucsd_list_t cases;
-    ucsd_table_t texts;    /* of the first report with each signature */
-    ucsd_job_t unlaunched; /* their failures count only if the command fails */
+    ucsd_list_t launches;   /* ucsd_tracked_t, the oldest first */
+    ucsd_job_t unlaunched;  /* their failures count only if the command fails */
+    ucsd_time_t look_at;    /* when to look around this node next */
+    double report_dir_time; /* when that had last changed, as of then */
     const ucsd_event_t *exit;
     int outcome;
 } ucsd_inquiry_t;
@@ -37,19 +55,42 @@ typedef struct {
 /** Take in the journal's new events, after waiting at most @a patience for some. */
 void ucsd_inquiry_listen(ucsd_inquiry_t *inquiry, ucsd_time_t patience);
 
-ucsd_case_t *ucsd_inquiry_case(ucsd_inquiry_t *inquiry, pid_t launcher);
-bool ucsd_case_is_alive(const ucsd_inquiry_t *inquiry, ucsd_case_t *each);
+/** The latest launch with this pid. It is added if there is none. */
+ucsd_tracked_t *ucsd_inquiry_track(ucsd_inquiry_t *inquiry, pid_t launcher);
 
-/** Add the reports that no collector has brought, from their text, and the launcher's word. */
-void ucsd_inquiry_add_heard(ucsd_inquiry_t *inquiry, const ucsd_case_t *each, ucsd_job_t *job);
+bool ucsd_tracked_is_alive(const ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked);
 
-/** Print a concluded job's verdict, and write its files. */
-void ucsd_inquiry_publish(ucsd_inquiry_t *inquiry, ucsd_job_t *job);
+/** Whether it is alive and we know how to reach its nodes, as ucsd_tracked_survey() requires. */
+bool ucsd_tracked_can_be_surveyed(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked);
 
 /** A survey whose memory lasts only as long as @a arena. */
-ucsd_survey_t ucsd_case_survey(const ucsd_case_t *each, ucsd_time_t budget, ucsd_arena_t *arena);
+ucsd_survey_t ucsd_tracked_survey(const ucsd_tracked_t *tracked, ucsd_time_t budget,
+                                  ucsd_arena_t *arena);
 
-/* In hang.c: answer the watchdogs, and report the job if it is hung. */
-void ucsd_inquiry_check_hang(ucsd_inquiry_t *inquiry, ucsd_case_t *each);
+/** Whether it has a report of a rank that has failed, from the one with index @a first on. */
+bool ucsd_tracked_has_failure(const ucsd_tracked_t *tracked, size_t first, bool must_be_own_fault);
+
+/** Whether something bears out what the launcher seems to have said: it may be an old log. */
+bool ucsd_tracked_endings_are_borne_out(const ucsd_inquiry_t *inquiry,
+                                        const ucsd_tracked_t *tracked);
+
+/** Add the reports that no collector has brought, and what is known of how ranks have ended. */
+void ucsd_inquiry_add_heard(ucsd_inquiry_t *inquiry, const ucsd_tracked_t *tracked,
+                            ucsd_job_t *job);
+
+/** Add the records that ranks have saved in the report directory, if this node can see them. */
+void ucsd_inquiry_add_saved(const ucsd_inquiry_t *inquiry, const char *launcher, ucsd_job_t *job);
+
+/* In publish.c: print a concluded job's verdict, and write its files. */
+void ucsd_inquiry_publish(ucsd_inquiry_t *inquiry, ucsd_job_t *job);
+
+/* In lookout.c: when that is due, look on this node for what the job has not told us. */
+void ucsd_inquiry_look_around(ucsd_inquiry_t *inquiry);
+
+/* In hang.c: when that is due, probe the watchdogs, and report the job if it is hung. */
+void ucsd_inquiry_check_hang(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked);
+
+/* Also there. A time-out of UCSD_NEVER is none. */
+void ucsd_hang_watch_set(ucsd_hang_watch_t *watch, ucsd_time_t timeout, bool aborts);
 
 #endif

@@ -2,21 +2,21 @@
 #include "analyze/conclude.h"
 #include "analyze/verdict.h"
 #include "job/inquiry.h"
-#include "model/load.h"
 #include "protocol/environment.h"
-#include "protocol/marks.h"
 
+#include <stdio.h>
 #include <sys/wait.h>
 
-#define TICK 100
+#define TICK       100
+#define QUIET_TICK 250 /* while nothing has failed */
 
 /* Ranks that fail alike do so within moments, and an MPI error follows a lost connection. */
 #define SETTLE_AFTER_CRASH   50
 #define SETTLE_AFTER_NETWORK 200
 
-#define DEFAULT_BUDGET    (24 * UCSD_SECOND)
-#define LONGEST_BUDGET    (600 * UCSD_SECOND)
-#define OBITUARY_PATIENCE (5 * UCSD_SECOND)
+#define DEFAULT_BUDGET   (24 * UCSD_SECOND)
+#define LONGEST_BUDGET   (600 * UCSD_SECOND)
+#define MESSAGE_PATIENCE (5 * UCSD_SECOND)
 
 /* The first rank's death ends most jobs, and the launcher then blames the right one. */
 #define OTHERS_RELEASE_DELAY (2 * UCSD_SECOND)
@@ -30,68 +30,70 @@ static void listen_for(ucsd_inquiry_t *inquiry, ucsd_time_t duration)
 }
 
 /* The rest of the hold is for naming the frames, writing the report and the release. */
-static ucsd_time_t budget_of(const ucsd_case_t *each)
+static ucsd_time_t budget_of(const ucsd_tracked_t *tracked)
 {
-    const ucsd_event_t *holder = each->holders.count > 0 ? each->holders.items[0] : NULL;
+    const ucsd_event_t *holder = tracked->holders.count > 0 ? tracked->holders.items[0] : NULL;
 
-    return holder != NULL ? UCSD_MIN(holder->hold, LONGEST_BUDGET) / 5 * 4 : DEFAULT_BUDGET;
+    return holder != NULL ? UCSD_MIN(holder->said.hold, LONGEST_BUDGET) / 5 * 4 : DEFAULT_BUDGET;
 }
 
-static void release_all(ucsd_inquiry_t *inquiry, ucsd_case_t *each, ucsd_survey_t *survey)
+static void release_one(ucsd_survey_t *survey, const ucsd_event_t *holder)
+{
+    ucsd_list_t hosts = {0};
+
+    ucsd_list_add(&hosts, survey->launch->arena, holder->identity.host);
+    ucsd_survey_release(survey, &hosts, holder->identity.pid);
+}
+
+static void release_all(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_survey_t *survey)
 {
     ucsd_table_t seen = {0};
     ucsd_list_t hosts = {0};
 
-    UCSD_FOR_EACH (const ucsd_event_t, holder, &each->holders) {
+    UCSD_FOR_EACH (const ucsd_event_t, holder, &tracked->holders) {
         void **slot = ucsd_table_named_slot(&seen, survey->launch->arena, holder->identity.host);
 
         if (*slot == NULL) {
-            ucsd_list_add(&hosts, survey->launch->arena, *slot = (void *)holder->identity.host);
+            *slot = &hosts;
+            ucsd_list_add(&hosts, survey->launch->arena, holder->identity.host);
         }
     }
-    each->holders = (ucsd_list_t){0};
-    each->release_at = 0;
-    if (hosts.count > 0 && ucsd_case_is_alive(inquiry, each)) {
+    tracked->holders = (ucsd_list_t){0};
+    tracked->release_at = 0;
+    if (hosts.count > 0 && ucsd_tracked_is_alive(inquiry, tracked)) {
         ucsd_survey_release(survey, &hosts, 0);
     }
 }
 
-static void release_first(ucsd_inquiry_t *inquiry, ucsd_case_t *each, ucsd_survey_t *survey,
+static void release_first(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_survey_t *survey,
                           ucsd_job_t *job)
 {
-    UCSD_FOR_EACH (const ucsd_event_t, holder, &each->holders) {
-        if (each->holders.count > 1 &&
+    UCSD_FOR_EACH (const ucsd_event_t, holder, &tracked->holders) {
+        if (tracked->holders.count > 1 &&
             ucsd_rank_set_has(&job->verdict.ranks, holder->identity.rank) &&
-            ucsd_case_is_alive(inquiry, each)) {
-            ucsd_survey_release(survey,
-                                &(ucsd_list_t){(void *[]){(void *)holder->identity.host}, 1},
-                                holder->identity.pid);
-            each->release_at = ucsd_deadline(OTHERS_RELEASE_DELAY);
+            ucsd_tracked_is_alive(inquiry, tracked)) {
+            release_one(survey, holder);
+            tracked->release_at = ucsd_deadline(OTHERS_RELEASE_DELAY);
             return;
         }
     }
-    release_all(inquiry, each, survey);
+    release_all(inquiry, tracked, survey);
 }
 
-static bool has_rank_report(const ucsd_case_t *each, size_t first, bool must_be_own_crash)
+static bool has_signal_ending(const ucsd_tracked_t *tracked)
 {
-    for (size_t i = first; i < each->reports.count; i++) {
-        const ucsd_event_t *event = each->reports.items[i];
-        bool is_own = strcmp(event->cause, "mpi-abort") == 0 ||
-                      (event->kind == UCSD_VERDICT_CRASH && strcmp(event->cause, "ucx-error") != 0);
-
-        if (event->role == UCSD_ROLE_RANK && event->kind != UCSD_VERDICT_HANG &&
-            (is_own || !must_be_own_crash)) {
+    UCSD_FOR_EACH (const ucsd_event_t, event, &tracked->endings) {
+        if (event->ending.signal != 0) {
             return true;
         }
     }
     return false;
 }
 
-static bool has_signal_ending(const ucsd_case_t *each)
+static bool has_failed_process(const ucsd_job_t *job)
 {
-    UCSD_FOR_EACH (const ucsd_event_t, event, &each->endings) {
-        if (event->obituary.ending.signal != 0) {
+    UCSD_FOR_EACH (const ucsd_detail_entry_t, process, &job->processes) {
+        if (!process->is_child) {
             return true;
         }
     }
@@ -106,9 +108,9 @@ static bool was_killed(ucsd_job_t *job)
 }
 
 /* Whether a rank has failed since it was read, so that its stack is no longer the last word. */
-static bool is_outdated(const ucsd_case_t *each, ucsd_job_t *job)
+static bool is_outdated(const ucsd_tracked_t *tracked, ucsd_job_t *job)
 {
-    UCSD_FOR_EACH (const ucsd_event_t, holder, &each->holders) {
+    UCSD_FOR_EACH (const ucsd_event_t, holder, &tracked->holders) {
         bool is_known = holder->identity.rank >= job->rank_count ||
                         job->ranks[holder->identity.rank].group == NULL;
 
@@ -122,159 +124,238 @@ static bool is_outdated(const ucsd_case_t *each, ucsd_job_t *job)
     return false;
 }
 
-static void read_job(ucsd_inquiry_t *inquiry, ucsd_case_t *each, ucsd_survey_t *survey,
+static void read_job(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_survey_t *survey,
                      ucsd_job_t *job)
 {
     ucsd_time_t last_start = ucsd_deadline(survey->budget / 4);
 
     ucsd_survey_read(survey, job);
-    for (ucsd_inquiry_listen(inquiry, 0); is_outdated(each, job) && ucsd_now() < last_start &&
-                                          !ucsd_is_interrupted && ucsd_case_is_alive(inquiry, each);
+    for (ucsd_inquiry_listen(inquiry, 0);
+         is_outdated(tracked, job) && ucsd_now() < last_start && !ucsd_is_interrupted &&
+         ucsd_tracked_is_alive(inquiry, tracked);
          ucsd_inquiry_listen(inquiry, 0)) {
         ucsd_job_release(job);
-        ucsd_job_init(job, inquiry->brief->config);
+        ucsd_job_init(job, inquiry->run->config);
         ucsd_survey_read(survey, job);
     }
     ucsd_survey_name(survey, job);
 }
 
-static void examine(ucsd_inquiry_t *inquiry, ucsd_case_t *each)
+static void drop_launchers_endings(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, size_t count)
+{
+    const ucsd_list_t endings = tracked->endings;
+
+    tracked->endings = (ucsd_list_t){0};
+    UCSD_FOR_EACH (const ucsd_event_t, event, &endings) {
+        if (event_index >= count || event->launcher == NULL) {
+            ucsd_list_add(&tracked->endings, &inquiry->arena, event);
+        }
+    }
+}
+
+/* A rank is gone, and the launcher is about to say how; but not while another holds. */
+static void await_message(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_survey_t *survey,
+                          const ucsd_job_t *job)
+{
+    ucsd_time_t deadline = ucsd_deadline(MESSAGE_PATIENCE);
+
+    /* No rank may leave while others are waiting in MPI. One that runs no MPI may just be done. */
+    tracked->has_lost_rank |= job->waiters.count > 0;
+    release_all(inquiry, tracked, survey);
+    while (!(has_signal_ending(tracked) && ucsd_tracked_endings_are_borne_out(inquiry, tracked)) &&
+           ucsd_now() < UCSD_MIN(deadline, tracked->last_alive + UCSD_SECOND) &&
+           inquiry->exit == NULL) {
+        ucsd_tracked_is_alive(inquiry, tracked);
+        ucsd_inquiry_listen(inquiry, TICK);
+    }
+}
+
+/* They have to be released like those whose reports came. */
+static void add_silent_holders(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked,
+                               const ucsd_job_t *job)
+{
+    UCSD_FOR_EACH (const ucsd_detail_entry_t, process, &job->processes) {
+        ucsd_event_t *holder = UCSD_NEW(&inquiry->arena, ucsd_event_t);
+
+        holder->identity = (ucsd_identity_t){.pid = process->pid, .rank = process->rank};
+        holder->said.hold = inquiry->run->config->hold_timeout;
+        snprintf(holder->identity.host, sizeof(holder->identity.host), "%s", process->host ?: "");
+        ucsd_list_add(&tracked->holders, &inquiry->arena, holder);
+    }
+}
+
+static void examine(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
 {
     UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
     UCSD_AUTO(ucsd_job_release) ucsd_job_t job;
 
-    listen_for(inquiry, each->holders.count > 0 ? SETTLE_AFTER_CRASH
-                        : each->is_suspect      ? 0
-                                                : SETTLE_AFTER_NETWORK);
-    UCSD_AUTO(ucsd_survey_finish)
-    ucsd_survey_t survey = ucsd_case_survey(each, budget_of(each), &arena);
-    ucsd_job_init(&job, inquiry->brief->config);
-    read_job(inquiry, each, &survey, &job);
+    if (tracked->holders.count > 0) {
+        listen_for(inquiry, SETTLE_AFTER_CRASH);
+    } else if (!tracked->is_suspect) {
+        listen_for(inquiry, SETTLE_AFTER_NETWORK);
+    }
 
-    /* If a rank is gone, the launcher is about to say how; but not while another holds. */
+    size_t earlier_endings = tracked->endings.count;
+    UCSD_AUTO(ucsd_survey_finish)
+    ucsd_survey_t survey = ucsd_tracked_survey(tracked, budget_of(tracked), &arena);
+    ucsd_job_init(&job, inquiry->run->config);
+    read_job(inquiry, tracked, &survey, &job);
+
     bool is_rank_absent =
         job.size == 0 || (job.located_count < job.size && survey.silent.count == 0);
-    if (is_rank_absent && !has_rank_report(each, 0, true)) {
-        ucsd_time_t deadline = ucsd_deadline(OBITUARY_PATIENCE);
-
-        release_all(inquiry, each, &survey);
-        while (!has_signal_ending(each) &&
-               ucsd_now() < UCSD_MIN(deadline, each->last_alive + UCSD_SECOND) &&
-               inquiry->exit == NULL) {
-            ucsd_case_is_alive(inquiry, each);
-            ucsd_inquiry_listen(inquiry, TICK);
-        }
+    bool has_found_failure = tracked->has_silent_holder && has_failed_process(&job);
+    if (is_rank_absent && !has_found_failure && !ucsd_tracked_has_failure(tracked, 0, true)) {
+        await_message(inquiry, tracked, &survey, &job);
+    } else if (job.size > 0 && job.located_count >= job.size) {
+        /* Every rank is there, so what was said of a death before we looked was not of this job. */
+        drop_launchers_endings(inquiry, tracked, earlier_endings);
     }
 
-    each->is_suspect = false;
-    each->handled = each->reports.count;
-    ucsd_inquiry_add_heard(inquiry, each, &job);
-    if (has_rank_report(each, 0, false) || (is_rank_absent && was_killed(&job))) {
+    tracked->is_suspect = false;
+    tracked->handled = tracked->reports.count;
+    ucsd_inquiry_add_heard(inquiry, tracked, &job);
+    if (has_found_failure || ucsd_tracked_has_failure(tracked, 0, false) ||
+        (is_rank_absent && was_killed(&job))) {
         /* After the launcher's own killing, a rank that is gone proves nothing. */
-        job.was_searched &= ucsd_case_is_alive(inquiry, each) || survey.silent.count > 0;
+        job.was_searched &= ucsd_tracked_is_alive(inquiry, tracked) || survey.silent.count > 0;
         ucsd_job_conclude(&job);
         ucsd_inquiry_publish(inquiry, &job);
-        each->reported = job.verdict.kind;
+        tracked->reported = job.verdict.kind;
     }
-    release_first(inquiry, each, &survey, &job);
+
+    if (has_found_failure && tracked->holders.count == 0) {
+        add_silent_holders(inquiry, tracked, &job);
+    }
+    tracked->has_silent_holder = false;
+    release_first(inquiry, tracked, &survey, &job);
 }
 
 /* A script may well survive a program's crash, so its record waits for the command's exit. */
-static void take_unlaunched(ucsd_inquiry_t *inquiry, ucsd_case_t *each, ucsd_survey_t *survey)
+static void take_unlaunched(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_survey_t *survey)
 {
-    ucsd_list_t holders = each->holders;
+    ucsd_list_t holders = tracked->holders;
 
     ucsd_survey_read(survey, &inquiry->unlaunched);
-    each->holders = (ucsd_list_t){0};
+    tracked->holders = (ucsd_list_t){0};
     UCSD_FOR_EACH (const ucsd_event_t, holder, &holders) {
-        ucsd_survey_release(survey, &(ucsd_list_t){(void *[]){(void *)holder->identity.host}, 1},
-                            holder->identity.pid);
+        release_one(survey, holder);
     }
 }
 
-static void step(ucsd_inquiry_t *inquiry, ucsd_case_t *each)
+static bool needs_examining(const ucsd_tracked_t *tracked)
 {
-    bool is_new = each->reported == UCSD_VERDICT_NONE;
-    bool has_ended = each->reported == UCSD_VERDICT_CRASH ||
-                     each->reported == UCSD_VERDICT_MPI_ERROR ||
-                     each->reported == UCSD_VERDICT_KILLED;
+    switch (tracked->reported) {
+    case UCSD_VERDICT_NONE:
+        return tracked->is_suspect || tracked->has_silent_holder ||
+               ucsd_tracked_has_failure(tracked, tracked->handled, false);
+    case UCSD_VERDICT_CRASH:
+    case UCSD_VERDICT_MPI_ERROR:
+    case UCSD_VERDICT_KILLED:
+        return false;
+    default:
+        return ucsd_tracked_has_failure(tracked, tracked->handled, true);
+    }
+}
 
-    if (each->launch == NULL) {
+static void release_holders(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
+{
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+    UCSD_AUTO(ucsd_survey_finish)
+    ucsd_survey_t survey = ucsd_tracked_survey(tracked, budget_of(tracked), &arena);
+
+    if (tracked->pid == 0) {
+        take_unlaunched(inquiry, tracked, &survey);
+    } else {
+        release_all(inquiry, tracked, &survey);
+    }
+}
+
+static void step(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
+{
+    if (!ucsd_tracked_is_alive(inquiry, tracked)) {
         return;
     }
-    if (!has_ended &&
-        (has_rank_report(each, each->handled, !is_new) || (is_new && each->is_suspect)) &&
-        ucsd_case_is_alive(inquiry, each)) {
-        examine(inquiry, each);
-    } else if (each->holders.count > 0 && ucsd_now() >= each->release_at &&
-               ucsd_case_is_alive(inquiry, each)) {
-        UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
-        UCSD_AUTO(ucsd_survey_finish)
-        ucsd_survey_t survey = ucsd_case_survey(each, budget_of(each), &arena);
-
-        (each->launcher == 0 ? take_unlaunched : release_all)(inquiry, each, &survey);
-    } else if (ucsd_case_is_alive(inquiry, each) && each->stuck != NULL &&
-               ucsd_now() >= each->recheck_at) {
-        ucsd_inquiry_check_hang(inquiry, each);
+    if (needs_examining(tracked) && ucsd_tracked_can_be_surveyed(inquiry, tracked)) {
+        examine(inquiry, tracked);
+    } else if (tracked->holders.count > 0 && ucsd_now() >= tracked->release_at &&
+               ucsd_tracked_can_be_surveyed(inquiry, tracked)) {
+        release_holders(inquiry, tracked);
+    } else {
+        ucsd_inquiry_check_hang(inquiry, tracked);
     }
 }
 
-static bool has_role(const ucsd_case_t *each, ucsd_role_t role)
+/* The ranks of such a launch do not know their launcher, so they count as having none. */
+static bool has_unheard_ranks(const ucsd_inquiry_t *inquiry, const ucsd_tracked_t *tracked)
 {
-    UCSD_FOR_EACH (const ucsd_event_t, event, &each->reports) {
-        if (event->role == role) {
+    UCSD_FOR_EACH (const ucsd_tracked_t, other, &inquiry->launches) {
+        if (tracked->pid == 0 && other->is_unheard && other->reported == UCSD_VERDICT_NONE) {
             return true;
         }
     }
     return false;
 }
 
-/* The records that ranks have saved say more than their text, where this node can see them. */
-static void add_saved_records(const ucsd_inquiry_t *inquiry, const ucsd_case_t *each,
-                              ucsd_job_t *job)
+static bool has_role(const ucsd_tracked_t *tracked, ucsd_role_t role)
 {
-    const ucsd_brief_t *brief = inquiry->brief;
-    bool is_unheard = each->launcher == 0 && inquiry->exit->had_unheard_launch;
+    UCSD_FOR_EACH (const ucsd_event_t, event, &tracked->reports) {
+        if (event->said.role == role) {
+            return true;
+        }
+    }
+    return false;
+}
 
-    if (brief->config->report_dir[0] != '\0' && job->processes.count == 0) {
-        job->id =
-            ucsd_strf(&job->arena, "%s.%s", brief->token,
-                      is_unheard ? UCSD_UNHEARD : ucsd_strf(&job->arena, "%d", each->launcher));
-        job->demands_id = true;
-        ucsd_job_load(job, (char *[]){(char *)brief->config->report_dir, NULL}, false);
-        job->demands_id = false;
+/* What a report of this launch has to do without, or NULL. */
+static const char *describe_loss(const ucsd_inquiry_t *inquiry, const ucsd_tracked_t *tracked)
+{
+    if (has_role(tracked, UCSD_ROLE_STRANGER)) {
+        return "this launcher is not one that ucs-debug knows (Open MPI, hydra, srun), so it has "
+               "only each failing rank's own report";
+    }
+    if (has_unheard_ranks(inquiry, tracked)) {
+        return "the ranks' stderr went to a file, so the other ranks could not be read; a failing "
+               "rank's own report is in that file";
+    }
+    return NULL;
+}
+
+/* hydra tells of that as of a SIGKILL, which would send the user looking for who sent it. */
+static void explain_early_exit(ucsd_job_t *job)
+{
+    const ucsd_ending_t *ending = ucsd_first_ending(job);
+
+    if (ending != NULL && ending->has_left) {
+        ucsd_warn(
+            "rank %d on %s exited without MPI_Finalize, which makes a launcher kill the others",
+            ending->rank, ending->host ?: "an unknown host");
     }
 }
 
 /* The command has failed, and this launch has had no report. What is left of it is what it said. */
-static void close_case(ucsd_inquiry_t *inquiry, ucsd_case_t *each, ucsd_job_t *job)
+static void close_launch(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_job_t *job)
 {
     const ucsd_event_t *exit = inquiry->exit;
-    bool has_failed = false;
 
-    add_saved_records(inquiry, each, job);
-    ucsd_inquiry_add_heard(inquiry, each, job);
-    if (each->launcher == 0 && WIFSIGNALED(exit->status) && WTERMSIG(exit->status) == SIGKILL &&
+    if (job->processes.count == 0) {
+        ucsd_inquiry_add_saved(inquiry,
+                               has_unheard_ranks(inquiry, tracked)
+                                   ? UCSD_UNHEARD
+                                   : ucsd_strf(&job->arena, "%d", tracked->pid),
+                               job);
+    }
+    ucsd_inquiry_add_heard(inquiry, tracked, job);
+    if (tracked->pid == 0 && WIFSIGNALED(exit->status) && WTERMSIG(exit->status) == SIGKILL &&
         inquiry->outcome == 0) {
         ucsd_ending_t *ending = UCSD_NEW(&job->arena, ucsd_ending_t);
 
         *ending = (ucsd_ending_t){
-            .pid = inquiry->brief->command, .rank = -1, .signal = SIGKILL, .is_command = true};
+            .pid = inquiry->run->command, .rank = -1, .signal = SIGKILL, .is_command = true};
         ucsd_list_add(&job->endings, &job->arena, ending);
     }
-    UCSD_FOR_EACH (const ucsd_detail_entry_t, process, &job->processes) {
-        has_failed |= !process->is_child;
-    }
-    has_failed |= was_killed(job) && !exit->was_interrupted;
 
-    const char *loss = has_role(each, UCSD_ROLE_STRANGER)
-                           ? "this launcher is not one that ucs-debug knows (Open MPI, hydra, "
-                             "srun), so it has only each failing rank's own report"
-                       : each->launcher == 0 && exit->had_unheard_launch
-                           ? "the ranks' stderr went to a file, so the other ranks could not be "
-                             "read; a failing rank's own report is in that file"
-                           : NULL;
-    if (has_failed) {
+    const char *loss = describe_loss(inquiry, tracked);
+    if (has_failed_process(job) || (was_killed(job) && !exit->was_interrupted)) {
         if (loss != NULL) {
             ucsd_job_note(job, "%s", loss);
         }
@@ -282,36 +363,47 @@ static void close_case(ucsd_inquiry_t *inquiry, ucsd_case_t *each, ucsd_job_t *j
         ucsd_inquiry_publish(inquiry, job);
     } else if (loss != NULL && !exit->was_interrupted) {
         ucsd_warn("%s", loss);
+    } else if (has_signal_ending(tracked) && !exit->was_interrupted) {
+        explain_early_exit(job);
     }
 }
 
-int ucsd_investigate(const ucsd_brief_t *brief)
+static void watch_until_exit(ucsd_inquiry_t *inquiry)
 {
-    ucsd_inquiry_t inquiry = {.brief = brief};
+    ucsd_inquiry_listen(inquiry, 0);
+    while (inquiry->exit == NULL) {
+        ucsd_time_t tick = QUIET_TICK;
 
-    ucsd_job_init(&inquiry.unlaunched, brief->config);
-    for (ucsd_inquiry_listen(&inquiry, 0); inquiry.exit == NULL;
-         ucsd_inquiry_listen(&inquiry, TICK)) {
-        UCSD_FOR_EACH (ucsd_case_t, each, &inquiry.cases) {
-            step(&inquiry, each);
+        ucsd_inquiry_look_around(inquiry);
+        UCSD_FOR_EACH (ucsd_tracked_t, tracked, &inquiry->launches) {
+            step(inquiry, tracked);
+            tick = tracked->holders.count > 0 ? TICK : tick;
         }
 
         /* A job may take a signal and go on. */
         if (ucsd_is_interrupted) {
-            ucsd_pause(TICK);
+            ucsd_inquiry_listen(inquiry, TICK);
             ucsd_is_interrupted = 0;
         }
+        ucsd_inquiry_listen(inquiry, tick);
     }
+}
 
-    ucsd_inquiry_case(&inquiry, 0);
-    UCSD_FOR_EACH (ucsd_case_t, each, &inquiry.cases) {
+int ucsd_investigate(const ucsd_run_t *run)
+{
+    ucsd_inquiry_t inquiry = {.run = run};
+
+    ucsd_job_init(&inquiry.unlaunched, run->config);
+    watch_until_exit(&inquiry);
+    ucsd_inquiry_track(&inquiry, 0);
+    UCSD_FOR_EACH (ucsd_tracked_t, tracked, &inquiry.launches) {
         UCSD_AUTO(ucsd_job_release) ucsd_job_t job;
 
-        ucsd_job_init(&job, brief->config);
-        if (each->reported == UCSD_VERDICT_NONE &&
-            (inquiry.exit->status != 0 || has_rank_report(each, 0, false)) &&
+        ucsd_job_init(&job, run->config);
+        if (tracked->reported == UCSD_VERDICT_NONE &&
+            (inquiry.exit->status != 0 || ucsd_tracked_has_failure(tracked, 0, false)) &&
             (inquiry.outcome & UCSD_OUTCOME_ABORTED) == 0) {
-            close_case(&inquiry, each, each->launcher == 0 ? &inquiry.unlaunched : &job);
+            close_launch(&inquiry, tracked, tracked->pid == 0 ? &inquiry.unlaunched : &job);
         }
     }
     ucsd_job_release(&inquiry.unlaunched);

@@ -1,20 +1,21 @@
 /*
- * The process that looks into a failure. `run` forks it at the first sign of one, so that nothing
- * that goes wrong or takes long in it can stall the job's output or end the job.
+ * The process that looks after a job, and into its failures. `run` forks it, so that nothing that
+ * goes wrong or takes long in it can stall the job's output or end the job.
  */
 #ifndef UCSD_JOB_INVESTIGATOR_H
 #define UCSD_JOB_INVESTIGATOR_H
 
 #include "job/journal.h"
 
+/** What the investigator is told of the `run` that it works for. */
 typedef struct {
     const ucsd_config_t *config;
     const char *token;
     const ucsd_journal_t *journal;
-    int doorbell; /* readable when the journal has grown */
-    pid_t run;
+    int wakeup_fd; /* readable when the journal has grown */
+    pid_t pid;
     pid_t command;
-} ucsd_brief_t;
+} ucsd_run_t;
 
 /* The bits of its exit status. The lowest is left to failures. */
 enum {
@@ -23,6 +24,6 @@ enum {
 };
 
 /** Returns when the journal has the command's exit. */
-int ucsd_investigate(const ucsd_brief_t *brief);
+int ucsd_investigate(const ucsd_run_t *run);
 
 #endif

@@ -2,22 +2,25 @@
 
 #include <sys/mman.h>
 
-void ucsd_journal_add(ucsd_journal_t *journal, const ucsd_event_t *event)
+void ucsd_journal_open(ucsd_journal_t *journal)
 {
     if (!journal->is_open) {
-        UCSD_AUTO(ucsd_fd_cleanup) int fd = memfd_create("journal", MFD_CLOEXEC);
-
-        journal->fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+        journal->fd = memfd_create("journal", MFD_CLOEXEC);
         journal->is_open = journal->fd >= 0;
     }
+}
+
+void ucsd_journal_add(ucsd_journal_t *journal, const ucsd_event_t *event)
+{
+    ucsd_journal_open(journal);
 
     /* A reader takes an event only when all of it is there, and a failed write is written over. */
     if (journal->is_open &&
         pwrite(journal->fd, event, sizeof(*event), (off_t)journal->size) == sizeof(*event) &&
-        pwrite(journal->fd, event->text, event->text_size,
-               (off_t)(journal->size + sizeof(*event))) == (ssize_t)event->text_size) {
-        journal->size += sizeof(*event) + event->text_size;
-        journal->is_urgent = true;
+        pwrite(journal->fd, event->pieces, event->pieces_size,
+               (off_t)(journal->size + sizeof(*event))) == (ssize_t)event->pieces_size) {
+        journal->size += sizeof(*event) + event->pieces_size;
+        journal->has_trouble |= event->type != UCSD_EVENT_LAUNCH && event->type != UCSD_EVENT_EXIT;
     }
 }
 
@@ -30,11 +33,11 @@ ucsd_event_t *ucsd_journal_next(const ucsd_journal_t *journal, uint64_t *offset_
         return NULL;
     }
 
-    char *text = UCSD_NEW_ARRAY(arena, char, event.text_size + 1);
-    if (!ucsd_read_at(journal->fd, *offset_p + sizeof(event), text, event.text_size)) {
+    char *pieces = UCSD_NEW_ARRAY(arena, char, event.pieces_size + 1);
+    if (!ucsd_read_at(journal->fd, *offset_p + sizeof(event), pieces, event.pieces_size)) {
         return NULL;
     }
-    event.text = text;
-    *offset_p += sizeof(event) + event.text_size;
+    event.pieces = pieces;
+    *offset_p += sizeof(event) + event.pieces_size;
     return ucsd_checked(ucsd_arena_copy(arena, &event, sizeof(event)));
 }

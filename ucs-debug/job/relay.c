@@ -2,54 +2,36 @@
 
 #include "base/output.h"
 
-#include <poll.h>
-#include <pty.h>
-#include <string.h>
-
 /* Long enough for the rest of a torn line to come, and too short to notice at a prompt. */
 #define HOLD_TIME 20
 
-static int above_standard_streams(int fd)
-{
-    int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+/* A program that sets the terminal's modes and prints nothing gets them after this long. */
+#define MODES_TICK 50
 
-    close(fd);
-    return moved;
-}
+/*
+ * How far we read ahead of a slow reader. A launcher that cannot write its stdout forwards no
+ * stderr either, and so no report.
+ */
+#define BACKLOG_MAX ((size_t)4 << 20)
 
-static bool open_terminal(int destination, int ends[2])
-{
-    struct termios settings;
+/* More than a pipe can hold, so that a writer which outlives the job cannot keep us here. */
+#define DRAIN_MAX ((size_t)4 << 20)
 
-    if (tcgetattr(destination, &settings) != 0) {
-        return false;
-    }
-    settings.c_oflag &= ~(tcflag_t)OPOST; /* the real terminal does that */
-    return openpty(&ends[0], &ends[1], NULL, &settings, NULL) == 0;
-}
-
-void ucsd_relay_open(ucsd_relay_t *relay, int destination)
+void ucsd_relay_open(ucsd_relay_t *relay, int destination, ucsd_watcher_t *watcher)
 {
     int ends[2];
 
     relay->source = relay->job_end = -1;
-    relay->destination = destination;
-    relay->held = 0;
-    if (fcntl(destination, F_GETFD) < 0 || (!open_terminal(destination, ends) && pipe(ends) != 0)) {
-        return;
-    }
-    relay->source = above_standard_streams(ends[0]);
-    relay->job_end = above_standard_streams(ends[1]);
-    fcntl(relay->source, F_SETFL, O_NONBLOCK);
-    ucsd_relay_copy_window_size(relay);
-}
-
-void ucsd_relay_copy_window_size(const ucsd_relay_t *relay)
-{
-    struct winsize size;
-
-    if (ioctl(relay->destination, TIOCGWINSZ, &size) == 0) {
-        ioctl(relay->source, TIOCSWINSZ, &size);
+    relay->watcher = watcher;
+    relay->messages.journal = watcher->journal;
+    ucsd_sink_open(&relay->sink, destination);
+    relay->is_terminal = ucsd_terminal_open(&relay->terminal, destination, ends);
+    if (relay->is_terminal || pipe(ends) == 0) {
+        relay->source = ends[0];
+        relay->job_end = ends[1];
+        fcntl(relay->source, F_SETFD, FD_CLOEXEC);
+        fcntl(relay->job_end, F_SETFD, FD_CLOEXEC);
+        fcntl(relay->source, F_SETFL, O_NONBLOCK);
     }
 }
 
@@ -57,92 +39,139 @@ static void stop(ucsd_relay_t *relay)
 {
     ucsd_close(relay->source);
     relay->source = -1;
+    relay->is_terminal = false;
 }
 
-static void deliver(ucsd_relay_t *relay, const char *bytes, size_t size)
+static void deliver(ucsd_relay_t *relay, const char *lines, size_t size)
 {
-    for (size_t done = 0; done < size;) {
-        ssize_t count = write(relay->destination, bytes + done, size - done);
-
-        if (count >= 0) {
-            done += (size_t)count;
-        } else if (errno == EAGAIN) {
-            poll(&(struct pollfd){.fd = relay->destination, .events = POLLOUT}, 1, -1);
-        } else if (errno == EPIPE) {
-            stop(relay); /* so that the job gets the SIGPIPE that it would have got */
-            return;
-        } else if (errno != EINTR) {
-            /* A full disk does not kill a job without us either. */
-            if (!relay->has_lost_output) {
-                ucsd_warn("cannot write the job's output: %s", strerror(errno));
-            }
-            relay->has_lost_output = true;
-            return;
-        }
-    }
+    ucsd_sink_write(&relay->sink, lines, size);
+    ucsd_messages_feed(&relay->messages, lines, size);
 }
 
-void ucsd_relay_show_released(ucsd_relay_t *relay, ucsd_watcher_t *watcher)
+void ucsd_relay_show_released(ucsd_relay_t *relay)
 {
-    deliver(relay, watcher->released.data, watcher->released.size);
-    watcher->released.size = 0;
+    ucsd_bytes_t *released = &relay->watcher->released;
+
+    ucsd_sink_write(&relay->sink, released->data, released->size);
+    ucsd_bytes_clear(released);
 }
 
-/* Filter and deliver the first @a size bytes that are held. */
-static void release(ucsd_relay_t *relay, ucsd_watcher_t *watcher, size_t size)
+static void deliver_filtered(ucsd_relay_t *relay, size_t size)
 {
     size_t kept = 0;
 
     for (size_t start = 0; start < size;) {
         char *line = relay->buffer + start;
-        const char *newline = memchr(line, '\n', size - start);
-        size_t length = newline != NULL ? (size_t)(newline + 1 - line) : size - start;
-        size_t filtered = ucsd_watcher_filter(watcher, line, length);
+        size_t length = ucsd_line_length(line, size - start);
+        size_t filtered = ucsd_watcher_filter(relay->watcher, line, length);
 
         memmove(relay->buffer + kept, line, filtered);
         kept += filtered;
         start += length;
-        if (watcher->released.size > 0) {
+        if (relay->watcher->released.size > 0) {
             deliver(relay, relay->buffer, kept);
-            ucsd_relay_show_released(relay, watcher);
+            ucsd_relay_show_released(relay);
             kept = 0;
         }
     }
     deliver(relay, relay->buffer, kept);
+}
+
+/* Pass on the first @a size bytes that are held. */
+static void release(ucsd_relay_t *relay, size_t size)
+{
+    if (ucsd_watcher_may_edit(relay->watcher, relay->buffer, size)) {
+        deliver_filtered(relay, size);
+    } else {
+        deliver(relay, relay->buffer, size);
+    }
     relay->held -= size;
     memmove(relay->buffer, relay->buffer + size, relay->held);
 }
 
-void ucsd_relay_flush(ucsd_relay_t *relay, ucsd_watcher_t *watcher)
+/* Returns the number of bytes read. */
+static size_t read_source(ucsd_relay_t *relay)
 {
-    release(relay, watcher, relay->held);
-}
+    bool starts_line = relay->held == 0;
+    ssize_t count =
+        read(relay->source, relay->buffer + relay->held, sizeof(relay->buffer) - relay->held);
+    bool has_ended = count == 0 || (count < 0 && errno != EAGAIN); /* a terminal ends with EIO */
 
-size_t ucsd_relay_pump(ucsd_relay_t *relay, ucsd_watcher_t *watcher)
-{
-    if (relay->source < 0) {
+    relay->held += (size_t)UCSD_MAX(count, 0);
+
+    /* After the read, so that the modes are set by the time that the output after them shows. */
+    if (relay->is_terminal) {
+        ucsd_terminal_match_modes(&relay->terminal);
+        relay->held = ucsd_terminal_undo_returns(&relay->terminal, relay->buffer, relay->held);
+    }
+    if (has_ended) {
+        stop(relay);
+    }
+    if (count <= 0) {
         return 0;
     }
 
-    ssize_t count =
-        read(relay->source, relay->buffer + relay->held, sizeof(relay->buffer) - relay->held);
-    if (count > 0) {
-        bool starts_line = relay->held == 0;
-        const char *newline = memrchr(relay->buffer + relay->held, '\n', (size_t)count);
-
-        relay->held += (size_t)count;
-        if (newline != NULL) {
-            release(relay, watcher, (size_t)(newline + 1 - relay->buffer));
-        }
-        if (newline != NULL || starts_line) {
-            relay->held_until = ucsd_deadline(HOLD_TIME);
-        }
-    } else if (count == 0 || (errno != EAGAIN && errno != EINTR)) {
-        stop(relay); /* a terminal ends with EIO */
+    const char *newline = memrchr(relay->buffer, '\n', relay->held);
+    if (newline != NULL) {
+        release(relay, (size_t)(newline + 1 - relay->buffer));
     }
-
-    if (relay->source < 0 || relay->held > UCSD_LINE_MAX * 2 || ucsd_now() >= relay->held_until) {
-        ucsd_relay_flush(relay, watcher);
+    if (relay->held > (size_t)2 * UCSD_LINE_MAX) {
+        release(relay, relay->held);
     }
-    return count > 0 ? (size_t)count : 0;
+    if (newline != NULL || starts_line) {
+        relay->held_until = ucsd_deadline(HOLD_TIME);
+    }
+    return (size_t)count;
+}
+
+static bool wants_input(const ucsd_relay_t *relay)
+{
+    return relay->source >= 0 && ucsd_sink_backlog(&relay->sink) < BACKLOG_MAX;
+}
+
+ucsd_time_t ucsd_relay_prepare_poll(const ucsd_relay_t *relay, struct pollfd events[2])
+{
+    ucsd_time_t deadline = relay->is_terminal ? ucsd_deadline(MODES_TICK) : UCSD_NEVER;
+
+    events[0] = (struct pollfd){.fd = wants_input(relay) ? relay->source : -1, .events = POLLIN};
+    events[1] = (struct pollfd){.fd = ucsd_sink_backlog(&relay->sink) > 0 ? relay->sink.fd : -1,
+                                .events = POLLOUT};
+    if (relay->held > 0) {
+        deadline = UCSD_MIN(deadline, relay->held_until);
+    }
+    if (relay->messages.tail_size > 0) {
+        deadline = UCSD_MIN(deadline, relay->messages.period_end);
+    }
+    return deadline;
+}
+
+void ucsd_relay_pump(ucsd_relay_t *relay)
+{
+    ucsd_sink_pump(&relay->sink);
+    if (wants_input(relay)) {
+        read_source(relay);
+    }
+    if (relay->held > 0 && (relay->source < 0 || ucsd_now() >= relay->held_until)) {
+        release(relay, relay->held);
+    }
+    if (relay->messages.tail_size > 0 && ucsd_now() >= relay->messages.period_end) {
+        ucsd_messages_catch_up(&relay->messages);
+    }
+    if (relay->sink.is_broken) {
+        stop(relay); /* so that the job gets the SIGPIPE that it would have got */
+    }
+}
+
+void ucsd_relay_drain(ucsd_relay_t *relay)
+{
+    for (size_t total = 0; total < DRAIN_MAX && relay->source >= 0;) {
+        size_t count = read_source(relay);
+
+        if (count == 0) {
+            break;
+        }
+        total += count;
+    }
+    release(relay, relay->held);
+    ucsd_messages_catch_up(&relay->messages);
 }

@@ -2,30 +2,38 @@
 #ifndef UCSD_JOB_RELAY_H
 #define UCSD_JOB_RELAY_H
 
-#include "base/sys.h"
+#include "job/messages.h"
+#include "job/terminal.h"
 #include "job/watcher.h"
 
+#include <poll.h>
+
 typedef struct {
-    int source;  /* -1 once it has ended, or if there is nothing to relay to */
+    int source;  /* -1 once it has ended, or if there is nothing to relay */
     int job_end; /* what the job writes to; -1 once that is handed over */
-    int destination;
-    bool has_lost_output;
+    bool is_terminal;
+    ucsd_terminal_t terminal;
+    ucsd_sink_t sink;
+    ucsd_watcher_t *watcher;
+    ucsd_messages_t messages;
     size_t held; /* bytes of an unfinished line */
     ucsd_time_t held_until;
     char buffer[65536];
 } ucsd_relay_t;
 
 /** The job gets a terminal if @a destination is one, so that it buffers and colours as before. */
-void ucsd_relay_open(ucsd_relay_t *relay, int destination);
+void ucsd_relay_open(ucsd_relay_t *relay, int destination, ucsd_watcher_t *watcher);
 
-/** Pass on what has come, without waiting for more. Returns the number of bytes read. */
-size_t ucsd_relay_pump(ucsd_relay_t *relay, ucsd_watcher_t *watcher);
+/** Set what it is waiting for. Returns when to pump it even if none of that happens. */
+ucsd_time_t ucsd_relay_prepare_poll(const ucsd_relay_t *relay, struct pollfd events[2]);
 
-/** Pass on the unfinished line too. */
-void ucsd_relay_flush(ucsd_relay_t *relay, ucsd_watcher_t *watcher);
+/** Pass on what has come, without waiting for either side. */
+void ucsd_relay_pump(ucsd_relay_t *relay);
 
-void ucsd_relay_show_released(ucsd_relay_t *relay, ucsd_watcher_t *watcher);
+/** Take in all that the job has written so far, with its unfinished line. */
+void ucsd_relay_drain(ucsd_relay_t *relay);
 
-void ucsd_relay_copy_window_size(const ucsd_relay_t *relay);
+/** Show the reports that the watcher has released. */
+void ucsd_relay_show_released(ucsd_relay_t *relay);
 
 #endif

@@ -1,90 +1,51 @@
 #include "job/supervisor.h"
 
+#include "job/forwarder.h"
 #include "job/gather.h"
 #include "job/investigator.h"
-#include "job/relay.h"
+#include "job/streams.h"
+#include "launch/path.h"
 #include "protocol/asks.h"
 
-#include <poll.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
-/* More than a pipe can hold, so that a writer which outlives the job cannot keep us here. */
-#define DRAIN_MAX ((size_t)4 << 20)
+/* A command that ends sooner, and well, needs no investigator. */
+#define INVESTIGATOR_DELAY UCSD_SECOND
 
-static ucsd_relay_t relays[2]; /* stdout, then stderr unless it goes to the same place */
-static size_t relay_count;
-static ucsd_watcher_t watcher;
-static ucsd_journal_t journal;
-static ucsd_brief_t brief;
-static int doorbell = -1;
-static volatile pid_t job;
-static volatile pid_t investigator;
-static volatile sig_atomic_t was_interrupted;
-static volatile sig_atomic_t had_unheard_launch;
+/* How often a stdout that is a file is read, once the job is in trouble. */
+#define FILE_TICK 200
 
-static void forward(int signo, siginfo_t *info, void *context)
+typedef struct {
+    pid_t pid; /* 0 while it does not run */
+    ucsd_time_t starts_at;
+    int wakeup_fd;
+    int output;            /* its stderr, unless that is a terminal; or -1 */
+    uint64_t journal_size; /* when it was last woken */
+    int status;
+} investigator_t;
+
+typedef struct {
+    ucsd_run_t run;
+    bool has_exited; /* the command */
+    int status;
+    bool was_interrupted;
+    int signal_fd;
+    ucsd_forwarder_t forwarder;
+    ucsd_streams_t streams;
+    ucsd_watcher_t watcher;
+    ucsd_journal_t journal;
+    investigator_t investigator;
+} supervisor_t;
+
+static bool is_interruption(int signo)
 {
-    UCSD_KEEP_ERRNO();
-
-    (void)context;
-    if (signo == SIGWINCH) {
-        for (size_t i = 0; i < relay_count; i++) {
-            ucsd_relay_copy_window_size(&relays[i]);
-        }
-    }
-
-    /* The terminal signals the job too, and mpirun takes a second Ctrl-C as "abandon the ranks". */
-    bool is_for_us_alone = ucsd_signal_was_sent(info) || signo == SIGALRM ||
-                           (signo == SIGHUP && getsid(0) == getpid());
-    if (is_for_us_alone && signo != SIGCHLD && job > 0) {
-        kill(job, signo);
-    }
-    if (signo == SIGINT || signo == SIGTERM || signo == SIGHUP) {
-        was_interrupted = true;
-        if (is_for_us_alone && investigator > 0) {
-            kill(investigator, signo);
-        }
-    }
-    if (signo == SIGCHLD && info->si_code == SI_QUEUE &&
-        info->si_value.sival_int == UCSD_UNHEARD_SIGNAL_VALUE) {
-        had_unheard_launch = true;
-    }
-    if (signo == SIGTSTP) {
-        raise(SIGSTOP);
-    }
+    return signo == SIGINT || signo == SIGTERM || signo == SIGHUP;
 }
 
-static void take_signals(void)
-{
-    static const int forwarded[] = {SIGHUP,  SIGINT,  SIGQUIT,  SIGABRT, SIGUSR1,
-                                    SIGUSR2, SIGALRM, SIGTERM,  SIGCONT, SIGTSTP,
-                                    SIGURG,  SIGXCPU, SIGWINCH, SIGPWR,  SIGCHLD};
-    const struct sigaction action = {.sa_sigaction = forward,
-                                     .sa_flags = SA_SIGINFO | SA_NOCLDSTOP};
-
-    for (size_t i = 0; i < UCSD_COUNT(forwarded); i++) {
-        sigaction(forwarded[i], &action, NULL);
-    }
-    for (int signo = SIGRTMIN; signo <= SIGRTMAX; signo++) {
-        sigaction(signo, &action, NULL);
-    }
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-}
-
-static bool streams_are_joined(void)
-{
-    struct stat out;
-    struct stat err;
-
-    return fstat(STDOUT_FILENO, &out) == 0 && fstat(STDERR_FILENO, &err) == 0 &&
-           out.st_dev == err.st_dev && out.st_ino == err.st_ino;
-}
-
-static pid_t start_job(char *const *argv, const char *library, const sigset_t *mask)
+static pid_t start_command(const ucsd_streams_t *streams, char *const *argv, const char *library,
+                           const sigset_t *mask)
 {
     pid_t parent = getpid();
 
@@ -95,194 +56,339 @@ static pid_t start_job(char *const *argv, const char *library, const sigset_t *m
         return child;
     }
 
-    prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that we cannot forward */
+    prctl(PR_SET_PDEATHSIG, SIGKILL); /* which we cannot pass on */
     if (getppid() != parent) {
         _exit(EXIT_FAILURE);
     }
-    dup2(relays[0].job_end, STDOUT_FILENO);
-    dup2(relays[relay_count - 1].job_end, STDERR_FILENO);
+    ucsd_streams_adopt(streams);
     signal(SIGCHLD, on_child);
     sigprocmask(SIG_SETMASK, mask, NULL);
     _exit(ucsd_launch(argv[0], argv, library));
 }
 
-/* It must not keep the job's streams open, nor pass on signals that we pass on already. */
-static UCSD_NORETURN void become_investigator(int bell)
+/* It must not keep the job's streams open, nor be ended or stopped by what is meant for the job. */
+static UCSD_NORETURN void become_investigator(supervisor_t *self, int wakeup_fd, int output)
 {
     sigset_t none;
 
-    job = 0;
     for (int signo = 1; signo <= SIGRTMAX; signo++) {
-        struct sigaction action;
+        bool is_its_own = is_interruption(signo) || signo == SIGCHLD;
 
-        if (sigaction(signo, NULL, &action) == 0 && action.sa_sigaction == forward) {
-            bool is_its_own = signo == SIGCHLD || signo == SIGINT || signo == SIGTERM ||
-                              signo == SIGHUP || signo == SIGABRT || signo == SIGTSTP;
-            signal(signo, is_its_own ? SIG_DFL : SIG_IGN);
-        }
+        signal(signo, is_its_own ? SIG_DFL : SIG_IGN);
     }
-    for (size_t i = 0; i < relay_count; i++) {
-        ucsd_close(relays[i].source);
+    for (size_t i = 0; i < self->streams.relay_count; i++) {
+        ucsd_close(self->streams.relays[i].source);
+    }
+    if (output >= 0) {
+        dup2(output, STDERR_FILENO);
     }
     ucsd_catch_interruptions();
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    brief.doorbell = bell;
-    _exit(ucsd_investigate(&brief));
+    self->run.wakeup_fd = wakeup_fd;
+    _exit(ucsd_investigate(&self->run));
 }
 
-/* After the lines that led to it have been shown, so that a verdict follows them. */
-static void alert_investigator(void)
+/* What it prints joins our queue, so that a paused pager neither stalls nor loses a verdict. */
+static void start_investigator(supervisor_t *self)
 {
-    sigset_t all;
-    sigset_t mask;
-    int ends[2];
+    investigator_t *investigator = &self->investigator;
+    int output[2] = {-1, -1};
+    int wakeup[2];
 
-    if (journal.is_urgent && investigator == 0 && pipe2(ends, O_CLOEXEC | O_NONBLOCK) == 0) {
-        sigfillset(&all);
-        sigprocmask(SIG_SETMASK, &all, &mask);
-        investigator = fork();
-        if (investigator == 0) {
-            close(ends[1]);
-            become_investigator(ends[0]);
+    investigator->starts_at = UCSD_NEVER;
+    ucsd_journal_open(&self->journal);
+    if (pipe2(wakeup, O_CLOEXEC | O_NONBLOCK) != 0) {
+        return;
+    }
+    if (self->streams.job_ends[STDERR_FILENO] >= 0 && !isatty(STDERR_FILENO) &&
+        pipe2(output, O_CLOEXEC) == 0) {
+        fcntl(output[0], F_SETFL, O_NONBLOCK);
+    }
+
+    pid_t pid = fork();
+    if (pid == 0) {
+        close(wakeup[1]);
+        ucsd_close(output[0]);
+        become_investigator(self, wakeup[0], output[1]);
+    }
+    close(wakeup[0]);
+    ucsd_close(output[1]);
+    investigator->pid = UCSD_MAX(pid, 0);
+    investigator->wakeup_fd = wakeup[1];
+    investigator->output = output[0];
+}
+
+/* After the lines that led to an event have been shown, so that a verdict follows them. */
+static void wake_investigator(supervisor_t *self)
+{
+    investigator_t *investigator = &self->investigator;
+
+    if (investigator->starts_at != UCSD_NEVER &&
+        (self->journal.has_trouble || ucsd_now() >= investigator->starts_at)) {
+        start_investigator(self);
+    }
+    if (investigator->pid != 0 && investigator->journal_size != self->journal.size) {
+        ucsd_write_all(investigator->wakeup_fd, "", 1);
+        investigator->journal_size = self->journal.size;
+    }
+}
+
+static void hear_investigator(supervisor_t *self)
+{
+    investigator_t *investigator = &self->investigator;
+    char bytes[65536];
+    ssize_t count;
+
+    while ((count = read(investigator->output, bytes, sizeof(bytes))) > 0) {
+        ucsd_sink_write(&self->streams.relays[0].sink, bytes, (size_t)count);
+    }
+    if (count == 0) {
+        close(investigator->output);
+        investigator->output = -1;
+    }
+}
+
+static void note_launch(supervisor_t *self, pid_t pid, const ucsd_launcher_t *launcher,
+                        bool is_heard)
+{
+    ucsd_journal_add(&self->journal, &(ucsd_event_t){.type = UCSD_EVENT_LAUNCH,
+                                                     .identity.pid = pid,
+                                                     .launcher = launcher,
+                                                     .is_unheard = !is_heard});
+}
+
+static void note_command_if_launcher(supervisor_t *self, const char *program)
+{
+    char path[PATH_MAX];
+    char resolved[PATH_MAX];
+
+    if (ucsd_find_program(program, path, sizeof(path)) && realpath(path, resolved) != NULL &&
+        ucsd_launcher_of(resolved) != NULL) {
+        note_launch(self, self->run.command, ucsd_launcher_of(resolved), true);
+    }
+}
+
+static const ucsd_launcher_t *launcher_at(int index)
+{
+    for (int i = 0; ucsd_launchers[i] != NULL; i++) {
+        if (i == index) {
+            return ucsd_launchers[i];
         }
-        sigprocmask(SIG_SETMASK, &mask, NULL);
-        close(ends[0]);
-        doorbell = ends[1];
     }
-    if (journal.is_urgent) {
-        ucsd_write_all(doorbell, "", 1);
-        journal.is_urgent = false;
+    return NULL;
+}
+
+static void reap(supervisor_t *self)
+{
+    investigator_t *investigator = &self->investigator;
+
+    if (!self->has_exited && waitpid(self->run.command, &self->status, WNOHANG) > 0) {
+        self->has_exited = true;
+        ucsd_forwarder_stop(&self->forwarder);
+    }
+    if (investigator->pid != 0 && waitpid(investigator->pid, &investigator->status, WNOHANG) > 0) {
+        investigator->pid = 0;
+        hear_investigator(self);
     }
 }
 
-/* Wait for output, or for a signal that @a mask lets in. Returns whether a stream is still open. */
-static bool relay_once(const sigset_t *mask)
+static void take_signal(supervisor_t *self, const struct signalfd_siginfo *info)
 {
-    struct pollfd sources[UCSD_COUNT(relays)];
-    ucsd_time_t deadline = watcher.next_check;
-    bool is_open = false;
+    int signo = (int)info->ssi_signo;
+    ucsd_launch_notice_t notice;
 
-    for (size_t i = 0; i < relay_count; i++) {
-        sources[i] = (struct pollfd){.fd = relays[i].source, .events = POLLIN};
-        deadline = relays[i].held > 0 ? UCSD_MIN(deadline, relays[i].held_until) : deadline;
+    if (signo == SIGCHLD) {
+        if (ucsd_launch_notice_read(info->ssi_code, info->ssi_int, &notice)) {
+            note_launch(self, (pid_t)info->ssi_pid, launcher_at(notice.launcher), notice.is_heard);
+        }
+        reap(self);
+    } else if (signo == SIGWINCH) {
+        for (size_t i = 0; i < self->streams.relay_count; i++) {
+            if (self->streams.relays[i].is_terminal) {
+                ucsd_terminal_match_size(&self->streams.relays[i].terminal);
+            }
+        }
+    } else if (is_interruption(signo)) {
+        self->was_interrupted = true;
+        if (self->investigator.pid != 0) {
+            kill(self->investigator.pid, signo);
+        }
     }
+    ucsd_forwarder_take(&self->forwarder, info);
+}
 
+static void take_signals(supervisor_t *self)
+{
+    struct signalfd_siginfo info;
+
+    while (read(self->signal_fd, &info, sizeof(info)) == sizeof(info)) {
+        take_signal(self, &info);
+    }
+}
+
+static void check_reports(supervisor_t *self, bool has_job_ended)
+{
+    ucsd_watcher_check(&self->watcher, has_job_ended);
+    if (self->streams.relay_count > 0) {
+        ucsd_relay_show_released(&self->streams.relays[0]);
+    }
+}
+
+/* Wait for the next thing to happen, at most until @a deadline. Returns the next such deadline. */
+static ucsd_time_t serve(supervisor_t *self, ucsd_time_t deadline)
+{
+    enum {
+        SIGNALS,
+        WITNESS,
+        INVESTIGATOR,
+        STREAMS
+    };
+    struct pollfd events[STREAMS + UCSD_STREAMS_POLL_COUNT] = {
+        [SIGNALS] = {.fd = self->signal_fd, .events = POLLIN},
+        [WITNESS] = {.fd = self->forwarder.witness_fd, .events = POLLIN},
+        [INVESTIGATOR] = {.fd = self->investigator.output, .events = POLLIN}};
+    ucsd_time_t streams_deadline = ucsd_streams_prepare_poll(&self->streams, events + STREAMS);
+
+    deadline = UCSD_MIN(UCSD_MIN(deadline, streams_deadline),
+                        UCSD_MIN(self->watcher.next_check, self->investigator.starts_at));
     struct timespec left = ucsd_time_left(deadline);
-    ppoll(sources, relay_count, &left, mask);
-    for (size_t i = 0; i < relay_count; i++) {
-        ucsd_relay_pump(&relays[i], &watcher);
-        is_open |= relays[i].source >= 0;
+    ppoll(events, UCSD_COUNT(events), &left, NULL);
+
+    if (events[SIGNALS].revents != 0) {
+        take_signals(self);
     }
-    ucsd_watcher_check(&watcher, false);
-    ucsd_relay_show_released(&relays[relay_count - 1], &watcher);
-    return is_open;
+    ucsd_streams_pump(&self->streams);
+    check_reports(self, false);
+    if (events[INVESTIGATOR].revents != 0) {
+        hear_investigator(self);
+    }
+
+    deadline = ucsd_forwarder_pump(&self->forwarder);
+    if (self->journal.has_trouble && self->streams.file >= 0) {
+        ucsd_streams_read_file(&self->streams);
+        deadline = UCSD_MIN(deadline, ucsd_deadline(FILE_TICK));
+    }
+    ucsd_forwarder_follow_stop(&self->forwarder);
+    return deadline;
 }
 
-static int relay_until_exit(void)
+/* Returns the investigator's outcome. */
+static int close_inquiry(supervisor_t *self)
 {
-    sigset_t none;
-    sigset_t child_only;
-    int status = 0;
+    investigator_t *investigator = &self->investigator;
 
-    sigemptyset(&none);
-    sigemptyset(&child_only);
-    sigaddset(&child_only, SIGCHLD);
-    sigprocmask(SIG_SETMASK, &child_only, NULL);
-    while (waitpid(job, &status, WNOHANG) == 0) {
-        relay_once(&none);
-        alert_investigator();
+    ucsd_streams_drain(&self->streams);
+    check_reports(self, true);
+    if (self->status != 0) {
+        ucsd_streams_read_file(&self->streams);
     }
-    job = 0;
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    return status;
+
+    /* A failure may have left no event: the command was killed, or its ranks were not heard. */
+    bool may_have_failed =
+        self->status != 0 && (WIFSIGNALED(self->status) || self->journal.size > 0);
+    if (may_have_failed && investigator->starts_at != UCSD_NEVER) {
+        investigator->starts_at = 0;
+    }
+    ucsd_journal_add(&self->journal, &(ucsd_event_t){.type = UCSD_EVENT_EXIT,
+                                                     .status = self->status,
+                                                     .was_interrupted = self->was_interrupted});
+    wake_investigator(self);
+    investigator->starts_at = UCSD_NEVER;
+    ucsd_close(investigator->wakeup_fd); /* which ends it even if the journal was full */
+    if (investigator->pid != 0 && !self->journal.has_trouble) {
+        kill(investigator->pid, SIGTERM); /* so that a probe does not keep the caller waiting */
+    }
+
+    while (investigator->pid != 0) {
+        serve(self, UCSD_NEVER);
+    }
+    if (WIFSIGNALED(investigator->status)) {
+        ucsd_warn("the job's report was lost: its process ended with signal %d",
+                  WTERMSIG(investigator->status));
+    }
+    return WEXITSTATUS(investigator->status);
 }
 
-static void drain(void)
+/*
+ * Wait for a slow reader, unless the user has had enough. What is left then, and what the job has
+ * left running in the background, gets a process of its own, so that the caller need not wait.
+ */
+static void finish_output(supervisor_t *self)
 {
-    bool is_open = false;
+    bool is_in_a_hurry = self->was_interrupted && WIFSIGNALED(self->status);
 
-    for (size_t i = 0; i < relay_count; i++) {
-        for (size_t total = 0, count = 1; count > 0 && total < DRAIN_MAX; total += count) {
-            count = ucsd_relay_pump(&relays[i], &watcher);
-        }
-        ucsd_relay_flush(&relays[i], &watcher);
-        is_open |= relays[i].source >= 0;
+    self->was_interrupted = false;
+    while (!is_in_a_hurry && !ucsd_streams_flush(&self->streams, self->signal_fd)) {
+        take_signals(self);
+        is_in_a_hurry = self->was_interrupted;
     }
-    ucsd_watcher_check(&watcher, true);
-    ucsd_relay_show_released(&relays[relay_count - 1], &watcher);
-
-    /* What the job left in the background keeps its output, without keeping the caller waiting. */
-    if (is_open && fork() == 0) {
+    if (ucsd_streams_are_busy(&self->streams) && fork() == 0) {
         close(STDIN_FILENO);
-        ucsd_close(doorbell);
-        journal = (ucsd_journal_t){.fd = -1, .is_open = true};
-        while (relay_once(NULL)) {
+        self->journal = (ucsd_journal_t){.fd = -1, .is_open = true};
+        while (ucsd_streams_are_busy(&self->streams)) {
+            serve(self, UCSD_NEVER);
         }
         _exit(EXIT_SUCCESS);
     }
 }
 
-/* Returns the investigator's outcome. A healthy run needs none. */
-static int close_inquiry(int status)
+static void die_by_sigint(void)
 {
-    int outcome = 0;
+    sigset_t only;
 
-    if (investigator > 0 || journal.size > 0 ||
-        (status != 0 && (had_unheard_launch || WIFSIGNALED(status)))) {
-        ucsd_journal_add(&journal, &(ucsd_event_t){.type = UCSD_EVENT_EXIT,
-                                                   .status = status,
-                                                   .was_interrupted = was_interrupted,
-                                                   .had_unheard_launch = had_unheard_launch});
-        alert_investigator();
-        ucsd_close(doorbell);
-    }
-    while (investigator > 0 && waitpid(investigator, &outcome, 0) < 0 && errno == EINTR) {
-    }
-    if (WIFSIGNALED(outcome)) {
-        ucsd_warn("the job's report was lost: its process ended with signal %d", WTERMSIG(outcome));
-    }
-    return WEXITSTATUS(outcome);
+    sigemptyset(&only);
+    sigaddset(&only, SIGINT);
+    signal(SIGINT, SIG_DFL);
+    raise(SIGINT);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
 }
 
 int ucsd_supervise(char *const *argv, const char *library, const char *token,
                    const ucsd_config_t *config)
 {
+    static supervisor_t self; /* too large for a small stack */
     sigset_t all;
     sigset_t mask;
 
-    /* One pipe for both keeps the order of their lines. */
-    relay_count = streams_are_joined() ? 1 : 2;
-    for (size_t i = 0; i < relay_count; i++) {
-        ucsd_relay_open(&relays[i], STDOUT_FILENO + (int)i);
+    unsetenv(UCSD_WATCHING_VARIABLE);
+    if (config->hang_timeout != UCSD_NEVER && config->hang_timeout != 0) {
+        setenv(UCSD_WATCHING_VARIABLE, "1", 1);
     }
+    ucsd_watcher_init(&self.watcher, token, &self.journal);
+    ucsd_streams_open(&self.streams, &self.watcher);
 
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, &mask);
-    job = start_job(argv, library, &mask);
-    if (job < 0) {
+    self.signal_fd = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
+    pid_t command = self.signal_fd >= 0 ? start_command(&self.streams, argv, library, &mask) : -1;
+    if (command < 0) {
         ucsd_warn("cannot start '%s': %s", argv[0], strerror(errno));
         return EXIT_FAILURE;
     }
-    for (size_t i = 0; i < relay_count; i++) {
-        ucsd_close(relays[i].job_end);
-        relays[i].job_end = -1;
+    ucsd_streams_hand_over(&self.streams);
+    ucsd_forwarder_start(&self.forwarder, command, argv);
+
+    self.run = (ucsd_run_t){config, token, &self.journal, -1, getpid(), command};
+    self.investigator = (investigator_t){
+        .starts_at = ucsd_deadline(INVESTIGATOR_DELAY), .wakeup_fd = -1, .output = -1};
+    note_command_if_launcher(&self, argv[0]);
+    for (ucsd_time_t deadline = UCSD_NEVER; !self.has_exited;) {
+        wake_investigator(&self);
+        deadline = serve(&self, deadline);
     }
 
-    brief = (ucsd_brief_t){config, token, &journal, -1, getpid(), job};
-    ucsd_watcher_init(&watcher, token, &journal);
-    take_signals();
-
-    int status = relay_until_exit();
-    drain();
-
-    int outcome = close_inquiry(status);
+    int outcome = close_inquiry(&self);
+    finish_output(&self);
     if ((outcome & UCSD_OUTCOME_REPORTED) == 0) {
-        ucsd_watcher_conclude(&watcher);
+        ucsd_watcher_conclude(&self.watcher);
     }
-    ucsd_watcher_release(&watcher);
+    ucsd_watcher_release(&self.watcher);
     if ((outcome & UCSD_OUTCOME_ABORTED) != 0) {
         return UCSD_EXIT_HANG;
     }
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    if (WIFSIGNALED(self.status) && WTERMSIG(self.status) == SIGINT) {
+        die_by_sigint();
+    }
+    return WIFSIGNALED(self.status) ? 128 + WTERMSIG(self.status) : WEXITSTATUS(self.status);
 }

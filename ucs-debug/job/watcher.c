@@ -6,21 +6,20 @@
 #include "job/watcher.h"
 
 #include "capture/logs/prefix.h"
-#include "protocol/marks.h"
 
 #include <ctype.h>
 
-/* A job that is still running this long after a failure has survived it, and a new one is news. */
+/* A job that is still running this long after a failure has survived it, and a new one is shown. */
 #define AFTERMATH (30 * UCSD_SECOND)
 
 #define STALL_TIME      (5 * UCSD_SECOND)
 #define SHOWN_MAX       8
-#define REPORT_SIZE_MAX 65536
+#define PIECES_SIZE_MAX 65536
 
 typedef struct {
     ucsd_event_t event;
     ucsd_mark_t mark;
-    ucsd_bytes_t text;
+    ucsd_bytes_t pieces;
     ucsd_bytes_t kept_back; /* its lines as they came */
     ucsd_time_t stalls_at;
     uint64_t headline;
@@ -29,48 +28,33 @@ typedef struct {
     bool is_kept_back;
 } report_t;
 
-static void append(ucsd_bytes_t *bytes, const char *data, size_t size)
-{
-    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it misses that discard() clears the pointer */
-    bytes->data = ucsd_checked(realloc(bytes->data, bytes->size + size + 1));
-    memcpy(bytes->data + bytes->size, data, size);
-    bytes->size += size;
-}
-
 static void append_line(ucsd_bytes_t *bytes, const char *line, size_t length)
 {
-    append(bytes, line, length);
+    ucsd_bytes_append(bytes, line, length);
     if (length == 0 || line[length - 1] != '\n') {
-        append(bytes, "\n", 1);
+        ucsd_bytes_append(bytes, "\n", 1);
     }
-}
-
-static void discard(ucsd_bytes_t *bytes)
-{
-    free(UCSD_TAKE(bytes->data));
-    bytes->size = 0;
 }
 
 void ucsd_watcher_init(ucsd_watcher_t *watcher, const char *token, ucsd_journal_t *journal)
 {
-    *watcher = (ucsd_watcher_t){.journal = journal, .next_check = UCSD_NEVER};
-    ucsd_format(watcher->mark, sizeof(watcher->mark), UCSD_MARK_START "%s:", token);
+    *watcher = (ucsd_watcher_t){.journal = journal, .token = token, .next_check = UCSD_NEVER};
 }
 
 void ucsd_watcher_release(ucsd_watcher_t *watcher)
 {
-    discard(&watcher->released);
+    ucsd_bytes_clear(&watcher->released);
     ucsd_arena_release(&watcher->arena);
 }
 
 static void show(ucsd_watcher_t *watcher, report_t *report)
 {
     if (report->is_kept_back) {
-        append(&watcher->released, report->kept_back.data, report->kept_back.size);
+        ucsd_bytes_append(&watcher->released, report->kept_back.data, report->kept_back.size);
         watcher->shown_count++;
     }
     report->is_kept_back = false;
-    discard(&report->kept_back);
+    ucsd_bytes_clear(&report->kept_back);
 }
 
 static bool is_mere_effect(const ucsd_watcher_t *watcher, const report_t *report)
@@ -78,29 +62,22 @@ static bool is_mere_effect(const ucsd_watcher_t *watcher, const report_t *report
     return report->mark == UCSD_MARK_EFFECT && watcher->has_fatal;
 }
 
-static void settle(ucsd_watcher_t *watcher, report_t *report, bool is_news)
+static void settle(ucsd_watcher_t *watcher, report_t *report, bool is_worth_showing)
 {
-    if (is_news) {
+    if (is_worth_showing) {
         show(watcher, report);
     }
     watcher->effect_count += report->is_kept_back && is_mere_effect(watcher, report);
-    discard(&report->kept_back);
+    ucsd_bytes_clear(&report->kept_back);
     report->is_kept_back = false;
 }
 
 static void close_report(ucsd_watcher_t *watcher, report_t *report)
 {
-    /* For crashes that are alike, the text of the first is enough. */
-    void **seen = ucsd_table_slot(&watcher->journalled, &watcher->arena, &report->event.signature,
-                                  sizeof(uint64_t));
-    bool needs_text =
-        *seen == NULL || report->event.role == 0 || report->event.kind != UCSD_VERDICT_CRASH;
-
-    *seen = watcher;
-    report->event.text = report->text.data;
-    report->event.text_size = needs_text ? report->text.size : 0;
+    report->event.pieces = report->pieces.data;
+    report->event.pieces_size = report->pieces.size;
     ucsd_journal_add(watcher->journal, &report->event);
-    discard(&report->text);
+    ucsd_bytes_clear(&report->pieces);
     report->is_open = false;
     watcher->open_count--;
 }
@@ -123,8 +100,8 @@ static report_t *open_report(ucsd_watcher_t *watcher, const ucsd_own_prefix_t *p
                                                    prefix->start, prefix->length);
 
     if (*slot == NULL) {
-        ucsd_list_add(&watcher->reports, &watcher->arena,
-                      *slot = UCSD_NEW(&watcher->arena, report_t));
+        *slot = UCSD_NEW(&watcher->arena, report_t);
+        ucsd_list_add(&watcher->reports, &watcher->arena, *slot);
     }
     if ((*slot)->is_open) {
         close_report(watcher, *slot);
@@ -151,7 +128,8 @@ static report_t *open_report(ucsd_watcher_t *watcher, const ucsd_own_prefix_t *p
     watcher->open_count++;
     **slot = (report_t){.event = {.type = UCSD_EVENT_REPORT,
                                   .time = ucsd_wall_time(),
-                                  .identity = prefix->identity},
+                                  .identity = prefix->identity,
+                                  .said.type = mark},
                         .mark = mark,
                         .headline = headline,
                         .is_open = true,
@@ -159,43 +137,11 @@ static report_t *open_report(ucsd_watcher_t *watcher, const ucsd_own_prefix_t *p
     return *slot;
 }
 
-static uint64_t next_number(const char **facts_p, unsigned base)
-{
-    uint64_t value = 0;
-
-    *facts_p += strspn(*facts_p, " ");
-    ucsd_parse_number(facts_p, base, &value);
-    return value;
-}
-
-/* The facts are as reporter_hold.c and the watchdog write them. */
-static void read_facts(ucsd_event_t *event, ucsd_mark_t mark, const char *facts)
-{
-    event->launcher = (pid_t)next_number(&facts, 10);
-    event->identity.size =
-        (int)UCSD_MIN(next_number(&(const char *){facts}, 10), (uint64_t)UCSD_RANKS_MAX);
-    next_number(&facts, 10);
-    if (mark == UCSD_MARK_STUCK) {
-        event->hang_timeout = (ucsd_time_t)next_number(&facts, 10);
-        event->aborts = next_number(&facts, 10) == UCSD_ON_HANG_ABORT;
-        return;
-    }
-
-    event->kind = (ucsd_verdict_kind_t)(next_number(&facts, 10) % (UCSD_VERDICT_KILLED + 1));
-    facts += strspn(facts, " ");
-    event->role = (ucsd_role_t)*facts;
-    facts += *facts != '\0';
-    event->hold = (ucsd_time_t)next_number(&facts, 10);
-    event->signature = next_number(&facts, 16);
-    facts += strspn(facts, " -");
-    ucsd_format(event->cause, sizeof(event->cause), "%s", facts);
-}
-
 static void judge(ucsd_watcher_t *watcher, report_t *report)
 {
-    const ucsd_event_t *event = &report->event;
-    bool is_rank = event->role == UCSD_ROLE_RANK || event->role == UCSD_ROLE_STRANGER;
-    const uint64_t key[] = {event->signature, (uint64_t)event->launcher};
+    const ucsd_mark_facts_t *said = &report->event.said;
+    bool is_rank = said->role == UCSD_ROLE_RANK || said->role == UCSD_ROLE_STRANGER;
+    const uint64_t key[] = {said->signature, (uint64_t)said->launcher};
     void **seen = ucsd_table_slot(&watcher->signatures, &watcher->arena, key, sizeof(key));
 
     settle(watcher, report,
@@ -214,105 +160,105 @@ static void end_report(ucsd_watcher_t *watcher, report_t *report)
     if (!leader->is_open) {
         judge(watcher, report);
     }
-    UCSD_FOR_EACH (report_t, waiting, report == leader ? &watcher->reports : &(ucsd_list_t){0}) {
+    if (report != leader) {
+        return;
+    }
+    UCSD_FOR_EACH (report_t, waiting, &watcher->reports) {
         if (!waiting->is_open && waiting->is_kept_back) {
             judge(watcher, waiting);
         }
     }
 }
 
+static void say_other_release(ucsd_watcher_t *watcher, const ucsd_identity_t *identity)
+{
+    if (!watcher->has_met_other_release) {
+        const char *line = ucsd_strf(
+            &watcher->arena,
+            "ucs-debug: rank %d on %s has the library of another release than this command, so "
+            "only its own report is shown; use one installation for both",
+            identity->rank, identity->host);
+
+        append_line(&watcher->released, line, strlen(line));
+    }
+    watcher->has_met_other_release = true;
+}
+
 /* A line that is for us alone. If the report's start was lost, its end still tells of the rank. */
 static void take_notice(ucsd_watcher_t *watcher, const ucsd_own_prefix_t *prefix, report_t *report,
-                        ucsd_mark_t mark, const char *facts)
+                        const ucsd_mark_facts_t *said)
 {
-    ucsd_event_t alone = {.type = mark == UCSD_MARK_STUCK ? UCSD_EVENT_STUCK : UCSD_EVENT_REPORT,
-                          .time = ucsd_wall_time(),
-                          .identity = prefix->identity};
+    ucsd_event_t event = {.time = ucsd_wall_time(), .identity = prefix->identity, .said = *said};
+    bool is_open = report != NULL && report->is_open;
 
-    if (mark == UCSD_MARK_LEAVING) {
-        read_facts(&alone, mark, facts);
-        alone.type = UCSD_EVENT_ENDING;
-        alone.obituary.ending = (ucsd_ending_t){.rank = alone.identity.rank, .has_left = true};
-        memcpy(alone.obituary.host, alone.identity.host, sizeof(alone.obituary.host));
-        ucsd_journal_add(watcher->journal, &alone);
-    } else if (mark == UCSD_MARK_END && report != NULL && report->is_open) {
-        read_facts(&report->event, mark, facts);
-        end_report(watcher, report);
-    } else if (mark == UCSD_MARK_STUCK || report == NULL) {
-        read_facts(&alone, mark, facts);
-        ucsd_journal_add(watcher->journal, &alone);
+    switch (said->type) {
+    case UCSD_MARK_PIECE:
+        if (is_open && report->pieces.size < PIECES_SIZE_MAX) {
+            append_line(&report->pieces, said->piece, said->piece_length);
+        }
+        break;
+    case UCSD_MARK_END:
+        if (is_open) {
+            report->event.said = *said;
+            end_report(watcher, report);
+        } else if (report == NULL) {
+            event.type = UCSD_EVENT_REPORT;
+            ucsd_journal_add(watcher->journal, &event);
+        }
+        break;
+    case UCSD_MARK_LEAVING:
+        event.type = UCSD_EVENT_ENDING;
+        event.ending = (ucsd_ending_t){.rank = event.identity.rank, .has_left = true};
+        ucsd_journal_add(watcher->journal, &event);
+        break;
+    case UCSD_MARK_STUCK:
+        event.type = UCSD_EVENT_STUCK;
+        ucsd_journal_add(watcher->journal, &event);
+        break;
+    default:
+        say_other_release(watcher, &event.identity);
+        if (is_open) {
+            end_report(watcher, report);
+        }
     }
 }
 
-static void read_news(ucsd_watcher_t *watcher, const char *line, size_t length)
+static bool starts_report(ucsd_mark_t mark)
 {
-    const ucsd_obituary_t *obituary = NULL;
-    ucsd_news_t news = ucsd_read_news(&watcher->news, line, length, &obituary);
-
-    if (news != UCSD_NEWS_NONE) {
-        ucsd_journal_add(
-            watcher->journal,
-            &(ucsd_event_t){.type = news == UCSD_NEWS_ALARM ? UCSD_EVENT_ALARM : UCSD_EVENT_ENDING,
-                            .time = ucsd_wall_time(),
-                            .obituary = *obituary});
-    }
+    return mark == UCSD_MARK_FATAL || mark == UCSD_MARK_EFFECT || mark == UCSD_MARK_OTHER;
 }
 
-static char *find_mark(const ucsd_watcher_t *watcher, const char *line, size_t length)
+/* The same as ucsd_watcher_filter(), for a line that holds at most one line of a report. */
+static size_t filter_part(ucsd_watcher_t *watcher, char *line, size_t length)
 {
-    return memmem(line, length, watcher->mark, strlen(watcher->mark));
-}
-
-/* Returns the line's length without the mark. @a facts gets its letter and what follows. */
-static size_t cut_mark(const ucsd_watcher_t *watcher, char *line, size_t length, char *facts,
-                       size_t size)
-{
-    char *mark = find_mark(watcher, line, length);
-    const char *close = mark != NULL ? memchr(mark, '}', length - (size_t)(mark - line)) : NULL;
-
-    facts[0] = '\0';
-    if (close == NULL) {
-        return length;
-    }
-    ucsd_format(facts, size, "%.*s", (int)(close - mark - (long)strlen(watcher->mark)),
-                mark + strlen(watcher->mark));
-    memmove(mark, close + 1, length - (size_t)(close + 1 - line));
-    return length - (size_t)(close + 1 - mark);
-}
-
-static size_t filter_piece(ucsd_watcher_t *watcher, char *line, size_t length)
-{
+    char *mark = (char *)ucsd_mark_find(line, length, watcher->token);
+    size_t from_mark = mark != NULL ? length - (size_t)(mark - line) : 0;
+    ucsd_mark_facts_t said = {0};
+    size_t mark_length = mark != NULL ? ucsd_mark_read(mark, from_mark, &said) : 0;
     ucsd_own_prefix_t prefix;
-    char facts[160];
-
-    length = cut_mark(watcher, line, length, facts, sizeof(facts));
-    if (!ucsd_find_own_prefix(line, length, &prefix)) {
-        read_news(watcher, line, length);
-        return length;
-    }
+    bool has_prefix = ucsd_find_own_prefix(line, length - from_mark, &prefix);
 
     /* What precedes our part stays if it is the job's own unfinished line. */
-    size_t head = ucsd_is_launcher_tag(line, (size_t)(prefix.start - line))
-                      ? 0
-                      : (size_t)(prefix.start - line);
-    const char *text = prefix.start + prefix.length;
-    size_t text_length = length - (size_t)(text - line);
-    report_t *report = ucsd_table_find(&watcher->by_prefix, prefix.start, prefix.length);
-    if (facts[0] == UCSD_MARK_END || facts[0] == UCSD_MARK_STUCK || facts[0] == UCSD_MARK_LEAVING) {
-        take_notice(watcher, &prefix, report, (ucsd_mark_t)facts[0], facts + 1);
+    size_t head = has_prefix ? (size_t)(prefix.start - line) : 0;
+    head = ucsd_is_launcher_tag(line, head) ? 0 : head;
+
+    report_t *report =
+        has_prefix ? ucsd_table_find(&watcher->by_prefix, prefix.start, prefix.length) : NULL;
+    if (has_prefix && mark_length > 0 && !starts_report(said.type)) {
+        take_notice(watcher, &prefix, report, &said);
         return head;
     }
+    if (mark_length > 0) {
+        memmove(mark, mark + mark_length, from_mark - mark_length);
+        length -= mark_length;
+    }
+    if (has_prefix && mark_length > 0) {
+        const char *text = prefix.start + prefix.length;
 
-    report = facts[0] != '\0' ? open_report(watcher, &prefix, (ucsd_mark_t)facts[0],
-                                            hash_words(text, text_length))
-                              : report;
-    if (report == NULL || !report->is_open) {
-        return length;
+        report = open_report(watcher, &prefix, said.type,
+                             hash_words(text, length - (size_t)(text - line)));
     }
-    if (report->text.size < REPORT_SIZE_MAX) {
-        append_line(&report->text, text, text_length);
-    }
-    if (!report->is_kept_back) {
+    if (report == NULL || !report->is_open || !report->is_kept_back) {
         return length;
     }
 
@@ -338,22 +284,23 @@ static size_t find_tear(const ucsd_watcher_t *watcher, const char *line, size_t 
 
     const report_t *report = ucsd_table_find(&watcher->by_prefix, next.start, next.length);
     bool is_quoted = (report == NULL || !report->is_open) &&
-                     find_mark(watcher, next.start, (size_t)(end - next.start)) == NULL;
+                     ucsd_mark_find(next.start, (size_t)(end - next.start), watcher->token) == NULL;
     return is_quoted ? 0 : (size_t)(next.start - line);
+}
+
+bool ucsd_watcher_may_edit(const ucsd_watcher_t *watcher, const char *lines, size_t size)
+{
+    return watcher->open_count > 0 || ucsd_mark_find(lines, size, watcher->token) != NULL;
 }
 
 size_t ucsd_watcher_filter(ucsd_watcher_t *watcher, char *line, size_t length)
 {
     size_t kept = 0;
 
-    if (watcher->open_count == 0 && find_mark(watcher, line, length) == NULL) {
-        read_news(watcher, line, length);
-        return length;
-    }
     for (size_t start = 0, size; start < length; start += size) {
         size = find_tear(watcher, line + start, length - start) ?: length - start;
 
-        size_t filtered = filter_piece(watcher, line + start, size);
+        size_t filtered = filter_part(watcher, line + start, size);
         memmove(line + kept, line + start, filtered);
         kept += filtered;
     }

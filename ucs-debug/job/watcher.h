@@ -3,25 +3,17 @@
 #define UCSD_JOB_WATCHER_H
 
 #include "job/journal.h"
-#include "launch/news.h"
-#include "protocol/environment.h"
-#include "protocol/marks.h"
-
-typedef struct {
-    char *data;
-    size_t size;
-} ucsd_bytes_t;
+#include "job/sink.h"
 
 typedef struct {
     ucsd_journal_t *journal;
-    char mark[sizeof(UCSD_MARK_START) + UCSD_TOKEN_LENGTH + 1];
-    ucsd_newsreader_t news;
+    const char *token;
     ucsd_arena_t arena;
     ucsd_table_t by_prefix;
     ucsd_list_t reports;
-    ucsd_table_t journalled; /* the signatures whose text is there */
     size_t open_count;
     ucsd_time_t next_check;
+    bool has_met_other_release;
 
     /* Of the latest burst of failures. */
     ucsd_time_t burst_until;
@@ -34,12 +26,15 @@ typedef struct {
     size_t fatal_count, effect_count; /* the second counts those that were left out */
     const char *first_fatal;          /* "[n3:4121 rank 4]" */
 
-    /** Reports that were kept back and are to be shown after all. The caller empties it. */
+    /** Lines to show, such as reports that were kept back. The caller empties it. */
     ucsd_bytes_t released;
 } ucsd_watcher_t;
 
 void ucsd_watcher_init(ucsd_watcher_t *watcher, const char *token, ucsd_journal_t *journal);
 void ucsd_watcher_release(ucsd_watcher_t *watcher);
+
+/** False if filtering would leave all of these lines as they are. */
+bool ucsd_watcher_may_edit(const ucsd_watcher_t *watcher, const char *lines, size_t size);
 
 /** Edit a line, or the start of one, in place, and return its new length. */
 size_t ucsd_watcher_filter(ucsd_watcher_t *watcher, char *line, size_t length);
