@@ -9,6 +9,7 @@ AM_SILENT_RULES([yes])
 
 AS_CASE([$host], [x86_64-*linux-gnu*], [],
         [AC_MSG_ERROR([ucs-debug runs on x86-64 Linux with glibc, not on $host])])
+AM_CONDITIONAL([ARCH_X86_64], [test "$host_cpu" = x86_64])
 
 AC_PROG_CC
 : "${CXXFLAGS=-O0}" # C++ is only for the tests, which build faster so
