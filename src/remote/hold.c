@@ -26,6 +26,7 @@ typedef struct {
     ucsd_remote_t *remote;
     pid_t only;
     pid_t skipped;
+    bool does_without_ptrace; /* for threads that are asleep */
     ucs_status_t status;
 } holder_t;
 
@@ -57,7 +58,10 @@ static void stop(holder_t *holder, ucsd_thread_t *thread)
 {
     ucs_status_t status = ucsd_os.stop(holder->remote->pid, thread);
 
-    if (status != UCS_OK && status != UCS_ERR_NO_ELEM) {
+    if (status == UCS_ERR_REJECTED && holder->does_without_ptrace &&
+        thread->glance.activity == UCSD_THREAD_IDLE) {
+        thread->is_left_alone = true;
+    } else if (status != UCS_OK && status != UCS_ERR_NO_ELEM) {
         holder->status = status;
     }
 }
@@ -153,7 +157,7 @@ static bool try_to_copy_stack(ucsd_process_space_t *process, ucsd_thread_t *thre
     const ucsd_glance_t *before = &thread->glance;
     ucsd_stack_copy_t copy = ucsd_stack_copy(process, before->regs.value[UCSD_REG_SP]);
     ucsd_glance_t after = ucsd_os.glance(thread->tid);
-    bool is_true = after.activity == UCSD_THREAD_BLOCKED &&
+    bool is_true = after.activity == before->activity &&
                    memcmp(&after.regs, &before->regs, sizeof(after.regs)) == 0 &&
                    (after.sleeps == before->sleeps || !is_strict);
 
@@ -163,7 +167,7 @@ static bool try_to_copy_stack(ucsd_process_space_t *process, ucsd_thread_t *thre
     return is_true;
 }
 
-static void read_blocked_thread(holder_t *holder, ucsd_thread_t *thread)
+static void read_sleeping_thread(holder_t *holder, ucsd_thread_t *thread)
 {
     for (int attempt = 1; thread->is_left_alone; attempt++) {
         if (try_to_copy_stack(holder->remote->process, thread, attempt <= STRICT_ATTEMPTS)) {
@@ -177,18 +181,19 @@ static void read_blocked_thread(holder_t *holder, ucsd_thread_t *thread)
         if (attempt < ATTEMPTS_MAX) {
             settle(holder, thread, 1);
         } else {
+            thread->glance.activity = UCSD_THREAD_RUNNING;
             stop(holder, thread);
             await_stop(holder, thread, ucsd_deadline(STOP_PATIENCE));
         }
     }
 }
 
-static void read_blocked_threads(holder_t *holder)
+static void read_sleeping_threads(holder_t *holder)
 {
     ucsd_remote_t *remote = holder->remote;
 
     for (size_t i = 0; i < remote->threads.count && holder->status == UCS_OK; i++) {
-        read_blocked_thread(holder, ucsd_remote_thread(remote, i));
+        read_sleeping_thread(holder, ucsd_remote_thread(remote, i));
     }
     forget_ended_threads(remote);
     ucsd_vector_sort(&remote->process->stacks, ucsd_compare_keys);
@@ -232,7 +237,7 @@ static ucs_status_t hold(holder_t *holder, pid_t pid, ucsd_process_space_t *proc
         holder->status = open_process(remote);
     }
     if (holder->status == UCS_OK) {
-        read_blocked_threads(holder);
+        read_sleeping_threads(holder);
     }
     if (holder->status == UCS_OK && process == NULL && remote->threads.count == 0) {
         holder->status = UCS_ERR_NO_ELEM;
@@ -246,8 +251,9 @@ static ucs_status_t hold(holder_t *holder, pid_t pid, ucsd_process_space_t *proc
 ucs_status_t ucsd_remote_hold_others(ucsd_process_space_t *process, pid_t skipped,
                                      ucsd_remote_t **remote_p)
 {
-    return hold(&(holder_t){.only = UCSD_ALL_THREADS, .skipped = skipped}, process->pid, process,
-                remote_p);
+    return hold(
+        &(holder_t){.only = UCSD_ALL_THREADS, .skipped = skipped, .does_without_ptrace = true},
+        process->pid, process, remote_p);
 }
 
 /* A 32-bit process numbers its system calls differently, so it must not be touched at all. */
@@ -262,10 +268,17 @@ static bool is_foreign(pid_t pid)
     return is_foreign;
 }
 
+ucs_status_t ucsd_remote_hold(pid_t pid, pid_t tid, bool does_without_ptrace,
+                              ucsd_remote_t **remote_p)
+{
+    holder_t holder = {.only = tid, .does_without_ptrace = does_without_ptrace};
+
+    return is_foreign(pid) ? UCS_ERR_UNSUPPORTED : hold(&holder, pid, NULL, remote_p);
+}
+
 UCSD_EXPORT ucs_status_t ucsd_remote_attach(pid_t pid, pid_t tid, ucsd_remote_t **remote_p)
 {
-    return is_foreign(pid) ? UCS_ERR_UNSUPPORTED
-                           : hold(&(holder_t){.only = tid}, pid, NULL, remote_p);
+    return ucsd_remote_hold(pid, tid, false, remote_p);
 }
 
 /* All are tried in each round, because one's transfer may need another to run. */

@@ -62,7 +62,7 @@ static ucsd_activity_t read_call(pid_t tid, ucsd_syscall_t *call, ucsd_regs_t *r
     ucsd_read_all(fd, line, sizeof(line) - 1);
     call->number = strtol(line, &at, 10);
     if (at == line) {
-        return ucsd_starts_with(line, "running") ? UCSD_THREAD_RUNNING : UCSD_THREAD_STOPPABLE;
+        return ucsd_starts_with(line, "running") ? UCSD_THREAD_RUNNING : UCSD_THREAD_OTHER;
     }
 
     if (call->number >= 0) {
@@ -106,21 +106,22 @@ static status_t read_status(pid_t tid)
 
 ucsd_glance_t ucsd_linux_glance(pid_t tid)
 {
-    ucsd_glance_t glance = {.activity = UCSD_THREAD_STOPPABLE};
+    ucsd_glance_t glance = {.activity = UCSD_THREAD_OTHER};
     ucsd_syscall_t call;
     ucsd_activity_t activity = read_call(tid, &call, &glance.regs);
     status_t status = read_status(tid);
     bool is_asleep = status.state == 'S' || status.state == 'D';
 
     glance.sleeps = status.sleeps;
-    if (activity == UCSD_THREAD_STOPPABLE || status.is_traced ||
-        (!is_asleep && status.state != 'R')) {
+    if (activity == UCSD_THREAD_OTHER || status.is_traced || (!is_asleep && status.state != 'R')) {
         return glance;
     }
     if (activity == UCSD_THREAD_RUNNING || !is_asleep) {
         glance.activity = UCSD_THREAD_RUNNING;
     } else if (status.state == 'D' || !is_immune_to_stops(tid, &call)) {
         glance.activity = UCSD_THREAD_BLOCKED;
+    } else {
+        glance.activity = UCSD_THREAD_IDLE;
     }
     return glance;
 }

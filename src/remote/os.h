@@ -6,16 +6,17 @@
 #include "remote/process_space.h"
 
 typedef enum {
-    UCSD_THREAD_STOPPABLE, /* a stop changes nothing for it, or will fail and say why */
-    UCSD_THREAD_RUNNING,   /* in a system call or not: that cannot be seen */
-    UCSD_THREAD_BLOCKED    /* a stop could make its call fail, or might never happen */
+    UCSD_THREAD_OTHER,   /* it is stopped, traced, gone or hidden from us; a stop will tell which */
+    UCSD_THREAD_RUNNING, /* in a system call or not: that cannot be seen */
+    UCSD_THREAD_IDLE,    /* asleep in a call that a stop does not affect */
+    UCSD_THREAD_BLOCKED  /* a stop could make its call fail, or might never happen */
 } ucsd_activity_t;
 
 /** What can be seen of a thread without stopping it. */
 typedef struct {
     ucsd_activity_t activity;
     uint64_t sleeps;  /* how often it has gone to sleep */
-    ucsd_regs_t regs; /* the few that are known of a blocked thread */
+    ucsd_regs_t regs; /* the few that are known of a sleeping thread */
 } ucsd_glance_t;
 
 /** The rest of a transfer that a stop has cut short. */
@@ -30,7 +31,7 @@ struct ucsd_thread {
     ucsd_remote_t *remote;
     pid_t tid;
     bool is_held;       /* we must let it go */
-    bool is_left_alone; /* it is blocked, and is read from a copy of its stack */
+    bool is_left_alone; /* it sleeps, and is read from a copy of its stack */
     bool has_registers;
     ucsd_regs_t regs;
     ucsd_glance_t glance;

@@ -11,7 +11,16 @@ struct ucsd_remote {
     ucsd_vector_t threads; /* ucsd_thread_t */
 };
 
-/** As ucsd_remote_attach() for every thread but @a skipped, of a process that is already open. */
+/**
+ * As ucsd_remote_attach().
+ *
+ * @param [in] does_without_ptrace  If a sandbox forbids ptrace but not /proc, succeed all the same
+ *                                  when every thread is asleep.
+ */
+ucs_status_t ucsd_remote_hold(pid_t pid, pid_t tid, bool does_without_ptrace,
+                              ucsd_remote_t **remote_p);
+
+/** The same, doing without ptrace, for every thread but @a skipped of a process that is open. */
 ucs_status_t ucsd_remote_hold_others(ucsd_process_space_t *process, pid_t skipped,
                                      ucsd_remote_t **remote_p);
 

@@ -80,6 +80,37 @@ TEST_F(reading, the_reporter_leaves_the_calls_of_other_threads_alone)
     expect_every_endless_call(victim.so_far().err);
 }
 
+TEST_F(reading, sleeping_threads_need_neither_ptrace_nor_a_signal)
+{
+    build("without_ptrace.c", "-o without-ptrace");
+    build("unwind/blocked.c");
+    process victim(
+        in_directory({"./without-ptrace", "./case", "dump"}, {preload, "UCS_DEBUG_SIGNO=USR2"}));
+    await_sleep(victim, 7);
+
+    expect_every_endless_call(
+        run({"./without-ptrace", command, "stacks", std::to_string(victim.pid())}).out);
+    expect_undisturbed(victim);
+    expect_every_endless_call(victim.so_far().err);
+}
+
+TEST_F(reading, libunwind_gets_the_frame_pointer_of_a_thread_that_was_not_stopped)
+{
+    build("unwind/libunwind_client.c",
+          "-o client -lunwind-generic" + client_of("ucs-debug-unwind"));
+    write("sleeper.c",
+          "#include <sys/epoll.h>\n#include <stdio.h>\n"
+          "void serve(void) { struct epoll_event e; epoll_wait(epoll_create(1), &e, 1, -1); }\n"
+          "int main(void) { fputs(\"ready\", stderr); serve(); }\n");
+    shell("gcc -O0 sleeper.c -o case");
+    process victim(in_directory({"./case"}));
+    await_sleep(victim, 1);
+
+    EXPECT_THAT(shell("./client " + std::to_string(victim.pid())),
+                Has("epoll_wait\nserve\nmain\n.*\n__libc_start_main\n_start$"));
+    EXPECT_EQ("S", thread_states(victim.pid()));
+}
+
 // A time-out that each reading started anew would never run out.
 TEST_F(reading, time_outs_are_neither_cut_nor_put_off_by_constant_reading)
 {

@@ -131,6 +131,22 @@ TEST_F(stacks, leaves_a_stopped_process_stopped)
     expect_unharmed();
 }
 
+TEST_F(stacks, shows_a_thread_that_cannot_be_stopped)
+{
+    build("unwind/vforker.c");
+    process sleeper(in_directory({"./case"}));
+    sleeper.await("ready");
+    ASSERT_TRUE(eventually([&] { return thread_states(sleeper.pid()) == "D"; }));
+
+    EXPECT_THAT(run({command, "stacks", std::to_string(sleeper.pid())}).out, Has("#0 .*vfork"));
+    EXPECT_EQ(0, sleeper.finish().exit_code);
+}
+
+TEST_F(stacks, each_frame_of_a_capture_has_its_own_registers)
+{
+    EXPECT_EQ("111\nomitted\n222\n", run({BUILD_DIR "/bin/frame_registers"}).out);
+}
+
 TEST_F(stacks, names_another_tracer_and_a_killed_tracer_leaves_nothing_stopped)
 {
     start();

@@ -84,10 +84,17 @@ static void allow_suspension(bool is_allowed)
 ucs_status_t ucsd_capture_process(ucsd_record_t *record, pid_t pid, ucsd_resolver_t *resolver,
                                   ucsd_remote_t **remote_p)
 {
+    static const char *const our_library[] = {UCSD_LIBRARY_NAME, NULL};
+
     record->is_stopped = ucsd_process_state(pid, NULL) == 'T';
     allow_suspension(false);
 
     ucs_status_t status = ucsd_remote_attach(pid, UCSD_ALL_THREADS, remote_p);
+
+    /* Such a process would be asked with a signal next, which cuts its sleeps short. */
+    if (status == UCS_ERR_REJECTED && ucsd_process_has_loaded(pid, our_library)) {
+        status = ucsd_remote_hold(pid, UCSD_ALL_THREADS, true, remote_p);
+    }
     if (status != UCS_OK) {
         allow_suspension(true);
         return status;
