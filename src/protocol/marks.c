@@ -96,13 +96,12 @@ size_t ucsd_mark_read(const char *mark, size_t size, ucsd_mark_facts_t *facts)
 {
     const char *end = memchr(mark, '}', size);
 
-    *facts = (ucsd_mark_facts_t){0};
+    *facts = (ucsd_mark_facts_t){.type = size > HEAD_LENGTH ? (ucsd_mark_t)mark[HEAD_LENGTH] : 0};
     if (end == NULL || (size_t)(end - mark) <= HEAD_LENGTH) {
         return 0;
     }
 
     const char *type = mark + HEAD_LENGTH;
-    facts->type = (ucsd_mark_t)*type;
     if (*type != UCSD_MARK_FATAL && *type != UCSD_MARK_EFFECT && *type != UCSD_MARK_OTHER) {
         read_facts(type + 1, end, facts);
     }

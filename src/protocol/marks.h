@@ -68,7 +68,7 @@ void ucsd_mark_write(ucsd_text_t *line, const char *token, const ucsd_mark_facts
 /** Where the first mark with @a token starts in @a text, or NULL. */
 const char *ucsd_mark_find(const char *text, size_t size, const char *token);
 
-/** Read the mark that ucsd_mark_find() found. Returns its length, or 0 if it was cut short. */
+/** Read what ucsd_mark_find() found. Returns its length; or 0, and only the type, if it is torn. */
 size_t ucsd_mark_read(const char *mark, size_t size, ucsd_mark_facts_t *facts);
 
 #endif

@@ -1,6 +1,7 @@
 /* What comes through a launcher: a job's log, its live output, and the answers of collectors. */
 #include "analyze/from_log.h"
 #include "capture/logs/symbolizer.h"
+#include "job/messages.h"
 #include "job/pieces.h"
 #include "job/watcher.h"
 #include "targets.h"
@@ -52,18 +53,20 @@ void fuzz_logs(input_t input)
 static void watch(input_t input)
 {
     ucsd_journal_t journal = {.fd = -1};
+    ucsd_messages_t messages = {.journal = &journal};
     ucsd_watcher_t watcher;
 
     ucsd_watcher_init(&watcher, "0123456789abcdef", &journal);
     for (const char *at = input.bytes, *end = at + input.size; at < end;) {
-        size_t length =
-            (size_t)(((char *)memchr(at, '\n', (size_t)(end - at)) ?: end - 1) + 1 - at);
+        size_t length = ucsd_line_length(at, (size_t)(end - at));
         char *line = memcpy(ucsd_checked(malloc(length)), at, length);
 
+        ucsd_messages_feed(&messages, line, length);
         EXPECT(ucsd_watcher_filter(&watcher, line, length) <= length);
         free(line);
         at += length;
     }
+    ucsd_messages_catch_up(&messages);
     ucsd_watcher_check(&watcher, true);
     ucsd_watcher_conclude(&watcher);
     ucsd_watcher_release(&watcher);

@@ -14,6 +14,9 @@
 /* A command that ends sooner, and well, needs no investigator. */
 #define INVESTIGATOR_DELAY UCSD_SECOND
 
+/* Longer than it takes to end a job that is hung. */
+#define INVESTIGATOR_PATIENCE (20 * UCSD_SECOND)
+
 /* How often a stdout that is a file is read, once the job is in trouble. */
 #define FILE_TICK 200
 
@@ -296,12 +299,18 @@ static int close_inquiry(supervisor_t *self)
     wake_investigator(self);
     investigator->starts_at = UCSD_NEVER;
     ucsd_close(investigator->wakeup_fd); /* which ends it even if the journal was full */
-    if (investigator->pid != 0 && !self->journal.has_trouble) {
-        kill(investigator->pid, SIGTERM); /* so that a probe does not keep the caller waiting */
-    }
 
-    while (investigator->pid != 0) {
-        serve(self, UCSD_NEVER);
+    /* Neither a probe nor a /proc that blocks may keep the caller of a healthy job waiting. */
+    ucsd_time_t deadline = UCSD_NEVER;
+    if (investigator->pid != 0 && !self->journal.has_trouble) {
+        kill(investigator->pid, SIGTERM);
+        deadline = self->status == 0 ? ucsd_deadline(INVESTIGATOR_PATIENCE) : UCSD_NEVER;
+    }
+    while (investigator->pid != 0 && ucsd_now() < deadline) {
+        serve(self, deadline);
+    }
+    if (investigator->pid != 0) {
+        kill(investigator->pid, SIGKILL);
     }
     if (WIFSIGNALED(investigator->status)) {
         ucsd_warn("the job's report was lost: its process ended with signal %d",

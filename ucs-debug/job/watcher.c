@@ -248,6 +248,9 @@ static size_t filter_part(ucsd_watcher_t *watcher, char *line, size_t length)
         take_notice(watcher, &prefix, report, &said);
         return head;
     }
+    if (has_prefix && said.type == UCSD_MARK_PIECE) {
+        return head; /* it is torn, and of no use to anybody */
+    }
     if (mark_length > 0) {
         memmove(mark, mark + mark_length, from_mark - mark_length);
         length -= mark_length;
