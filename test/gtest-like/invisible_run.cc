@@ -135,6 +135,16 @@ TEST_F(invisible_run, a_stdout_that_nobody_reads_does_not_hold_up_stderr)
     EXPECT_THAT(result.err, testing::EndsWith("\n100000\n"));
 }
 
+TEST_F(invisible_run, a_flood_through_a_pipe_arrives_whole_whether_its_reader_is_fast_or_slow)
+{
+    const std::string expected = shell("seq 2000000 | tee lines | cksum");
+
+    for (const std::string reader :
+         {"cksum", "(sleep 0.3; cksum)", "dd bs=700 status=none | cksum"}) {
+        EXPECT_EQ(expected, shell(std::string(command) + " run cat lines | " + reader)) << reader;
+    }
+}
+
 TEST_F(invisible_run, an_old_log_is_not_taken_for_the_launchers_word)
 {
     REQUIRE("mpirun.mpich", "mpirun.openmpi");

@@ -1,6 +1,7 @@
 /* Prints the number of each signal that it gets, until that is SIGUSR2. */
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 int main(int argc, char **argv)
@@ -8,7 +9,7 @@ int main(int argc, char **argv)
     sigset_t all;
     siginfo_t info;
 
-    if (argc > 1) {
+    if (argc > 1 && strcmp(argv[1], "own group") == 0) {
         setpgid(0, 0); /* as timeout(1) does */
     }
     sigfillset(&all);

@@ -15,8 +15,7 @@
 #define WITNESS_PATIENCE (2 * UCSD_SECOND)
 #define WITNESS_TICK     10
 
-#define WITNESS_NAME    "sig-witness"
-#define CLOSED_FD_LIMIT 1024
+#define WITNESS_NAME "sig-witness"
 
 /*
  * `pkill ucs-debug` must miss the witness, as it misses the command. `pkill -f mpirun` must hit
@@ -41,10 +40,8 @@ static UCSD_NORETURN void become_witness(int output, pid_t parent, char *const *
 
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     rename_witness(argv);
-    for (int fd = 0; fd < CLOSED_FD_LIMIT; fd++) {
-        if (fd != output) {
-            close(fd);
-        }
+    for (int fd = 0; fd < output; fd++) {
+        close(fd); /* the job's streams are among these */
     }
 
     sigfillset(&all);
@@ -224,18 +221,23 @@ static void drop_witnessed(ucsd_forwarder_t *forwarder)
 /* It sleeps unless it has something to tell. */
 static bool is_witness_awake(const ucsd_forwarder_t *forwarder)
 {
-    char state = forwarder->witness != 0 ? ucsd_process_state(forwarder->witness, NULL) : 0;
+    if (forwarder->witness == 0) {
+        return false;
+    }
 
+    char state = ucsd_process_state(forwarder->witness, NULL);
     return state == 'R' || state == 'D';
 }
 
-ucsd_time_t ucsd_forwarder_pump(ucsd_forwarder_t *forwarder)
+ucsd_time_t ucsd_forwarder_pump(ucsd_forwarder_t *forwarder, bool has_witness_spoken)
 {
     const ucsd_signal_queue_t *held = &forwarder->held;
     ucsd_time_t now = ucsd_now();
     ucsd_time_t grace = held->count > 0 && is_witness_awake(forwarder) ? WITNESS_PATIENCE : 0;
 
-    hear_witness(forwarder);
+    if (has_witness_spoken || held->count > 0) {
+        hear_witness(forwarder);
+    }
     drop_witnessed(forwarder);
     while (held->count > 0 && now >= held->items[0].expiry + grace) {
         pass_on_oldest(forwarder);

@@ -47,7 +47,7 @@ void ucsd_forwarder_stop(ucsd_forwarder_t *forwarder);
 void ucsd_forwarder_take(ucsd_forwarder_t *forwarder, const struct signalfd_siginfo *info);
 
 /** Pass on the signals that were ours alone. Returns when to call it again, at the latest. */
-ucsd_time_t ucsd_forwarder_pump(ucsd_forwarder_t *forwarder);
+ucsd_time_t ucsd_forwarder_pump(ucsd_forwarder_t *forwarder, bool has_witness_spoken);
 
 /** If job control has stopped the command, stop too, so that the shell notices. */
 void ucsd_forwarder_follow_stop(ucsd_forwarder_t *forwarder);

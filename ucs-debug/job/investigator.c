@@ -32,9 +32,12 @@ static void listen_for(ucsd_inquiry_t *inquiry, ucsd_time_t duration)
 /* The rest of the hold is for naming the frames, writing the report and the release. */
 static ucsd_time_t budget_of(const ucsd_tracked_t *tracked)
 {
-    const ucsd_event_t *holder = tracked->holders.count > 0 ? tracked->holders.items[0] : NULL;
+    if (tracked->holders.count == 0) {
+        return DEFAULT_BUDGET;
+    }
 
-    return holder != NULL ? UCSD_MIN(holder->said.hold, LONGEST_BUDGET) / 5 * 4 : DEFAULT_BUDGET;
+    const ucsd_event_t *holder = tracked->holders.items[0];
+    return UCSD_MIN(holder->said.hold, LONGEST_BUDGET) / 5 * 4;
 }
 
 static void release_one(ucsd_survey_t *survey, const ucsd_event_t *holder)

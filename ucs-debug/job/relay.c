@@ -2,6 +2,8 @@
 
 #include "base/output.h"
 
+#include <sys/ioctl.h>
+
 /* Long enough for the rest of a torn line to come, and too short to notice at a prompt. */
 #define HOLD_TIME 20
 
@@ -16,6 +18,12 @@
 
 /* More than a pipe can hold, so that a writer which outlives the job cannot keep us here. */
 #define DRAIN_MAX ((size_t)4 << 20)
+
+/* The end of a flood is still read, since a launcher's last words may be there. */
+#define FLOOD_MIN       16384
+#define FLOOD_END       2048
+#define FLOOD_PIPE_SIZE (256 << 10)
+#define FLOOD_PATIENCE  100
 
 void ucsd_relay_open(ucsd_relay_t *relay, int destination, ucsd_watcher_t *watcher)
 {
@@ -35,11 +43,20 @@ void ucsd_relay_open(ucsd_relay_t *relay, int destination, ucsd_watcher_t *watch
     }
 }
 
+void ucsd_relay_pass_floods(ucsd_relay_t *relay)
+{
+    relay->passes_floods = !relay->sink.may_block && fcntl(relay->sink.fd, F_GETPIPE_SZ) > 0;
+    if (relay->passes_floods) {
+        fcntl(relay->source, F_SETPIPE_SZ, FLOOD_PIPE_SIZE);
+    }
+}
+
 static void stop(ucsd_relay_t *relay)
 {
     ucsd_close(relay->source);
     relay->source = -1;
     relay->is_terminal = false;
+    relay->flood_waits_until = 0;
 }
 
 static void deliver(ucsd_relay_t *relay, const char *lines, size_t size)
@@ -124,6 +141,34 @@ static size_t read_source(ucsd_relay_t *relay)
     return (size_t)count;
 }
 
+/* Moves the pipe's pages without copying them. Returns false if the source is to be read. */
+static bool pass_flood(ucsd_relay_t *relay)
+{
+    ucsd_time_t waits_until = relay->flood_waits_until;
+    int available = 0;
+
+    relay->flood_waits_until = 0;
+    if (!relay->passes_floods || relay->watcher->open_count > 0 ||
+        ioctl(relay->source, FIONREAD, &available) != 0 || available < FLOOD_MIN) {
+        return false;
+    }
+    if (relay->held > 0) {
+        release(relay, relay->held);
+    }
+    if (ucsd_sink_backlog(&relay->sink) == 0) {
+        if (splice(relay->source, NULL, relay->sink.fd, NULL, (size_t)available - FLOOD_END,
+                   SPLICE_F_NONBLOCK) > 0) {
+            return true;
+        }
+        if (errno != EAGAIN) {
+            return false;
+        }
+    }
+
+    relay->flood_waits_until = waits_until ?: ucsd_deadline(FLOOD_PATIENCE);
+    return ucsd_now() < relay->flood_waits_until;
+}
+
 static bool wants_input(const ucsd_relay_t *relay)
 {
     return relay->source >= 0 && ucsd_sink_backlog(&relay->sink) < BACKLOG_MAX;
@@ -132,10 +177,15 @@ static bool wants_input(const ucsd_relay_t *relay)
 ucsd_time_t ucsd_relay_prepare_poll(const ucsd_relay_t *relay, struct pollfd events[2])
 {
     ucsd_time_t deadline = relay->is_terminal ? ucsd_deadline(MODES_TICK) : UCSD_NEVER;
+    bool is_flood_waiting = ucsd_now() < relay->flood_waits_until;
+    bool reads = wants_input(relay) && !is_flood_waiting;
+    bool writes = ucsd_sink_backlog(&relay->sink) > 0 || is_flood_waiting;
 
-    events[0] = (struct pollfd){.fd = wants_input(relay) ? relay->source : -1, .events = POLLIN};
-    events[1] = (struct pollfd){.fd = ucsd_sink_backlog(&relay->sink) > 0 ? relay->sink.fd : -1,
-                                .events = POLLOUT};
+    events[0] = (struct pollfd){.fd = reads ? relay->source : -1, .events = POLLIN};
+    events[1] = (struct pollfd){.fd = writes ? relay->sink.fd : -1, .events = POLLOUT};
+    if (is_flood_waiting) {
+        deadline = UCSD_MIN(deadline, relay->flood_waits_until);
+    }
     if (relay->held > 0) {
         deadline = UCSD_MIN(deadline, relay->held_until);
     }
@@ -148,7 +198,7 @@ ucsd_time_t ucsd_relay_prepare_poll(const ucsd_relay_t *relay, struct pollfd eve
 void ucsd_relay_pump(ucsd_relay_t *relay)
 {
     ucsd_sink_pump(&relay->sink);
-    if (wants_input(relay)) {
+    if (wants_input(relay) && !pass_flood(relay)) {
         read_source(relay);
     }
     if (relay->held > 0 && (relay->source < 0 || ucsd_now() >= relay->held_until)) {

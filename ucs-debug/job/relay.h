@@ -16,13 +16,18 @@ typedef struct {
     ucsd_sink_t sink;
     ucsd_watcher_t *watcher;
     ucsd_messages_t messages;
-    size_t held; /* bytes of an unfinished line */
+    bool passes_floods;            /* unread, since reports seldom come this way */
+    ucsd_time_t flood_waits_until; /* for the reader, before it is read ahead; or 0 */
+    size_t held;                   /* bytes of an unfinished line */
     ucsd_time_t held_until;
     char buffer[65536];
 } ucsd_relay_t;
 
 /** The job gets a terminal if @a destination is one, so that it buffers and colours as before. */
 void ucsd_relay_open(ucsd_relay_t *relay, int destination, ucsd_watcher_t *watcher);
+
+/** For a stream that is only stdout: where it goes to a pipe, pass most of a flood on unread. */
+void ucsd_relay_pass_floods(ucsd_relay_t *relay);
 
 /** Set what it is waiting for. Returns when to pump it even if none of that happens. */
 ucsd_time_t ucsd_relay_prepare_poll(const ucsd_relay_t *relay, struct pollfd events[2]);

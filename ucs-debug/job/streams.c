@@ -58,6 +58,7 @@ void ucsd_streams_open(ucsd_streams_t *streams, ucsd_watcher_t *watcher)
         streams->file_offset = out.st_size;
     } else {
         streams->job_ends[STDOUT_FILENO] = add_relay(streams, STDOUT_FILENO, watcher);
+        ucsd_relay_pass_floods(&streams->relays[streams->relay_count - 1]);
     }
 }
 

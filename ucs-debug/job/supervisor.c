@@ -267,7 +267,7 @@ static ucsd_time_t serve(supervisor_t *self, ucsd_time_t deadline)
         hear_investigator(self);
     }
 
-    deadline = ucsd_forwarder_pump(&self->forwarder);
+    deadline = ucsd_forwarder_pump(&self->forwarder, events[WITNESS].revents != 0);
     if (self->journal.has_trouble && self->streams.file >= 0) {
         ucsd_streams_read_file(&self->streams);
         deadline = UCSD_MIN(deadline, ucsd_deadline(FILE_TICK));
@@ -375,8 +375,8 @@ int ucsd_supervise(char *const *argv, const char *library, const char *token,
         ucsd_warn("cannot start '%s': %s", argv[0], strerror(errno));
         return EXIT_FAILURE;
     }
-    ucsd_streams_hand_over(&self.streams);
     ucsd_forwarder_start(&self.forwarder, command, argv);
+    ucsd_streams_hand_over(&self.streams);
 
     self.run = (ucsd_run_t){config, token, &self.journal, -1, getpid(), command};
     self.investigator = (investigator_t){
