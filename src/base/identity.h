@@ -12,9 +12,11 @@ typedef struct {
     int rank;    /* 0 outside MPI */
     int size;    /* 1 outside MPI, 0 if the launcher does not say */
     bool in_job; /* a launcher gave it a rank */
+    int world;   /* 0 for the ranks that were launched; above that, for those of MPI_Comm_spawn */
 } ucsd_identity_t;
 
-/** Take the rank and the job's size from @a environment, a list that ends with NULL. */
+/** Take the rank, its world and that world's size from @a environment, a list that ends with NULL.
+ */
 void ucsd_identity_read_rank(ucsd_identity_t *identity, char *const *environment);
 
 /** Take this machine's name, without its domain. */

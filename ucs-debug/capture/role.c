@@ -1,6 +1,7 @@
 #include "capture/role.h"
 
 #include "base/text.h"
+#include "protocol/environment.h"
 #include "protocol/marks.h"
 #include "protocol/mpi_state.h"
 
@@ -8,7 +9,8 @@
 
 static bool is_same_rank(const ucsd_identity_t *a, const ucsd_identity_t *b)
 {
-    return a->in_job == b->in_job && a->rank == b->rank && a->size == b->size;
+    return a->in_job == b->in_job && a->rank == b->rank && a->size == b->size &&
+           (a->world == 0) == (b->world == 0);
 }
 
 bool ucsd_process_has_layer(pid_t pid)
@@ -65,21 +67,34 @@ static bool is_wrapper(const ucsd_process_t *process)
     return ucsd_is_one_of(ucsd_basename(process->executable), names);
 }
 
+/* How likely a process is to be the rank whose variables it has. */
+typedef enum {
+    MERIT_WRAPPER,
+    MERIT_OTHER,
+    MERIT_RUNS_MPI,
+    MERIT_HAS_LAYER
+} merit_t;
+
 typedef struct {
     const ucsd_process_t *process;
-    int merit;
+    merit_t merit;
     int depth;
 } candidate_t;
 
+static merit_t merit_of(const ucsd_process_t *process)
+{
+    if (is_wrapper(process)) {
+        return MERIT_WRAPPER;
+    }
+    if (ucsd_process_has_layer(process->identity.pid)) {
+        return MERIT_HAS_LAYER;
+    }
+    return ucsd_process_runs_mpi(process->identity.pid) ? MERIT_RUNS_MPI : MERIT_OTHER;
+}
+
 static candidate_t assess(const ucsd_process_t *process, const ucsd_table_t *by_pid)
 {
-    pid_t pid = process->identity.pid;
-    candidate_t candidate = {process,
-                             is_wrapper(process)           ? 0
-                             : ucsd_process_has_layer(pid) ? 3
-                             : ucsd_process_runs_mpi(pid)  ? 2
-                                                           : 1,
-                             0};
+    candidate_t candidate = {.process = process, .merit = merit_of(process)};
 
     while (candidate.depth < ANCESTORS_MAX &&
            (process = ucsd_table_find(by_pid, &process->parent, sizeof(pid_t))) != NULL) {
@@ -89,7 +104,7 @@ static candidate_t assess(const ucsd_process_t *process, const ucsd_table_t *by_
 }
 
 /* What a rank forks has all of its libraries, so of equals the outermost is the rank. */
-ucsd_list_t ucsd_choose_ranks(const ucsd_list_t *processes, ucsd_arena_t *arena)
+ucsd_list_t ucsd_choose_ranks_of_world(const ucsd_list_t *processes, int world, ucsd_arena_t *arena)
 {
     ucsd_table_t by_pid = {0};
     ucsd_table_t by_rank = {0};
@@ -100,7 +115,7 @@ ucsd_list_t ucsd_choose_ranks(const ucsd_list_t *processes, ucsd_arena_t *arena)
         *ucsd_table_slot(&by_pid, arena, &process->identity.pid, sizeof(pid_t)) = process;
     }
     UCSD_FOR_EACH (const ucsd_process_t, process, processes) {
-        if (ucsd_process_is_infrastructure(process)) {
+        if (ucsd_process_is_infrastructure(process) || process->identity.world != world) {
             continue;
         }
 
@@ -120,4 +135,14 @@ ucsd_list_t ucsd_choose_ranks(const ucsd_list_t *processes, ucsd_arena_t *arena)
         ucsd_list_add(&chosen, arena, candidate->process);
     }
     return chosen;
+}
+
+ucsd_list_t ucsd_choose_ranks(const ucsd_list_t *processes, ucsd_arena_t *arena)
+{
+    UCSD_FOR_EACH (const ucsd_process_t, process, processes) {
+        if (ucsd_process_is_ours(process, UCSD_REPORTER_COMMAND)) {
+            return ucsd_choose_ranks_of_world(processes, process->identity.world, arena);
+        }
+    }
+    return ucsd_choose_ranks_of_world(processes, 0, arena);
 }

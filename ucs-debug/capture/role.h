@@ -15,7 +15,11 @@ typedef struct {
 /** @param [out] rank_p  The pid of the rank, for UCSD_ROLE_CHILD; else 0. */
 ucsd_role_t ucsd_find_role(const ucsd_role_facts_t *facts, pid_t *rank_p);
 
-/** Among one job's ucsd_process_t on this node, the one that stands for each rank. */
+/** Among one job's ucsd_process_t on this node, the one that stands for each rank of @a world. */
+ucsd_list_t ucsd_choose_ranks_of_world(const ucsd_list_t *processes, int world,
+                                       ucsd_arena_t *arena);
+
+/** The same for the world of a process that is being reported on here, or else for world 0. */
 ucsd_list_t ucsd_choose_ranks(const ucsd_list_t *processes, ucsd_arena_t *arena);
 
 /** Whether the MPI layer is at work in a process. */
