@@ -13,7 +13,7 @@ static char executable[PATH_MAX];
 
 bool ucsd_is_infrastructure(void)
 {
-    static const char *const names[] = {UCSD_INFRASTRUCTURE_NAMES, NULL};
+    static const char *const names[] = {UCSD_INFRASTRUCTURE_NAMES};
 
     /* timeout(1) raises its child's signal again, which is no second crash. */
     return readlink("/proc/self/exe", executable, sizeof(executable) - 1) > 0 &&
@@ -23,7 +23,7 @@ bool ucsd_is_infrastructure(void)
 
 void ucsd_launcher_prepare(int argc, char **argv)
 {
-    static const char *const launchers[] = {UCSD_LAUNCHER_NAMES, NULL};
+    static const char *const launchers[] = {UCSD_LAUNCHER_NAMES};
     const char *prepared = getenv(UCSD_PREPARED_VARIABLE);
     char command[PATH_MAX];
     char pid[16];

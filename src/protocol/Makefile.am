@@ -4,6 +4,7 @@ libcommon_la_SOURCES += \
 	%D%/launchers.h \
 	%D%/marks.h \
 	%D%/mpi_calls.def \
+	%D%/mpi_families.h \
 	%D%/mpi_names.c \
 	%D%/mpi_state.h \
 	%D%/park.h \

@@ -2,17 +2,25 @@
 #ifndef UCSD_PROTOCOL_LAUNCHERS_H
 #define UCSD_PROTOCOL_LAUNCHERS_H
 
-/** Launchers, by the name of their executable with links resolved. */
-#define UCSD_OPEN_MPI_4_NAMES "orterun"
-#define UCSD_OPEN_MPI_5_NAMES "prte", "prterun", "prun"
-#define UCSD_HYDRA_NAMES      "mpiexec.hydra"
-#define UCSD_SLURM_NAMES      "srun"
-#define UCSD_LAUNCHER_NAMES                                                                        \
-    UCSD_OPEN_MPI_4_NAMES, UCSD_OPEN_MPI_5_NAMES, UCSD_HYDRA_NAMES, UCSD_SLURM_NAMES
+/**
+ * One row registers a launcher: its ucsd_launcher_t in ucs-debug/launch, the names of its
+ * executable, and those of its daemons. Names are those with links resolved.
+ */
+#define UCSD_LAUNCHERS(X)                                                                          \
+    X(ucsd_open_mpi_4, ("orterun"), ("orted"))                                                     \
+    X(ucsd_open_mpi_5, ("prte", "prterun", "prun"), ("prted"))                                     \
+    X(ucsd_hydra, ("mpiexec.hydra"), ("hydra_pmi_proxy", "hydra_bstrap_proxy"))                    \
+    X(ucsd_slurm, ("srun"), ("slurmstepd", "slurmstepd-wlm"))
 
-/** Programs that start ranks, and never are one. */
+#define UCSD_UNWRAP(...)                                    __VA_ARGS__,
+#define UCSD_EXECUTABLES_OF(launcher, executables, daemons) UCSD_UNWRAP executables
+#define UCSD_DAEMONS_OF(launcher, executables, daemons)     UCSD_UNWRAP daemons
+
+/** For an initializer; it ends with NULL. */
+#define UCSD_LAUNCHER_NAMES UCSD_LAUNCHERS(UCSD_EXECUTABLES_OF) NULL
+
+/** The same for all programs that start ranks, and never are one. */
 #define UCSD_INFRASTRUCTURE_NAMES                                                                  \
-    UCSD_LAUNCHER_NAMES, "orted", "prted", "hydra_pmi_proxy", "slurmstepd", "ssh", "rsh",          \
-        "ucs-debug"
+    "ssh", "rsh", "ucs-debug", UCSD_LAUNCHERS(UCSD_DAEMONS_OF) UCSD_LAUNCHER_NAMES
 
 #endif

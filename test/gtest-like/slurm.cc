@@ -97,6 +97,47 @@ TEST_P(slurm_job, stacks_takes_the_pid_of_srun_or_the_id_of_a_batch_job)
     EXPECT_TRUE(eventually([&] { return shows_all_six("2"); }));
 }
 
+// What does not depend on the MPI.
+using slurm_itself = slurm_job;
+
+TEST_P(slurm_itself, a_crash_in_a_heterogeneous_job)
+{
+    build_mpi("mpi/crash.c");
+    expect_crash_of_rank_4(run_on_head(under_run({"srun", "--mpi=pmix", "-K", "-N1", "-n2",
+                                                  "./case", "4", ":", "-N2", "-n4", "./case", "4"}),
+                                       with_slurm()));
+}
+
+TEST_P(slurm_itself, stacks_takes_a_task_of_an_array)
+{
+    run_on_head({"sbatch", "--array=4-5", "-N1", "--wrap",
+                 "exec srun -n $((SLURM_ARRAY_TASK_ID - 3)) --overcommit sleep 600"},
+                with_slurm());
+
+    for (const auto &task : {strings{"1_4", "1"}, strings{"1_5.0", "2"}}) {
+        EXPECT_TRUE(eventually([&] {
+            write(
+                "stacks.json",
+                run_on_head({command, "stacks", "--format", "json", "--job", task[0]}, with_slurm())
+                    .out);
+            return !read_file(path("stacks.json")).empty() &&
+                   query("stacks.json", "job['size']") == task[1];
+        })) << task[0];
+    }
+}
+
+TEST_P(slurm_itself, a_preload_that_is_exported_beside_all_variables_survives)
+{
+    EXPECT_THAT(run_on_head({command, "run", "srun", "--partition", "all",
+                             "--export=ALL,LD_PRELOAD=libm.so.6", "printenv", "LD_PRELOAD"},
+                            with_slurm())
+                    .out,
+                Has("^libm.so.6:/.*libucs-debug.so$"));
+}
+
+INSTANTIATE_TEST_SUITE_P(, slurm_itself, testing::Values(all_mpis()[0]),
+                         testing::PrintToStringParamName());
+
 INSTANTIATE_TEST_SUITE_P(, slurm_job, testing::Values(all_mpis()[0], all_mpis()[1]),
                          testing::PrintToStringParamName());
 

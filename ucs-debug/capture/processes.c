@@ -10,6 +10,7 @@
 #include "util/files.h"
 
 #include <dirent.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -31,7 +32,7 @@ char ucsd_process_state(pid_t pid, pid_t *parent_p)
 {
     char line[256] = "";
 
-    ucsd_format(line, sizeof(line), "/proc/%d/stat", pid);
+    snprintf(line, sizeof(line), "/proc/%d/stat", pid);
     UCSD_AUTO(ucsd_fd_cleanup) int fd = ucsd_open(line);
     line[ucsd_read_all(fd, line, sizeof(line) - 1)] = '\0';
 
@@ -59,6 +60,16 @@ ucsd_process_t *ucsd_process_read(ucsd_arena_t *arena, pid_t pid)
     process->identity.pid = pid;
     ucsd_identity_read_host(&process->identity);
     ucsd_identity_read_rank(&process->identity, (char **)process->environment.items);
+
+    /* Hydra's variables say that a process was spawned, and only its proxy says into which world.
+     */
+    if (process->identity.world != 0) {
+        const char *world = ucsd_ancestor_option(process, "hydra_pmi_proxy", "--pgid", arena)
+                                ?: ucsd_environment_get(&process->environment, "HYDRA_BSTRAP_PGID");
+
+        process->identity.world =
+            world != NULL ? (int)strtol(world, NULL, 10) : process->identity.world;
+    }
     return process;
 }
 
@@ -67,7 +78,7 @@ uid_t ucsd_process_owner(pid_t pid)
     char path[32];
     struct stat status;
 
-    ucsd_format(path, sizeof(path), "/proc/%d", pid);
+    snprintf(path, sizeof(path), "/proc/%d", pid);
     return stat(path, &status) == 0 ? status.st_uid : geteuid();
 }
 
@@ -115,9 +126,23 @@ const char *ucsd_environment_get(const ucsd_list_t *environment, const char *nam
     return NULL;
 }
 
+const char *ucsd_ancestor_option(const ucsd_process_t *process, const char *program,
+                                 const char *option, ucsd_arena_t *arena)
+{
+    while (process != NULL && strcmp(ucsd_basename(process->executable), program) != 0) {
+        process = process->parent > 1 ? ucsd_process_read(arena, process->parent) : NULL;
+    }
+    for (size_t i = 0; process != NULL && i + 1 < process->arguments.count; i++) {
+        if (strcmp(process->arguments.items[i], option) == 0) {
+            return process->arguments.items[i + 1];
+        }
+    }
+    return NULL;
+}
+
 bool ucsd_process_is_infrastructure(const ucsd_process_t *process)
 {
-    static const char *const names[] = {UCSD_INFRASTRUCTURE_NAMES, NULL};
+    static const char *const names[] = {UCSD_INFRASTRUCTURE_NAMES};
 
     return ucsd_is_one_of(ucsd_basename(process->executable), names);
 }
@@ -134,7 +159,7 @@ bool ucsd_process_has_loaded(pid_t pid, const char *const *names)
     ucsd_maps_reader_t reader;
     ucsd_mapping_t mapping;
 
-    ucsd_format(path, sizeof(path), "/proc/%d/maps", pid);
+    snprintf(path, sizeof(path), "/proc/%d/maps", pid);
     UCSD_AUTO(ucsd_fd_cleanup) int fd = ucsd_open(path);
     ucsd_maps_init(&reader, fd, &mapping);
     while (ucsd_maps_next(&reader, &mapping)) {
@@ -149,7 +174,7 @@ static bool executable_defines(pid_t pid, const char *name)
 {
     char path[32];
 
-    ucsd_format(path, sizeof(path), "/proc/%d/exe", pid);
+    snprintf(path, sizeof(path), "/proc/%d/exe", pid);
     UCSD_AUTO(ucsd_fd_cleanup) int fd = ucsd_open(path);
     return ucsd_elf_find_name(fd, name, &(ucsd_elf_name_t){0});
 }
@@ -174,7 +199,7 @@ static void check_thread_name(pid_t tid, void *arg)
 
     ucsd_linux_status(tid, "Name:", name, sizeof(name));
     if (ucsd_starts_with(name, search->prefix)) {
-        ucsd_format(search->rest, 16, "%s", name + strlen(search->prefix));
+        snprintf(search->rest, 16, "%s", name + strlen(search->prefix));
         search->found = tid;
     }
 }

@@ -30,6 +30,10 @@ char ucsd_process_state(pid_t pid, pid_t *parent_p);
 /** The value of a variable in a list of NAME=VALUE, or NULL. */
 const char *ucsd_environment_get(const ucsd_list_t *environment, const char *name);
 
+/** The argument after @a option of the nearest @a program at or above @a process, or NULL. */
+const char *ucsd_ancestor_option(const ucsd_process_t *process, const char *program,
+                                 const char *option, ucsd_arena_t *arena);
+
 /** Whether it is a launcher, one of their daemons, or this command. */
 bool ucsd_process_is_infrastructure(const ucsd_process_t *process);
 

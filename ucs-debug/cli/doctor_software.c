@@ -2,6 +2,8 @@
 #include "cli/doctor.h"
 #include "launch/launcher.h"
 #include "launch/path.h"
+#include "protocol/mpi_families.h"
+#include "symbols/elf_names.h"
 
 #include <stdlib.h>
 
@@ -44,31 +46,51 @@ static ucsd_list_t find_programs(ucsd_checkup_t *checkup, const char *const *nam
     return paths;
 }
 
-void ucsd_check_launchers(ucsd_checkup_t *checkup)
+/* A command may be a script or a small program that starts the launcher, which `run` then sees. */
+static const ucsd_launcher_t *identify(const char *path, const char *version)
 {
-    ucsd_list_t paths = find_programs(
-        checkup, UCSD_NAMES("mpirun", "mpiexec", "mpirun.openmpi", "mpirun.mpich", "srun"));
     char resolved[PATH_MAX];
 
-    UCSD_FOR_EACH (const char, path, &paths) {
-        const ucsd_launcher_t *launcher =
-            realpath(path, resolved) != NULL ? ucsd_launcher_of(resolved) : NULL;
-        const char *answer = ask(checkup, path, "--version");
+    if (realpath(path, resolved) != NULL && ucsd_launcher_of(resolved) != NULL) {
+        return ucsd_launcher_of(resolved);
+    }
+    for (const ucsd_launcher_t *const *launcher = ucsd_launchers; *launcher != NULL; launcher++) {
+        for (const char *const *sign = (*launcher)->version_signs; *sign != NULL; sign++) {
+            if (strstr(version, *sign) != NULL) {
+                return *launcher;
+            }
+        }
+    }
+    return NULL;
+}
 
-        /* Version 5 has a program of its own that becomes prterun. */
-        launcher = launcher ?: strstr(answer, "(Open MPI) 5") != NULL ? &ucsd_open_mpi_5 : NULL;
-        ucsd_find(
-            checkup, launcher != NULL ? UCSD_FINDING_OK : UCSD_FINDING_NOTE, "launcher",
-            launcher != NULL
-                ? ucsd_strf(&checkup->arena, "%s (%s, %s)", path, launcher->kind,
-                            version_in(checkup, answer))
-                : ucsd_strf(
-                      &checkup->arena,
-                      "%s is not one that ucs-debug knows, so each failing rank reports alone",
-                      path),
-            launcher != NULL
-                ? NULL
-                : "Open MPI's mpirun, hydra or srun; or --report-dir and then `ucs-debug report`");
+void ucsd_check_launchers(ucsd_checkup_t *checkup)
+{
+    ucsd_arena_t *arena = &checkup->arena;
+    ucsd_list_t commands = {0};
+
+    for (const ucsd_launcher_t *const *launcher = ucsd_launchers; *launcher != NULL; launcher++) {
+        ucsd_list_add_all(&commands, arena, (*launcher)->commands);
+    }
+
+    ucsd_list_t paths = find_programs(checkup, (const char *const *)commands.items);
+    UCSD_FOR_EACH (const char, path, &paths) {
+        const char *version = ask(checkup, path, "--version");
+        const ucsd_launcher_t *launcher = identify(path, version);
+
+        if (launcher != NULL) {
+            ucsd_find(
+                checkup, UCSD_FINDING_OK, "launcher",
+                ucsd_strf(arena, "%s (%s, %s)", path, launcher->kind, version_in(checkup, version)),
+                NULL);
+        } else {
+            ucsd_find(
+                checkup, UCSD_FINDING_NOTE, "launcher",
+                ucsd_strf(arena,
+                          "%s is not one that ucs-debug knows, so each failing rank reports alone",
+                          path),
+                "Open MPI's mpirun, hydra or srun; or --report-dir and then `ucs-debug report`");
+        }
     }
     if (paths.count == 0) {
         ucsd_find(checkup, UCSD_FINDING_NOTE, "launcher", "none in PATH",
@@ -76,27 +98,79 @@ void ucsd_check_launchers(ucsd_checkup_t *checkup)
     }
 }
 
+/* The library that @a mpicc links programs to, with links resolved. */
+static bool find_mpi_library(ucsd_checkup_t *checkup, const char *mpicc, char path[PATH_MAX])
+{
+    ucsd_list_t words = ucsd_list_split(ask(checkup, mpicc, "-show"), &checkup->arena, " \n\"'");
+    ucsd_list_t folders = {0};
+
+    UCSD_FOR_EACH (const char, word, &words) {
+        if (ucsd_starts_with(word, "-L")) {
+            ucsd_list_add(&folders, &checkup->arena, word + strlen("-L"));
+        }
+    }
+    ucsd_list_add_all(&folders, &checkup->arena, UCSD_NAMES("/usr/lib64", "/usr/lib"));
+    UCSD_FOR_EACH (const char, word, &words) {
+        if (!ucsd_is_one_of(word, UCSD_NAMES("-lmpi", "-lmpich", "-lmpi_abi"))) {
+            continue;
+        }
+        UCSD_FOR_EACH (const char, folder, &folders) {
+            if (realpath(ucsd_strf(&checkup->arena, "%s/lib%s.so", folder, word + strlen("-l")),
+                         path) != NULL) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* As the library chooses one: by a symbol of the MPI's family, and the number in its soname. */
+static bool has_layer_for(ucsd_checkup_t *checkup, const char *mpi)
+{
+    UCSD_AUTO(ucsd_fd_cleanup) int fd = ucsd_open(mpi);
+    const char *version = strstr(ucsd_basename(mpi), ".so.");
+    char library[PATH_MAX];
+
+    if (version == NULL || ucsd_find_library(library) != UCS_OK) {
+        return false;
+    }
+    version += strlen(".so.");
+    for (size_t i = 0; i < UCSD_COUNT(ucsd_mpi_families); i++) {
+        if (ucsd_elf_find_name(fd, ucsd_mpi_families[i].symbol, &(ucsd_elf_name_t){0})) {
+            return ucsd_is_regular_file(
+                ucsd_strf(&checkup->arena, "%.*s/" UCSD_MPI_LAYER_PREFIX "%s-%.*s.so",
+                          ucsd_dirname_length(library), library, ucsd_mpi_families[i].name,
+                          (int)strcspn(version, "."), version));
+        }
+    }
+    return false;
+}
+
 void ucsd_check_mpis(ucsd_checkup_t *checkup)
 {
     ucsd_list_t paths = find_programs(checkup, UCSD_NAMES("mpicc", "mpicc.openmpi", "mpicc.mpich"));
-    char library[PATH_MAX] = "";
+    ucsd_arena_t *arena = &checkup->arena;
+    char mpi[PATH_MAX];
 
-    ucsd_find_library(library);
     UCSD_FOR_EACH (const char, path, &paths) {
-        bool is_open_mpi = strstr(ask(checkup, path, "--showme:version"), "Open MPI") != NULL;
-        const char *layer = ucsd_strf(&checkup->arena, "%.*s/" UCSD_MPI_LAYER_PREFIX "%s.so",
-                                      ucsd_dirname_length(library), library,
-                                      is_open_mpi ? "openmpi-40" : "mpich-12");
-        bool has_layer = ucsd_is_regular_file(layer);
-
-        ucsd_find(checkup, has_layer ? UCSD_FINDING_OK : UCSD_FINDING_NOTE, "MPI",
-                  ucsd_strf(&checkup->arena, "%s (%s): %s", path,
-                            is_open_mpi ? "Open MPI" : "taken for MPICH's kind",
-                            has_layer ? "its layer is installed"
-                                      : "no layer, so its hangs and MPI errors are not explained"),
-                  has_layer ? NULL
-                            : ucsd_strf(&checkup->arena, "build ucs-debug again with --with-mpi=%s",
-                                        path));
+        if (!find_mpi_library(checkup, path, mpi)) {
+            ucsd_find(checkup, UCSD_FINDING_NOTE, "MPI",
+                      ucsd_strf(arena, "%s: its library was not found, so nor was its layer", path),
+                      "a short job under `ucs-debug run`, which warns if there is no layer");
+        } else if (has_layer_for(checkup, mpi)) {
+            ucsd_find(checkup, UCSD_FINDING_OK, "MPI",
+                      ucsd_strf(arena, "%s (%s): its layer is installed", path, ucsd_basename(mpi)),
+                      NULL);
+        } else {
+            ucsd_find(checkup, UCSD_FINDING_NOTE, "MPI",
+                      ucsd_strf(arena,
+                                "%s (%s): no layer, so its hangs and MPI errors are not explained",
+                                path, ucsd_basename(mpi)),
+                      ucsd_strf(arena,
+                                "if it has the ABI of libmpi.so.40 or libmpi.so.12, build "
+                                "ucs-debug again with --with-mpi=%s",
+                                path));
+        }
     }
     if (paths.count == 0) {
         ucsd_find(checkup, UCSD_FINDING_NOTE, "MPI", "no mpicc in PATH",

@@ -60,7 +60,7 @@ static void make_token(char token[UCSD_TOKEN_LENGTH + 1])
     if (getrandom(&random, sizeof(random), GRND_NONBLOCK) < 0) {
         random = ucsd_hash(UCSD_HASH_SEED, &random, sizeof(random));
     }
-    ucsd_format(token, UCSD_TOKEN_LENGTH + 1, "%016lx", random);
+    snprintf(token, UCSD_TOKEN_LENGTH + 1, "%016lx", random);
 }
 
 static int run(const ucsd_arguments_t *arguments)
@@ -83,7 +83,12 @@ static int run(const ucsd_arguments_t *arguments)
     setenv(UCSD_TOKEN_VARIABLE, token, 1);
     setenv(UCSD_RUN_VARIABLE, ucsd_strf(&arena, "%d", getpid()), 1);
     unsetenv(UCSD_LAUNCHER_VARIABLE);
-    setenv("LD_PRELOAD", ucsd_add_preload(&arena, getenv("LD_PRELOAD"), library), 1);
+
+    const char *preload = getenv("LD_PRELOAD") ?: "";
+    if (strstr(preload, library) == NULL) {
+        preload = ucsd_add_preload(&arena, preload, ucsd_library_for_any_program(library, &arena));
+    }
+    setenv("LD_PRELOAD", preload, 1);
     return ucsd_supervise(arguments->operands, library, token, &config);
 }
 

@@ -4,6 +4,8 @@
 #include "job/survey.h"
 #include "launch/running.h"
 
+#include <ctype.h>
+
 #define SAMPLE_GAP UCSD_SECOND
 
 static ucsd_launch_t *find_by_pid(pid_t pid, ucsd_arena_t *arena, bool *is_explained_p)
@@ -52,8 +54,9 @@ const char *ucsd_slurm_id(const char *name, ucsd_arena_t *arena)
     name += strspn(name, " ");
     name += strncasecmp(name, "slurm:", strlen("slurm:")) == 0 ? strlen("slurm:") : 0;
 
-    size_t length = strspn(name, "0123456789.");
-    return length > 0 && name[0] != '.' && name[length + strspn(name + length, " \r")] == '\0'
+    size_t length = strspn(name, "0123456789._+");
+    return length > 0 && isdigit((unsigned char)name[0]) &&
+                   name[length + strspn(name + length, " \r")] == '\0'
                ? ucsd_strf(arena, "%.*s", (int)length, name)
                : NULL;
 }

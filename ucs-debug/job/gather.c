@@ -8,9 +8,11 @@
 #include "capture/proc.h"
 #include "job/pieces.h"
 #include "launch/hosts.h"
+#include "launch/news.h"
 #include "protocol/environment.h"
 
 #include <poll.h>
+#include <stdio.h>
 #include <strings.h>
 
 #define SPLIT_WAYS       16
@@ -160,6 +162,28 @@ static void plan_in_parts(run_t *run, const ucsd_list_t *targets, size_t part_si
     }
 }
 
+/* One launch cannot span the components of a heterogeneous job. */
+static void plan_by_allocation(run_t *run, const ucsd_list_t *targets)
+{
+    const ucsd_table_t *allocation_of = &run->gathering->launch->allocation_of_host;
+    ucsd_table_t by_allocation = {0};
+    ucsd_list_t groups = {0};
+
+    UCSD_FOR_EACH (const target_t, target, targets) {
+        const char *id = ucsd_table_find_named(allocation_of, target->name) ?: "";
+        void **group = ucsd_table_named_slot(&by_allocation, run->arena, id);
+
+        if (*group == NULL) {
+            *group = UCSD_NEW(run->arena, ucsd_list_t);
+            ucsd_list_add(&groups, run->arena, *group);
+        }
+        ucsd_list_add(*group, run->arena, target);
+    }
+    UCSD_FOR_EACH (const ucsd_list_t, group, &groups) {
+        plan_in_parts(run, group, HOSTS_PER_LAUNCH);
+    }
+}
+
 static void start(run_t *run, attempt_t *attempt)
 {
     const ucsd_gathering_t *gathering = run->gathering;
@@ -274,11 +298,10 @@ static void wait_for_answers(run_t *run, ucsd_time_t began)
             ucsd_now() > UCSD_MAX(began, shown - QUIET_TIME * 3 / 4) + QUIET_TIME &&
             isatty(STDERR_FILENO)) {
             shown = ucsd_now();
-            ucsd_format(
-                line, sizeof(line),
-                "\rucs-debug: reading the ranks: %zu of %zu nodes so far, %ld s left \033[K",
-                run->targets.count - unanswered(run, &run->targets, true).count, run->targets.count,
-                (deadline - shown) / UCSD_SECOND);
+            snprintf(line, sizeof(line),
+                     "\rucs-debug: reading the ranks: %zu of %zu nodes so far, %ld s left \033[K",
+                     run->targets.count - unanswered(run, &run->targets, true).count,
+                     run->targets.count, (deadline - shown) / UCSD_SECOND);
             ucsd_write_all(STDERR_FILENO, line, strlen(line));
         }
     }
@@ -310,11 +333,14 @@ static void choose_targets(run_t *run)
             ucsd_list_add(&chosen, run->arena, name);
         }
     }
-    UCSD_FOR_EACH (const char, name,
-                   gathering->hosts == NULL                  ? known
-                   : known->count == 0                       ? gathering->hosts
-                   : chosen.count >= gathering->hosts->count ? &chosen
-                                                             : known) {
+
+    const ucsd_list_t *asked = known;
+    if (gathering->hosts != NULL && known->count == 0) {
+        asked = gathering->hosts;
+    } else if (gathering->hosts != NULL && chosen.count >= gathering->hosts->count) {
+        asked = &chosen;
+    }
+    UCSD_FOR_EACH (const char, name, asked) {
         if (!ucsd_list_has(&gathering->silent, name)) {
             add_target(run, name);
         }
@@ -335,7 +361,7 @@ void ucsd_gather(ucsd_gathering_t *gathering)
     if (!run->is_enough && !ucsd_is_interrupted && gathering->launch->second.executable != NULL) {
         ucsd_list_t left = unanswered(run, &run->targets, true);
 
-        plan_in_parts(run, &left, HOSTS_PER_LAUNCH);
+        plan_by_allocation(run, &left);
         if (gathering->launch->hosts.count == 0 && run->targets.count == 0) {
             plan(run, left);
         }
@@ -348,8 +374,12 @@ void ucsd_gather(ucsd_gathering_t *gathering)
                           run->arena, target->name);
         }
     }
+
+    ucsd_relevance_t best = UCSD_RELEVANCE_NONE;
     UCSD_FOR_EACH (attempt_t, attempt, &run->attempts) {
-        if (attempt->assembler.remark[0] != '\0' && gathering->remark == NULL) {
+        if (attempt->assembler.relevance > best ||
+            ucsd_says_not_installed(attempt->assembler.remark)) {
+            best = UCSD_MAX(best, attempt->assembler.relevance);
             gathering->remark = attempt->assembler.remark;
         }
         ucsd_assembler_release(&attempt->assembler);

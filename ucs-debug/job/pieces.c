@@ -1,8 +1,9 @@
 #include "job/pieces.h"
 
 #include "base/sys.h"
-#include "base/text.h"
+#include "launch/command.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <zlib.h>
 
@@ -132,6 +133,28 @@ static void take_piece(ucsd_assembler_t *assembler, const piece_t *piece)
     }
 }
 
+static bool has_any(const char *line, const char *const *words)
+{
+    while (*words != NULL && strcasestr(line, *words) == NULL) {
+        words++;
+    }
+    return *words != NULL;
+}
+
+static ucsd_relevance_t relevance_of(const char *line)
+{
+    if (strchr(line, ' ') == NULL || line[strspn(line, "-= \r")] == '\0' ||
+        has_any(line, UCSD_NAMES("warning", "ignored"))) {
+        return UCSD_RELEVANCE_NONE;
+    }
+    if (has_any(line, UCSD_NAMES("error", "fatal", "fail", "unable", "cannot", "could not",
+                                 "denied", "refused", "no route", "no such", "not found",
+                                 "not enough", "timed out", "unreachable"))) {
+        return UCSD_RELEVANCE_ERROR;
+    }
+    return UCSD_RELEVANCE_UNKNOWN;
+}
+
 /* A whole piece may follow a launcher's tag, or the start of one that was torn. */
 static void take_line(ucsd_assembler_t *assembler, char *line, size_t length)
 {
@@ -148,9 +171,11 @@ static void take_line(ucsd_assembler_t *assembler, char *line, size_t length)
     }
 
     line[length] = '\0';
-    if (!has_piece && assembler->remark[0] == '\0' && strchr(line, ' ') != NULL &&
-        line[strspn(line, "-= \r")] != '\0') {
-        ucsd_format(assembler->remark, sizeof(assembler->remark), "%s", line);
+    ucsd_relevance_t relevance = has_piece ? UCSD_RELEVANCE_NONE : relevance_of(line);
+    if (relevance > assembler->relevance) {
+        assembler->relevance = relevance;
+        snprintf(assembler->remark, sizeof(assembler->remark), "%.*s",
+                 (int)sizeof(assembler->remark) - 1, line);
     }
 }
 

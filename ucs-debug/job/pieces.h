@@ -16,11 +16,19 @@
 
 bool ucsd_pieces_write(int fd, const char *message, size_t size);
 
+/** How well a line that is no piece explains why an answer is missing. */
+typedef enum {
+    UCSD_RELEVANCE_NONE, /* a rule, or a warning */
+    UCSD_RELEVANCE_UNKNOWN,
+    UCSD_RELEVANCE_ERROR
+} ucsd_relevance_t;
+
 /** For one stream. All zeros to begin with, but for the first two members. */
 typedef struct {
     void (*on_message)(const char *message, size_t size, void *arg); /* it ends with a NUL */
     void *arg;
-    char remark[200]; /* the first line of anything else, which is the launcher's complaint */
+    char remark[200]; /* the first of the most relevant other lines */
+    ucsd_relevance_t relevance;
     char line[2 * UCSD_PIECE_SIZE];
     size_t length;
     size_t pending_size;

@@ -9,8 +9,36 @@ libtools_la_SOURCES += \
 	%D%/news.c \
 	%D%/news.h \
 	%D%/open_mpi.c \
+	%D%/open_mpi_parameters.c \
+	%D%/open_mpi_parameters.h \
 	%D%/path.c \
 	%D%/path.h \
 	%D%/running.c \
 	%D%/running.h \
-	%D%/slurm.c
+	%D%/slurm.c \
+	%D%/syntax.c \
+	%D%/syntax.h
+
+# `run` preloads $(libdir)/ucs-debug/$PLATFORM/libucs-debug.so. For a 64-bit program that leads to
+# the library, and so it does if a shell has expanded $PLATFORM to nothing. For a 32-bit program it
+# is an empty library, which needs no 32-bit libc to build. Without that, `run` uses the plain path.
+PLATFORMS_DIR = $(DESTDIR)$(libdir)/ucs-debug
+CLEANFILES += empty-32-bit.so
+
+all-local: empty-32-bit.so
+empty-32-bit.so:
+	$(AM_V_GEN)$(CC) -m32 -nostdlib -shared -Wl,-z,noexecstack -x c /dev/null -o $@ || : >$@
+
+install-exec-local: empty-32-bit.so
+	if test -s empty-32-bit.so; then \
+	    $(MKDIR_P) '$(PLATFORMS_DIR)/i686' && \
+	    $(INSTALL_DATA) empty-32-bit.so '$(PLATFORMS_DIR)/i686/libucs-debug.so' && \
+	    cd '$(PLATFORMS_DIR)' && ln -sfn i686 i586 && ln -sf ../libucs-debug.so . && \
+	    for platform in x86_64 haswell xeon_phi; do \
+	        $(MKDIR_P) $$platform && ln -sf ../../libucs-debug.so $$platform || exit; \
+	    done; \
+	fi
+
+uninstall-local:
+	rm -f '$(PLATFORMS_DIR)/i586' '$(PLATFORMS_DIR)/libucs-debug.so' \
+	    '$(PLATFORMS_DIR)'/*/libucs-debug.so

@@ -2,9 +2,13 @@
 
 #include "launch/path.h"
 #include "launch/running.h"
-#include "util/files.h"
+
+#include <stdlib.h>
 
 #define SPACES " \t\r"
+
+/* So that a mistyped range cannot fill the memory. */
+#define HOSTS_MAX (1 << 20)
 
 /* "+n1" counts within an allocation, and "^n1" leaves a host out. */
 static void add_host(ucsd_launch_t *launch, const char *entry)
@@ -19,25 +23,47 @@ static void add_host(ucsd_launch_t *launch, const char *entry)
     }
 }
 
-void ucsd_hosts_add_list(ucsd_launch_t *launch, const char *list)
+/* "r[1-2]n[08-11,15]": the first brackets are expanded here, and the others in turn. */
+static void add_ranges(ucsd_launch_t *launch, const char *entry)
 {
-    ucsd_list_t entries = ucsd_list_split(list, launch->arena, ", \n");
+    const char *open = strchr(entry, '[');
+    const char *close = open != NULL ? strchr(open, ']') : NULL;
 
-    UCSD_FOR_EACH (const char, entry, &entries) {
+    if (close == NULL) {
         add_host(launch, entry);
+        return;
+    }
+    for (const char *range = open + 1; range < close; range += strcspn(range, ",]") + 1) {
+        char *end;
+        unsigned long first = strtoul(range, &end, 10);
+        int width = (int)(end - range);
+        unsigned long last = *end == '-' ? strtoul(end + 1, NULL, 10) : first;
+
+        for (unsigned long i = 0; first + i <= last && i + launch->hosts.count < HOSTS_MAX; i++) {
+            add_ranges(launch, ucsd_strf(launch->arena, "%.*s%0*lu%s", (int)(open - entry), entry,
+                                         width, first + i, close + 1));
+        }
     }
 }
 
-static ucsd_list_t read_lines(const ucsd_launch_t *launch, const char *path)
+void ucsd_hosts_add_list(ucsd_launch_t *launch, const char *list)
 {
-    if (path != NULL && path[0] != '/') {
-        path = ucsd_strf(launch->arena, "%s/%s", launch->first.directory ?: ".", path);
-    }
+    for (const char *entry = list ?: ""; *entry != '\0'; entry += strspn(entry, ", \n")) {
+        const char *end = entry + strcspn(entry, "[, \n");
 
-    /* A pipe, as from <(...), has been read by the launcher. */
-    ucsd_list_t lines = ucsd_list_split(
-        path != NULL && ucsd_is_regular_file(path) ? ucsd_file_text(launch->arena, path) : NULL,
-        launch->arena, "\n");
+        while (*end == '[') {
+            end += strcspn(end, "]");
+            end += strcspn(end, "[, \n");
+        }
+        add_ranges(launch, ucsd_strf(launch->arena, "%.*s", (int)(end - entry), entry));
+        entry = end;
+    }
+}
+
+static ucsd_list_t read_lines(const char *directory, const char *path, ucsd_arena_t *arena)
+{
+    ucsd_list_t lines = ucsd_list_split(ucsd_launchers_file(directory, path, arena), arena, "\n");
+
     UCSD_FOR_EACH (char, line, &lines) {
         line[strcspn(line, "#")] = '\0';
     }
@@ -46,7 +72,7 @@ static ucsd_list_t read_lines(const ucsd_launch_t *launch, const char *path)
 
 void ucsd_hosts_add_file(ucsd_launch_t *launch, const char *path)
 {
-    ucsd_list_t lines = read_lines(launch, path);
+    ucsd_list_t lines = read_lines(launch->first.directory, path, launch->arena);
 
     UCSD_FOR_EACH (const char, line, &lines) {
         bool is_rank =
@@ -55,45 +81,27 @@ void ucsd_hosts_add_file(ucsd_launch_t *launch, const char *path)
     }
 }
 
-ucsd_list_t ucsd_read_option_file(const ucsd_launch_t *launch, const char *path)
+ucsd_list_t ucsd_read_option_file(const ucsd_syntax_t *syntax, const char *directory,
+                                  const char *path, ucsd_arena_t *arena)
 {
-    ucsd_list_t lines = read_lines(launch, path);
+    ucsd_list_t lines = read_lines(directory, path, arena);
+    ucsd_list_t options = {0};
 
-    for (size_t i = 0; i < lines.count; i++) {
-        ucsd_command_t *command = UCSD_NEW(launch->arena, ucsd_command_t);
+    UCSD_FOR_EACH (const char, line, &lines) {
+        ucsd_list_t words = ucsd_list_split(ucsd_strf(arena, "launcher %s", line), arena, SPACES);
+        ucsd_parsed_t parsed = ucsd_syntax_parse(syntax, &words, arena);
 
-        command->arguments = ucsd_list_split(
-            ucsd_strf(launch->arena, "launcher %s", (char *)lines.items[i]), launch->arena, SPACES);
-        lines.items[i] = command;
+        UCSD_FOR_EACH (const ucsd_launcher_option_t, option, &parsed.options) {
+            ucsd_list_add(&options, arena, option);
+        }
     }
-    return lines;
-}
-
-char *ucsd_ask_slurm(const ucsd_launch_t *launch, const char *const *arguments)
-{
-    const char *srun = launch->first.executable;
-    const char *beside =
-        ucsd_strf(launch->arena, "%.*s/%s", ucsd_dirname_length(srun), srun, arguments[0]);
-    ucsd_program_t program = {.executable = ucsd_is_regular_file(beside) ? beside : arguments[0],
-                              .environment = launch->second.environment};
-
-    ucsd_list_add_all(&program.arguments, launch->arena, arguments);
-    return ucsd_program_output(&program, launch->arena);
-}
-
-void ucsd_hosts_add_slurm_list(ucsd_launch_t *launch, const char *list)
-{
-    if (list != NULL && strchr(list, '[') != NULL) {
-        list = ucsd_ask_slurm(launch,
-                              (const char *const[]){"scontrol", "show", "hostnames", list, NULL});
-    }
-    ucsd_hosts_add_list(launch, list);
+    return options;
 }
 
 void ucsd_hosts_add_allocation(ucsd_launch_t *launch)
 {
     if (launch->hosts.count == 0) {
-        ucsd_hosts_add_slurm_list(launch, ucsd_launch_getenv(launch, "SLURM_JOB_NODELIST"));
+        ucsd_hosts_add_list(launch, ucsd_launch_getenv(launch, "SLURM_JOB_NODELIST"));
         ucsd_hosts_add_file(launch, ucsd_launch_getenv(launch, "PBS_NODEFILE"));
         ucsd_hosts_add_file(launch, ucsd_launch_getenv(launch, "PE_HOSTFILE"));
         ucsd_hosts_add_file(launch, ucsd_launch_getenv(launch, "LSB_DJOB_HOSTFILE"));

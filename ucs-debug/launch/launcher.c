@@ -14,36 +14,29 @@ enum {
     EXIT_NOT_FOUND = 127
 };
 
-const ucsd_launcher_t *const ucsd_launchers[] = {&ucsd_open_mpi_4, &ucsd_open_mpi_5, &ucsd_hydra,
-                                                 &ucsd_slurm, NULL};
+#define ADDRESS(launcher, executables, daemons)     &(launcher),
+#define EXECUTABLES(launcher, executables, daemons) UCSD_NAMES executables,
+
+const ucsd_launcher_t *const ucsd_launchers[] = {UCSD_LAUNCHERS(ADDRESS) NULL};
 
 const ucsd_launcher_t *ucsd_launcher_of(const char *executable)
 {
-    const ucsd_launcher_t *const *launcher = ucsd_launchers;
+    const char *const *const names[] = {UCSD_LAUNCHERS(EXECUTABLES)};
 
-    while (*launcher != NULL && !ucsd_is_one_of(ucsd_basename(executable), (*launcher)->names)) {
-        launcher++;
+    for (size_t i = 0; i < UCSD_COUNT(names); i++) {
+        if (ucsd_is_one_of(ucsd_basename(executable), names[i])) {
+            return ucsd_launchers[i];
+        }
     }
-    return *launcher;
-}
-
-static const ucsd_launcher_t *identify(const char *program)
-{
-    char path[PATH_MAX];
-    char resolved[PATH_MAX];
-
-    return ucsd_find_program(program, path, sizeof(path)) && realpath(path, resolved) != NULL
-               ? ucsd_launcher_of(resolved)
-               : NULL;
+    return NULL;
 }
 
 static void forward_if_set(ucsd_command_t *command, const char *prefix, const char *name)
 {
-    char variable[64];
+    const char *variable = ucsd_strf(&command->arena, "%s%s", prefix, name);
 
-    ucsd_format(variable, sizeof(variable), "%s%s", prefix, name);
     if (getenv(variable) != NULL) {
-        ucsd_list_add(&command->variables, &command->arena, ucsd_keep(&command->arena, variable));
+        ucsd_list_add(&command->variables, &command->arena, variable);
     }
 }
 
@@ -89,22 +82,37 @@ static void introduce(const ucsd_launcher_t *launcher, const ucsd_command_t *com
     }
 }
 
+static void prepare(const ucsd_launcher_t *launcher, ucsd_command_t *command)
+{
+    const char *pid = ucsd_strf(&command->arena, "%d", getpid());
+    bool is_outermost = getenv(UCSD_LAUNCHER_VARIABLE) == NULL;
+
+    command->parsed = ucsd_syntax_parse(launcher->syntax, &command->arguments, &command->arena);
+    if (command->parsed.unknown != 0 && is_outermost) {
+        ucsd_warn("unknown option '%s' of %s: the command line is left as it is from there on, so "
+                  "the ranks may run without ucs-debug",
+                  (char *)command->arguments.items[command->parsed.unknown],
+                  ucsd_basename(command->arguments.items[0]));
+    }
+    introduce(launcher, command, pid);
+    list_variables(command);
+    launcher->prepare(command);
+    setenv(UCSD_PREPARED_VARIABLE, pid, 1);
+}
+
 int ucsd_launch(const char *program, char *const *argv, const char *library)
 {
-    const ucsd_launcher_t *launcher = identify(program);
-    ucsd_command_t command = {.library = library};
-    char pid[16];
+    char path[PATH_MAX];
+    char resolved[PATH_MAX];
+    ucsd_command_t command = {.executable = resolved, .library = library};
 
     ucsd_list_add_all(&command.arguments, &command.arena, (const char *const *)argv);
-    if (launcher != NULL) {
-        ucsd_format(pid, sizeof(pid), "%d", getpid());
-        introduce(launcher, &command, pid);
-        list_variables(&command);
-        launcher->prepare(&command);
-        setenv(UCSD_PREPARED_VARIABLE, pid, 1);
+    if (ucsd_find_program(program, path, sizeof(path)) && realpath(path, resolved) != NULL &&
+        ucsd_launcher_of(resolved) != NULL) {
+        prepare(ucsd_launcher_of(resolved), &command);
     }
 
-    execvp(program, (char **)command.arguments.items);
+    execvp(program, (char **)ucsd_command_finish(&command).items);
     int error = errno;
     ucsd_warn("cannot run '%s': %s", program, strerror(error));
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;

@@ -5,6 +5,7 @@
 #include "capture/processes.h"
 #include "launch/command.h"
 #include "model/job.h"
+#include "protocol/launchers.h"
 #include "util/child.h"
 
 typedef struct ucsd_launcher ucsd_launcher_t;
@@ -19,7 +20,8 @@ typedef struct {
     ucsd_program_t second; /* only what says how to reach the nodes; no executable if unknown */
     ucsd_list_t hosts;     /* as the launcher names them; empty if only it knows them */
     ucsd_table_t known_hosts;
-    const char *kind; /* with the key, how a collector tells the job's processes */
+    ucsd_table_t allocation_of_host; /* its id, where one launch cannot span all the hosts */
+    const char *kind;                /* with the key, how a collector tells the job's processes */
     const char *key;
 } ucsd_launch_t;
 
@@ -27,8 +29,10 @@ typedef struct {
 typedef struct {
     ucsd_ending_t ending;
     char host[65];
-    ucsd_time_t ending_job_until; /* it has said that it is killing the other ranks */
-    int lines_left;               /* that may still belong to it */
+    ucsd_sigset_t possible_signals; /* if it only hints at the signal: one of these ended a rank */
+    ucsd_time_t ending_job_until;   /* it has said that it is killing the other ranks */
+    int lines_left;                 /* that may still belong to it */
+    bool is_pending;                /* a later line decides what it means */
 } ucsd_obituary_t;
 
 typedef enum {
@@ -37,9 +41,14 @@ typedef enum {
     UCSD_NEWS_ENDING /* the obituary is complete */
 } ucsd_news_t;
 
+/** All that is known of one launcher. Its lists end with NULL. */
 struct ucsd_launcher {
     const char *kind;
-    const char *const *names; /* of its executable, with links resolved */
+    const char *const *commands;      /* that users type, for `doctor` to look for */
+    const char *const *version_signs; /* in what --version prints, through any wrapper */
+    const char *const *ending_starts; /* how its lines about a rank's end begin */
+    const char *missing_program_sign; /* in its complaint that a node lacks a program */
+    const ucsd_syntax_t *syntax;
 
     /** Edit @a command or the environment so that every rank gets command->variables. */
     void (*prepare)(ucsd_command_t *command);
@@ -48,7 +57,7 @@ struct ucsd_launcher {
     bool (*hides_stderr)(const ucsd_command_t *command);
 
     /** From launch->first, set the hosts, the key and the options of launch->second. */
-    void (*examine)(ucsd_launch_t *launch, const ucsd_command_t *command);
+    void (*examine)(ucsd_launch_t *launch);
 
     /** Add the options for one process on each of @a hosts, or on every node if there are none. */
     void (*place)(const ucsd_launch_t *launch, const ucsd_list_t *hosts, ucsd_list_t *arguments);
@@ -56,11 +65,12 @@ struct ucsd_launcher {
     /** On any node: whether a process with a rank belongs to the job with @a key. */
     bool (*owns)(const char *key, const ucsd_process_t *process, ucsd_arena_t *arena);
 
-    /** Read a line of the launcher's output. */
-    ucsd_news_t (*read_news)(const char *line, ucsd_obituary_t *obituary);
+    /** Read a line of the launcher's output for how a rank ended. */
+    ucsd_news_t (*read_ending)(const char *line, ucsd_obituary_t *obituary);
 };
 
-extern const ucsd_launcher_t ucsd_open_mpi_4, ucsd_open_mpi_5, ucsd_hydra, ucsd_slurm;
+#define UCSD_DECLARE_LAUNCHER(launcher, executables, daemons) extern const ucsd_launcher_t launcher;
+UCSD_LAUNCHERS(UCSD_DECLARE_LAUNCHER)
 
 /** Ends with NULL. */
 extern const ucsd_launcher_t *const ucsd_launchers[];

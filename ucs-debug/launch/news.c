@@ -1,19 +1,15 @@
 #include "launch/news.h"
 
+#include "protocol/environment.h"
+
+#include <stdio.h>
+
 #define LINE_LENGTH_MAX 256
 
 /* A job may print gigabytes, so most lines must be dismissed at a glance. */
-static bool may_be_news(const ucsd_newsreader_t *reader, const char *line, size_t length)
+static bool may_tell_of_ending(const ucsd_launcher_t *launcher, const char *line, size_t length)
 {
-    static const char *const starts[] = {"mpi",       "orte", "prte",   "prun", "Primary",
-                                         "  Process", "=   ", "srun: ", NULL};
-
-    for (size_t i = 0; ucsd_launchers[i] != NULL; i++) {
-        if (reader->obituaries[i].lines_left > 0) {
-            return true;
-        }
-    }
-    for (const char *const *start = starts; *start != NULL; start++) {
+    for (const char *const *start = launcher->ending_starts; *start != NULL; start++) {
         if (line[0] == **start && length > strlen(*start) &&
             memcmp(line, *start, strlen(*start)) == 0) {
             return true;
@@ -28,20 +24,33 @@ ucsd_news_t ucsd_read_news(ucsd_newsreader_t *reader, const char *line, size_t l
     char copy[LINE_LENGTH_MAX];
     ucsd_news_t first = UCSD_NEWS_NONE;
 
-    if (length >= sizeof(copy) || !may_be_news(reader, line, length)) {
-        return UCSD_NEWS_NONE;
-    }
+    for (size_t i = 0; ucsd_launchers[i] != NULL && length > 0 && length < sizeof(copy); i++) {
+        ucsd_obituary_t *obituary = &reader->obituaries[i];
 
-    ucsd_format(copy, sizeof(copy), "%.*s", (int)length, line);
-    for (size_t i = 0; ucsd_launchers[i] != NULL; i++) {
-        ucsd_news_t news = ucsd_launchers[i]->read_news(copy, &reader->obituaries[i]);
+        if (obituary->lines_left == 0 && !may_tell_of_ending(ucsd_launchers[i], line, length)) {
+            continue;
+        }
 
+        memcpy(copy, line, length);
+        copy[length] = '\0';
+        ucsd_news_t news = ucsd_launchers[i]->read_ending(copy, obituary);
         if (first == UCSD_NEWS_NONE) {
             first = news;
-            *obituary_p = &reader->obituaries[i];
+            *obituary_p = obituary;
         }
     }
     return first;
+}
+
+bool ucsd_says_not_installed(const char *line)
+{
+    for (const ucsd_launcher_t *const *launcher = ucsd_launchers; *launcher != NULL; launcher++) {
+        if (strstr(line, (*launcher)->missing_program_sign) != NULL) {
+            return true;
+        }
+    }
+    return strstr(line, "error while loading") != NULL ||
+           strstr(line, UCSD_COLLECTOR_COMMAND) != NULL;
 }
 
 bool ucsd_number_after(const char *line, const char *label, int *value_p)
@@ -67,7 +76,7 @@ void ucsd_word_after(const char *line, const char *label, char *word, size_t siz
 
     if (at != NULL) {
         at += strlen(label);
-        ucsd_format(word, size, "%.*s", (int)strcspn(at, ": \r\n"), at);
+        snprintf(word, size, "%.*s", (int)strcspn(at, ": \r\n"), at);
     }
 }
 

@@ -13,6 +13,9 @@ typedef struct {
 ucsd_news_t ucsd_read_news(ucsd_newsreader_t *reader, const char *line, size_t length,
                            const ucsd_obituary_t **obituary_p);
 
+/** Whether a second job's @a line says that a node lacks this command, or has another version. */
+bool ucsd_says_not_installed(const char *line);
+
 /* For the launchers. The first two leave their result alone unless they find @a label. */
 bool ucsd_number_after(const char *line, const char *label, int *value_p);
 void ucsd_word_after(const char *line, const char *label, char *word, size_t size);

@@ -1,134 +1,200 @@
 /* Open MPI. It forwards only what it is told to, and -x holds for one program of an MPMD line. */
+#include "base/output.h"
 #include "base/text.h"
 #include "launch/hosts.h"
 #include "launch/news.h"
+#include "launch/open_mpi_parameters.h"
 #include "launch/running.h"
-#include "protocol/launchers.h"
 
 #include <stdlib.h>
 
-#define MCA          "OMPI_MCA_"
-#define PUBLIC_LIST  "mca_base_env_list"
-#define TUNING_FILES "mca_base_envar_file_prefix"
+/* Version 4 keeps the -x lines of its files here. Unlike mca_base_env_list, it tolerates -x. */
+#define FILE_EXPORTS UCSD_MCA "mca_base_env_list_internal"
 
-/* Version 4 keeps the -x lines of tuning files here. Unlike the public list, it tolerates -x. */
-#define TUNING_LIST "mca_base_env_list_internal"
-
-static const ucsd_syntax_t syntax = {
-    (const char *const[]){"x",
-                          "n",
-                          "np",
-                          "c",
-                          "N",
-                          "H",
-                          "host",
-                          "hostfile",
-                          "machinefile",
-                          "wdir",
-                          "wd",
-                          "app",
-                          "tune",
-                          "am",
-                          "prefix",
-                          "path",
-                          "launch-agent",
-                          "debugger",
-                          "default-hostfile",
-                          "rankfile",
-                          "rf",
-                          "map-by",
-                          "output",
-                          "output-filename",
-                          NULL},
-    (const char *const[]){"mca", "gmca", "omca", "gomca", "prtemca", "pmixmca", "gpmixmca", NULL},
-    UCSD_NAMES("allow-run-as-root", "noprefix", "oversubscribe"),
+static const ucsd_syntax_t version_4_syntax = {
+    .options[UCSD_TAKES_NOTHING] =
+        "allow-run-as-root bind-to-core bind-to-socket bycore bynode byslot continuous crdebug "
+        "debug debug-daemons debug-daemons-file debug-devel|d disable-recovery "
+        "display-allocation display-devel-allocation display-devel-map display-diffable-map "
+        "display-map display-topo do-not-launch do-not-resolve dvm enable-instant-on-support "
+        "enable-recovery fwd-mpirun-port get-stack-traces index-argv-by-rank "
+        "leave-session-attached merge-stderr-to-stdout nolocal nooversubscribe noprefix novm "
+        "output-proctable oversubscribe pernode preload-binary|s quiet|q report-bindings "
+        "report-child-jobs-separately report-state-on-timeout set-cwd-to-session-dir "
+        "show-progress tag-output timestamp-output tv use-hwthread-cpus use-regexp verbose|v "
+        "version|V xml",
+    .options[UCSD_TAKES_ONE] =
+        "N am app bind-to cartofile|cf cpu-list cpu-set cpus-per-proc cpus-per-rank debugger "
+        "default-hostfile help|h hnp host|H hostfile|machinefile launch-agent map-by "
+        "max-restarts max-vm-size np|n|c npernode npersocket ompi-server output-filename path "
+        "personality ppr prefix preload-files rank-by rankfile|rf report-events report-pid "
+        "report-uri sstore-load stdin timeout tune wdir|wd x xml-file xterm",
+    .options[UCSD_TAKES_TWO] = "gmca mca",
+    .clusters = UCSD_CLUSTERS_VALUES_FOLLOW,
+    .allows_one_dash = true,
 };
 
-typedef struct {
-    size_t public_list; /* the index of its value on the command line, or 0 */
-    char separator;
-    bool has_tuning_files;
-} findings_t;
+/* With the options of prterun and prun, which are the same program. */
+static const ucsd_syntax_t version_5_syntax = {
+    .options[UCSD_TAKES_NOTHING] =
+        "allow-run-as-root bind-to-core bycore bynode byslot continuous daemonize debug "
+        "debug-daemons debug-daemons-file disable-recovery display-allocation display-comm "
+        "display-comm-finalize display-devel-allocation display-devel-map display-map "
+        "do-not-connect do-not-launch enable-recovery get-stack-traces hetero-nodes "
+        "leave-session-attached merge-stderr-to-stdout no-aggregate-help no-app-prefix "
+        "no-ready-msg nolocal nooversubscribe noprefix oversubscribe parsable|parseable|p "
+        "pernode preload-binary|s report-bindings report-child-jobs-separately "
+        "report-state-on-timeout set-cwd-to-session-dir set-sid show-progress soft stop-in-app "
+        "stop-in-init stop-on-exec system-server system-server-first system-server-only "
+        "tag-output test-suicide timestamp-output uniform-nodes use-hwthread-cpus verbose|v "
+        "version|V xml",
+    .options[UCSD_TAKES_ATTACHED] = "fwd-environment help|h output-proctable",
+    .options[UCSD_TAKES_ONE] =
+        "N add-host add-hostfile am|amca app app-pmix-prefix arch bind-to|bindto cpu-list "
+        "cpu-set cpus-per-proc cpus-per-rank default-hostfile display display-topo dvm dvm-uri "
+        "file forward-signals gpu-support host|H hostfile|machinefile initial-errhandler "
+        "keepalive launch-agent map-by|mapby max-restarts max-vm-size memory-alloc-kinds "
+        "namespace np|n|c npernode npersocket num-connect-retries output output-directory "
+        "output-filename path personality pid pmix-prefix ppr prefix preload-files pset "
+        "rank-by|rankby rankfile report-pid report-uri runtime-options|rtos set-env singleton "
+        "spawn-timeout stdin stream-buffering timeout tmpdir tune unset-env wait-to-connect "
+        "wdir|wd with-ft x xterm",
+    .options[UCSD_TAKES_TWO] =
+        "append-env gmca gomca gpmixmca mca omca pmixmca prepend-env prtemca",
+    .clusters = UCSD_CLUSTERS_GETOPT,
+    .allows_one_dash = true,
+    .allows_equals = true,
+    .allows_abbreviations = true,
+};
 
-static findings_t merge_preloads(ucsd_command_t *command)
+static void merge_preloads(ucsd_command_t *command)
 {
-    const char *separator = getenv(MCA PUBLIC_LIST "_delimiter") ?: ";";
-    findings_t found = {.has_tuning_files = getenv(MCA TUNING_FILES) != NULL};
+    UCSD_FOR_EACH (const ucsd_launcher_option_t, option, &command->parsed.options) {
+        const ucsd_value_t *value = &option->values[0];
 
-    for (ucsd_option_cursor_t at = {0}; ucsd_command_next_option(command, &syntax, &at);) {
-        const char *value = ucsd_command_get(command, at.index + 1);
-        const char *parameter = ucsd_ends_with(at.name, "mca") ? value : "";
-
-        if (strcmp(at.name, "x") == 0) {
-            ucsd_command_set(command, at.index + 1, ucsd_command_merge(command, value));
-        } else if (strcmp(at.name, "app") == 0) {
-            ucsd_command_check_file(value);
-        } else if (strcmp(at.name, "tune") == 0 || strcmp(parameter, TUNING_FILES) == 0) {
-            found.has_tuning_files = true;
-        } else if (strcmp(parameter, PUBLIC_LIST) == 0) {
-            found.public_list = at.index + 2;
-        } else if (strcmp(parameter, PUBLIC_LIST "_delimiter") == 0) {
-            separator = ucsd_command_get(command, at.index + 2);
+        if (ucsd_option_is(option, "x set-env")) {
+            ucsd_command_set(command, value, ucsd_command_merge(command, value->text));
+        } else if (ucsd_option_is(option, "app")) {
+            ucsd_command_check_file(value->text);
         }
     }
-    found.separator = (char)(separator[0] ?: ';');
-    return found;
-}
-
-static void extend_variable(ucsd_command_t *command, const char *name, char separator)
-{
-    setenv(name, ucsd_command_extend_list(command, getenv(name), separator), 1);
-}
-
-static void extend_public_list(ucsd_command_t *command, findings_t found)
-{
-    if (found.public_list == 0) {
-        extend_variable(command, MCA PUBLIC_LIST, found.separator);
-        return;
-    }
-
-    const char *list = ucsd_command_get(command, found.public_list);
-    ucsd_command_set(command, found.public_list,
-                     ucsd_command_extend_list(command, list, found.separator));
 }
 
 /* Ours come first in each program's options, so that the user's own -x wins. */
-static void add_x_options(ucsd_command_t *command)
+static void add_x_options(ucsd_command_t *command, const char *files_preload)
 {
-    for (size_t start = command->arguments.count; start > 0; start--) {
-        if (start > 1 && strcmp(ucsd_command_get(command, start - 1), ":") != 0) {
-            continue;
-        }
-        for (size_t i = 0; ucsd_command_variable(command, i) != NULL; i++) {
-            ucsd_command_insert(command, start, ucsd_command_variable(command, i));
-            ucsd_command_insert(command, start, "-x");
+    UCSD_FOR_EACH (const size_t, start, &command->parsed.starts) {
+        UCSD_FOR_EACH (const char, name, &command->variables) {
+            bool is_from_file = files_preload != NULL && strcmp(name, "LD_PRELOAD") == 0;
+            const char *setting = is_from_file ? ucsd_command_merge(command, files_preload) : name;
+
+            ucsd_command_insert(command, *start, UCSD_NAMES("-x", setting));
         }
     }
 }
 
+static ucsd_program_t as_program(ucsd_command_t *command)
+{
+    ucsd_program_t program = {.executable = command->executable};
+
+    ucsd_list_add_all(&program.environment, &command->arena, (const char *const *)environ);
+    return program;
+}
+
+/* Whether the part that could not be read may set mca_base_env_list. */
+static bool may_hide_list(const ucsd_command_t *command)
+{
+    for (size_t i = command->parsed.unknown; i > 0 && i < command->arguments.count; i++) {
+        if (strstr(command->arguments.items[i], UCSD_ENV_LIST) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void extend_list(ucsd_command_t *command, const ucsd_forwarding_t *found)
+{
+    const char *list = ucsd_command_extend_list(command, found->list, found->separator);
+    bool is_on_command_line = false;
+
+    UCSD_FOR_EACH (const ucsd_launcher_option_t, option, &command->parsed.options) {
+        if (ucsd_sets_parameter(option, UCSD_ENV_LIST)) {
+            ucsd_command_set(command, &option->values[1], list);
+            is_on_command_line = true;
+        }
+    }
+    if (!is_on_command_line) {
+        setenv(UCSD_MCA UCSD_ENV_LIST, list, 1);
+    }
+}
+
+/* With mca_base_env_list, any -x is fatal; and setting FILE_EXPORTS would hide the files' own. */
 static void prepare_version_4(ucsd_command_t *command)
 {
-    findings_t found = merge_preloads(command);
+    ucsd_program_t mpirun = as_program(command);
+    ucsd_forwarding_t found = ucsd_open_mpi_forwarding(&mpirun, &command->parsed, &command->arena);
 
-    if (found.public_list != 0 || getenv(MCA PUBLIC_LIST) != NULL) {
-        extend_public_list(command, found); /* with that list, any -x is fatal */
-    } else if (found.has_tuning_files) {
-        add_x_options(command);
+    merge_preloads(command);
+    if (may_hide_list(command)) {
+        return;
+    }
+    if (found.is_list_fixed) {
+        ucsd_warn("openmpi-mca-params-override.conf fixes " UCSD_ENV_LIST ", so the ranks on other "
+                  "nodes run without ucs-debug");
+    } else if (found.list != NULL) {
+        extend_list(command, &found);
+    } else if (found.has_exports || command->parsed.unknown != 0) {
+        add_x_options(command, found.preload);
     } else {
-        extend_variable(command, MCA TUNING_LIST, ';');
+        setenv(FILE_EXPORTS, ucsd_command_extend_list(command, getenv(FILE_EXPORTS), ';'), 1);
     }
 }
 
+/* mpirun becomes prterun with this personality. No other reads mca_base_env_list. */
+static bool has_open_mpi_personality(const ucsd_command_t *command)
+{
+    const char *name = ucsd_parsed_value(&command->parsed, "personality");
+
+    return strstr(name ?: getenv("PRTE_MCA_schizo_proxy") ?: "", "ompi") != NULL;
+}
+
+/* A list in a tuning file overrides the variable's, and one on the command line both. */
 static void prepare_version_5(ucsd_command_t *command)
 {
-    extend_public_list(command, merge_preloads(command));
+    ucsd_program_t mpirun = as_program(command);
+    ucsd_forwarding_t tuning = ucsd_open_mpi_tuning(&mpirun, &command->parsed, &command->arena);
+    ucsd_list_t tuned = ucsd_list_split(tuning.list, &command->arena, ";");
+    const char *preload = ucsd_environment_get(&tuned, "LD_PRELOAD");
+
+    merge_preloads(command);
+    if (!has_open_mpi_personality(command)) {
+        /* Under its own name, prte starts daemons and no job. */
+        if (strcmp(ucsd_basename(command->arguments.items[0]), "prte") != 0) {
+            add_x_options(command, NULL);
+        }
+        return;
+    }
+
+    setenv(UCSD_MCA UCSD_ENV_LIST,
+           ucsd_command_extend_list(command, getenv(UCSD_MCA UCSD_ENV_LIST), ';'), 1);
+    UCSD_FOR_EACH (const ucsd_launcher_option_t, option, &command->parsed.options) {
+        if (ucsd_sets_parameter(option, UCSD_ENV_LIST)) {
+            ucsd_command_set(command, &option->values[1],
+                             ucsd_command_merge_list(command, option->values[1].text, ';'));
+        }
+    }
+    if (preload != NULL) {
+        add_x_options(command, ucsd_strf(&command->arena, "LD_PRELOAD=%s", preload));
+    } else if (tuning.preload != NULL) {
+        add_x_options(command, tuning.preload);
+    }
 }
 
 static bool hides_stderr(const ucsd_command_t *command)
 {
-    for (ucsd_option_cursor_t at = {0}; ucsd_command_next_option(command, &syntax, &at);) {
-        if (ucsd_option_is(&at, UCSD_NAMES("output", "output-filename")) &&
-            strcasestr(ucsd_option_value(command, &at), "nocopy") != NULL) {
+    UCSD_FOR_EACH (const ucsd_launcher_option_t, option, &command->parsed.options) {
+        if (ucsd_option_is(option, "output output-filename output-directory") &&
+            strcasestr(option->values[0].text, "nocopy") != NULL) {
             return true;
         }
     }
@@ -141,27 +207,43 @@ static bool hides_stderr(const ucsd_command_t *command)
         prefix "orte_tag", prefix "orte_timestamp", prefix "orte_xml", prefix "orte_rankfile",     \
         prefix "orte_report", prefix "orte_fork_agent", prefix "prte_output"
 
-static void find_hosts(ucsd_launch_t *launch, const ucsd_command_t *command, ucsd_list_t *files)
+static void add_hosts(ucsd_launch_t *launch, const ucsd_list_t *options)
 {
-    for (ucsd_option_cursor_t at = {0}; ucsd_command_next_option(command, &syntax, &at);) {
-        const char *value = ucsd_option_value(command, &at);
+    UCSD_FOR_EACH (const ucsd_launcher_option_t, option, options) {
+        const char *value = option->values[0].text;
         const char *map_file = strcasestr(value, "file=");
 
-        if (ucsd_option_is(&at, UCSD_NAMES("H", "host"))) {
+        if (ucsd_option_is(option, "host")) {
             ucsd_hosts_add_list(launch, value);
-        } else if (ucsd_option_is(&at, UCSD_NAMES("hostfile", "machinefile", "default-hostfile",
-                                                  "rankfile", "rf"))) {
-            ucsd_list_add(files, launch->arena, value);
-        } else if (ucsd_option_is(&at, UCSD_NAMES("map-by")) && map_file != NULL) {
-            ucsd_list_add(files, launch->arena, map_file + strlen("file="));
-        } else if (ucsd_option_is(&at, UCSD_NAMES("app")) &&
-                   command->arguments.items == launch->first.arguments.items) {
-            ucsd_list_t lines = ucsd_read_option_file(launch, value);
-
-            UCSD_FOR_EACH (const ucsd_command_t, line, &lines) {
-                find_hosts(launch, line, files);
-            }
+        } else if (ucsd_option_is(option, "hostfile default-hostfile rankfile")) {
+            ucsd_hosts_add_file(launch, value);
+        } else if (ucsd_option_is(option, "map-by") && map_file != NULL) {
+            ucsd_hosts_add_file(launch, map_file + strlen("file="));
         }
+    }
+}
+
+static bool says_how_to_reach_nodes(const ucsd_launcher_option_t *option)
+{
+    if (ucsd_ends_with(option->name, "mca")) {
+        return !ucsd_starts_with_one_of(option->values[0].text, UCSD_NAMES(JOBS_OWN("")));
+    }
+    return ucsd_option_is(option, "prefix noprefix launch-agent allow-run-as-root am tune "
+                                  "personality dvm dvm-uri");
+}
+
+/* The collector may need it to start. Version 4 refuses -x beside a list in one of its files. */
+static void forward_library_path(ucsd_launch_t *launch)
+{
+    ucsd_program_t *second = &launch->second;
+    ucsd_arena_t *arena = launch->arena;
+    ucsd_parsed_t parsed = ucsd_syntax_parse(launch->launcher->syntax, &second->arguments, arena);
+
+    if (launch->launcher == &ucsd_open_mpi_4 &&
+        ucsd_open_mpi_forwarding(second, &parsed, arena).list != NULL) {
+        ucsd_list_add(&second->environment, arena, UCSD_MCA UCSD_ENV_LIST "=LD_LIBRARY_PATH");
+    } else {
+        ucsd_list_add_all(&second->arguments, arena, UCSD_NAMES("-x", "LD_LIBRARY_PATH"));
     }
 }
 
@@ -173,30 +255,26 @@ static const char *namespace_key(const ucsd_launch_t *launch)
     return ucsd_strf(launch->arena, "%s,-%d@", here.host, launch->pid);
 }
 
-static void examine(ucsd_launch_t *launch, const ucsd_command_t *command)
+static void examine(ucsd_launch_t *launch)
 {
-    ucsd_list_t *options = &launch->second.arguments;
-    ucsd_list_t files = {0};
+    const ucsd_syntax_t *syntax = launch->launcher->syntax;
+    ucsd_parsed_t parsed = ucsd_syntax_parse(syntax, &launch->first.arguments, launch->arena);
+    ucsd_list_t in_file = ucsd_read_option_file(syntax, launch->first.directory,
+                                                ucsd_parsed_value(&parsed, "app"), launch->arena);
 
     ucsd_launch_copy_environment(
-        launch, UCSD_NAMES(JOBS_OWN(MCA), JOBS_OWN("PRTE_MCA_"), "MPIEXEC_TIMEOUT="));
-    for (ucsd_option_cursor_t at = {0}; ucsd_command_next_option(command, &syntax, &at);) {
-        if (ucsd_is_one_of(at.name, syntax.with_two_values)
-                ? !ucsd_starts_with_one_of(ucsd_option_value(command, &at),
-                                           UCSD_NAMES(JOBS_OWN("")))
-                : ucsd_option_is(&at, UCSD_NAMES("prefix", "noprefix", "launch-agent",
-                                                 "allow-run-as-root", "am", "tune", "dvm-uri"))) {
-            ucsd_option_copy(command, &syntax, &at, options, launch->arena);
+        launch, UCSD_NAMES(JOBS_OWN(UCSD_MCA), JOBS_OWN("PRTE_MCA_"), "MPIEXEC_TIMEOUT="));
+    UCSD_FOR_EACH (const ucsd_launcher_option_t, option, &parsed.options) {
+        if (says_how_to_reach_nodes(option)) {
+            ucsd_option_copy(option, "--", &launch->second.arguments, launch->arena);
         }
     }
     if (ucsd_launch_getenv(launch, "LD_LIBRARY_PATH") != NULL) {
-        ucsd_list_add_all(options, launch->arena, UCSD_NAMES("-x", "LD_LIBRARY_PATH"));
+        forward_library_path(launch);
     }
 
-    find_hosts(launch, command, &files);
-    UCSD_FOR_EACH (const char, file, &files) {
-        ucsd_hosts_add_file(launch, file);
-    }
+    add_hosts(launch, &parsed.options);
+    add_hosts(launch, &in_file);
     ucsd_hosts_add_allocation(launch);
     launch->key =
         launch->launcher == &ucsd_open_mpi_4 ? ucsd_endpoint_key(launch) : namespace_key(launch);
@@ -215,8 +293,8 @@ static void place(const ucsd_launch_t *launch, const ucsd_list_t *hosts, ucsd_li
 /* "1234.0;tcp://10.0.0.1,10.1.0.1:40001" is where its mpirun listens. */
 static bool version_4_owns(const char *key, const ucsd_process_t *process, ucsd_arena_t *arena)
 {
-    const char *address =
-        strstr(ucsd_environment_get(&process->environment, MCA "orte_hnp_uri") ?: "", "tcp://");
+    const char *address = strstr(
+        ucsd_environment_get(&process->environment, UCSD_MCA "orte_hnp_uri") ?: "", "tcp://");
 
     if (address == NULL || strchr(address += strlen("tcp://"), ':') == NULL) {
         return false;
@@ -240,7 +318,7 @@ static bool version_5_owns(const char *key, const ucsd_process_t *process, ucsd_
  * "mpirun noticed that process rank 4 with PID 41 on node n3 exited on signal 9 (Killed)."
  * "  Process name: [[1234,1],4]", then "  Exit code:    137". Version 5 wraps the first at 72.
  */
-static ucsd_news_t read_news(const char *line, ucsd_obituary_t *obituary)
+static ucsd_news_t read_ending(const char *line, ucsd_obituary_t *obituary)
 {
     ucsd_ending_t *ending = &obituary->ending;
     const char *noticed = strstr(line, " noticed that process rank ");
@@ -274,11 +352,32 @@ static ucsd_news_t read_news(const char *line, ucsd_obituary_t *obituary)
     return UCSD_NEWS_NONE;
 }
 
-const ucsd_launcher_t ucsd_open_mpi_4 = {"open-mpi-4",      UCSD_NAMES(UCSD_OPEN_MPI_4_NAMES),
-                                         prepare_version_4, hides_stderr,
-                                         examine,           place,
-                                         version_4_owns,    read_news};
-const ucsd_launcher_t ucsd_open_mpi_5 = {"open-mpi-5",      UCSD_NAMES(UCSD_OPEN_MPI_5_NAMES),
-                                         prepare_version_5, hides_stderr,
-                                         examine,           place,
-                                         version_5_owns,    read_news};
+const ucsd_launcher_t ucsd_open_mpi_4 = {
+    .kind = "open-mpi-4",
+    .commands = UCSD_NAMES("mpirun", "mpiexec", "mpirun.openmpi"),
+    .version_signs = UCSD_NAMES("(Open MPI) 4", "(OpenRTE)"),
+    .ending_starts = UCSD_NAMES("mpi", "orte", "Primary", "  Process"),
+    .missing_program_sign = "unable to launch the specified",
+    .syntax = &version_4_syntax,
+    .prepare = prepare_version_4,
+    .hides_stderr = hides_stderr,
+    .examine = examine,
+    .place = place,
+    .owns = version_4_owns,
+    .read_ending = read_ending,
+};
+
+const ucsd_launcher_t ucsd_open_mpi_5 = {
+    .kind = "open-mpi-5",
+    .commands = UCSD_NAMES("mpirun", "mpiexec", "mpirun.openmpi", "prterun"),
+    .version_signs = UCSD_NAMES("(Open MPI) 5", "(PRRTE)"),
+    .ending_starts = UCSD_NAMES("mpi", "prte", "prun", "Primary", "  Process"),
+    .missing_program_sign = "unable to launch the specified",
+    .syntax = &version_5_syntax,
+    .prepare = prepare_version_5,
+    .hides_stderr = hides_stderr,
+    .examine = examine,
+    .place = place,
+    .owns = version_5_owns,
+    .read_ending = read_ending,
+};

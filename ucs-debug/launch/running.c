@@ -63,7 +63,7 @@ ucsd_launch_t *ucsd_launch_of_process(pid_t pid, ucsd_arena_t *arena)
     launch->second =
         (ucsd_program_t){.executable = process->executable, .directory = launch->first.directory};
     ucsd_list_add(&launch->second.arguments, arena, process->arguments.items[0]);
-    launcher->examine(launch, &(ucsd_command_t){.arguments = process->arguments});
+    launcher->examine(launch);
 
     const char *key = run_key(&process->environment, arena);
     if (key != NULL && ucsd_ends_with(key, ucsd_strf(arena, ".%d", pid))) {

@@ -13,7 +13,7 @@ ucsd_list_t ucsd_find_launchers(pid_t pid, ucsd_arena_t *arena);
 /** NULL unless @a pid is a launcher that we know and may read. */
 ucsd_launch_t *ucsd_launch_of_process(pid_t pid, ucsd_arena_t *arena);
 
-/** For "1234" or "1234.5"; NULL unless Slurm is running that. It is in slurm.c. */
+/** For "12", "12_3" or "12+1", perhaps with a step, as in "12.0"; NULL unless Slurm runs that. */
 ucsd_launch_t *ucsd_launch_of_slurm_job(const char *id, ucsd_arena_t *arena);
 
 /** The processes on this node that `run` has started without a launcher. */
