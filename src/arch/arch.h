@@ -21,6 +21,18 @@
 #include "base/sys.h"
 #include "base/vector.h"
 
+/** A code address without what the processor keeps in its spare bits, such as a signature. */
+static inline uint64_t ucsd_arch_strip_pointer(uint64_t address);
+
+/**
+ * Whether a step from @a sp to @a caller_sp is like the return from a call, so that it cannot be
+ * part of an endless walk. The return address was read at @a location, or is from a register if 0.
+ */
+static inline bool ucsd_arch_is_plain_return(uint64_t sp, uint64_t caller_sp, uint64_t location);
+
+/** The best guess of the caller's stack pointer, if its return address is stored at @a slot. */
+static inline uint64_t ucsd_arch_sp_above(uint64_t slot);
+
 #if defined(__x86_64__)
 #include "arch/x86_64/unwind/registers.h"
 #else
@@ -102,18 +114,6 @@ void ucsd_arch_syscall_replace(ucsd_kernel_regs_t *kernel, const ucsd_syscall_t 
 void ucsd_arch_regs_add_arguments(const ucsd_syscall_t *call, ucsd_regs_t *regs);
 
 /* ---- Calls and returns; these work without a disassembler ---- */
-
-/** A code address without what the processor keeps in its spare bits, such as a signature. */
-static inline uint64_t ucsd_arch_strip_pointer(uint64_t address);
-
-/**
- * Whether a step from @a sp to @a caller_sp is like the return from a call, so that it cannot be
- * part of an endless walk. The return address was read at @a location, or is from a register if 0.
- */
-static inline bool ucsd_arch_is_plain_return(uint64_t sp, uint64_t caller_sp, uint64_t location);
-
-/** The best guess of the caller's stack pointer, if its return address is stored at @a slot. */
-static inline uint64_t ucsd_arch_sp_above(uint64_t slot);
 
 /** Where the return address is at a function's first instruction. */
 void ucsd_arch_entry_recipe(ucsd_recipe_t *recipe);

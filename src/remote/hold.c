@@ -222,7 +222,7 @@ static ucs_status_t open_process(ucsd_remote_t *remote)
 static ucs_status_t hold(holder_t *holder, pid_t pid, ucsd_process_space_t *process,
                          ucsd_remote_t **remote_p)
 {
-    UCSD_AUTO(ucsd_remote_cleanup) ucsd_remote_t *remote = calloc(1, sizeof(*remote));
+    ucsd_remote_t *remote = calloc(1, sizeof(*remote));
 
     if (remote == NULL) {
         return UCS_ERR_NO_MEMORY;
@@ -243,7 +243,9 @@ static ucs_status_t hold(holder_t *holder, pid_t pid, ucsd_process_space_t *proc
         holder->status = UCS_ERR_NO_ELEM;
     }
     if (holder->status == UCS_OK) {
-        *remote_p = UCSD_TAKE(remote);
+        *remote_p = remote;
+    } else {
+        ucsd_remote_destroy(remote);
     }
     return holder->status;
 }

@@ -2,7 +2,6 @@
  * A thread in each kind of blocking call, which checks that the call ends as it should.
  * With "timed" the calls run into their time-outs; otherwise they wait until the input ends.
  */
-#define _GNU_SOURCE
 #include "../check.h"
 
 #include <errno.h>
@@ -92,7 +91,8 @@ static void timed_sigtimedwait(void)
 
 static void timed_semtimedop(void)
 {
-    CHECK(semtimedop(semaphores, &(struct sembuf){0, -1, 0}, 1, &limit) < 0 && errno == EAGAIN);
+    CHECK(syscall(SYS_semtimedop, semaphores, &(struct sembuf){0, -1, 0}, 1, &limit) < 0 &&
+          errno == EAGAIN);
 }
 
 static void timed_io_getevents(void)

@@ -2,7 +2,6 @@
  * Keeps entering one kind of call, argv[1], until its input ends, so that a stop often meets it
  * running on its way into the call or in the middle of a transfer. Every result is checked.
  */
-#define _GNU_SOURCE
 #include "../check.h"
 
 #include <errno.h>

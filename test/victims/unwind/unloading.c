@@ -1,5 +1,4 @@
 /* One thread loads and unloads ./libplugin.so, while another asks the unwinder about it. */
-#define _GNU_SOURCE
 #include "../check.h"
 
 #include <dlfcn.h>
