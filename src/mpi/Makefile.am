@@ -6,8 +6,11 @@ LAYER_FILES = \
 	%D%/errors.c \
 	%D%/layer.h \
 	%D%/library.h \
+	%D%/messages.c \
 	%D%/parameters.h \
+	%D%/requests.c \
 	%D%/shapes.h \
+	%D%/state.c \
 	%D%/threads.c \
 	%D%/track.h \
 	%D%/wrappers.c

@@ -1,4 +1,5 @@
 /* Communicators: ids that their members agree on without a message, and their world ranks. */
+#include "base/sys.h"
 #include "base/text.h"
 #include "mpi/track.h"
 
@@ -15,6 +16,31 @@
 
 static int world_size;
 
+ucsd_mpi_comm_t *ucsd_mpi_find_comm(uint64_t handle)
+{
+    ucsd_mpi_comm_t *comm = &ucsd_mpi_state->comms[ucsd_mpi_home(handle, UCSD_MPI_COMMS)];
+
+    for (int i = 0; i < UCSD_MPI_PROBES && handle != 0; i++, comm++) {
+        if (comm->handle == handle) {
+            return comm;
+        }
+    }
+    return NULL;
+}
+
+void ucsd_mpi_set_collective(ucsd_mpi_entry_t *entry, ucsd_mpi_shape_t shape, MPI_Comm handle,
+                             int root)
+{
+    ucsd_mpi_comm_t *comm = ucsd_mpi_find_comm(HANDLE(handle));
+
+    set_message(entry, shape, handle, root, 0);
+    entry->number = 0;
+    if (comm != NULL) {
+        entry->number = ++comm->collectives;
+        comm->latest = comm->latest << 8 | entry->call;
+    }
+}
+
 static ucsd_mpi_comm_t *take_place(MPI_Comm handle)
 {
     ucsd_mpi_comm_t *comm = &ucsd_mpi_state->comms[ucsd_mpi_home(HANDLE(handle), UCSD_MPI_COMMS)];
@@ -24,8 +50,6 @@ static ucsd_mpi_comm_t *take_place(MPI_Comm handle)
 
         if (UCSD_SWAP_IF(comm->handle, none, HANDLE(handle))) {
             comm->serial = __atomic_add_fetch(&ucsd_mpi_state->comm_serial, 1, __ATOMIC_RELAXED);
-            REAL(Comm_rank)(handle, &comm->rank);
-            REAL(Comm_size)(handle, &comm->size);
             return comm;
         }
     }
@@ -34,11 +58,13 @@ static ucsd_mpi_comm_t *take_place(MPI_Comm handle)
 
 void ucsd_mpi_drop_comm(MPI_Comm handle)
 {
-    ucsd_mpi_comm_t *comm = HANDLE(handle) != 0 ? find_comm(handle) : NULL;
+    UCSD_KEEP_ERRNO();
+    ucsd_mpi_comm_t *comm = ucsd_mpi_find_comm(HANDLE(handle));
 
     if (comm != NULL) {
         void *members = (void *)comm->members;
 
+        ucsd_mpi_retire_channels(comm);
         *comm = (ucsd_mpi_comm_t){.handle = comm->handle};
         UCSD_STORE(comm->handle, 0);
         free(members);
@@ -47,7 +73,7 @@ void ucsd_mpi_drop_comm(MPI_Comm handle)
 
 void ucsd_mpi_name_comm(MPI_Comm handle, const char *name)
 {
-    ucsd_mpi_comm_t *comm = find_comm(handle);
+    ucsd_mpi_comm_t *comm = ucsd_mpi_find_comm(HANDLE(handle));
 
     if (comm != NULL) {
         ucsd_format(comm->name, sizeof(comm->name), "%s", name);
@@ -78,28 +104,37 @@ static int *translate(MPI_Comm handle, int count)
     return members;
 }
 
-/* Returns the world rank of its first member, which tells it from others made by the same call. */
-static int learn_members(ucsd_mpi_comm_t *comm, MPI_Comm handle, const ucsd_mpi_comm_t *original)
+/* This calls no MPI function, since the result of MPI_Comm_idup may not be used yet. */
+static void copy_members(ucsd_mpi_comm_t *comm, const ucsd_mpi_comm_t *original)
 {
-    if (original != NULL) {
-        size_t size = (size_t)comm->size * sizeof(int);
-        void *copy = original->members != 0 ? malloc(size) : NULL;
+    size_t size = (size_t)original->size * sizeof(int);
+    void *copy = original->members != 0 ? malloc(size) : NULL;
 
-        comm->members = copy != NULL ? (uint64_t)memcpy(copy, (void *)original->members, size) : 0;
-        comm->is_like_world = original->is_like_world;
-        comm->is_untranslated = !comm->is_like_world && copy == NULL;
+    comm->size = original->size;
+    comm->members = copy != NULL ? (uint64_t)memcpy(copy, (void *)original->members, size) : 0;
+    comm->is_like_world = original->is_like_world;
+    comm->is_untranslated = !comm->is_like_world && copy == NULL;
+}
+
+/* Returns a hash of the members, or of the first alone if it stays untranslated; 0 on failure. */
+static uint64_t learn_members(ucsd_mpi_comm_t *comm, MPI_Comm handle)
+{
+    REAL(Comm_size)(handle, &comm->size);
+    comm->is_untranslated = (int64_t)comm->size * world_size > COMPARISONS_MAX;
+
+    int count = comm->is_untranslated ? 1 : comm->size;
+    int *members = translate(handle, count);
+    if (members == NULL) {
         return 0;
     }
 
-    bool is_affordable = (int64_t)comm->size * world_size <= COMPARISONS_MAX;
-    int *members = translate(handle, is_affordable ? comm->size : 1);
-    int leader = members != NULL ? members[0] : -1;
-    comm->is_untranslated = !is_affordable || members == NULL;
+    uint64_t hash = ucsd_hash(UCSD_HASH_SEED, members, (size_t)count * sizeof(*members));
     if (comm->is_untranslated) {
-        free(UCSD_TAKE(members));
+        free(members);
+    } else {
+        comm->members = (uint64_t)members;
     }
-    comm->members = (uint64_t)members;
-    return leader;
+    return hash;
 }
 
 /* MPI_Comm_create_group is not counted on its parent, so two equal calls give equal ids. */
@@ -117,41 +152,52 @@ static uint64_t make_unique(uint64_t id)
 void ucsd_mpi_add_comm(MPI_Comm handle, MPI_Comm parent_handle, const ucsd_mpi_entry_t *creation,
                        bool is_copy)
 {
+    UCSD_KEEP_ERRNO();
     static MPI_Comm null_comm;
-    const ucsd_mpi_comm_t *parent = find_comm(parent_handle);
+    const ucsd_mpi_comm_t *parent = ucsd_mpi_find_comm(HANDLE(parent_handle));
+    bool is_numbered = creation->number != 0;
+    uint64_t members = 1;
 
     null_comm = null_comm ?: MPI_COMM_NULL;
-    ucsd_mpi_drop_comm(handle); /* its last owner may have been freed inside another call */
+    ucsd_mpi_drop_comm(handle); /* its last owner may have been freed without our seeing it */
 
     ucsd_mpi_comm_t *comm = parent != NULL && handle != null_comm ? take_place(handle) : NULL;
     if (comm == NULL) {
         return;
     }
+    if (is_copy) {
+        copy_members(comm, parent);
+    } else {
+        members = learn_members(comm, handle);
+    }
 
-    int leader = learn_members(comm, handle, is_copy ? parent : NULL);
-    const uint64_t origin[] = {parent->id, creation->number, (uint64_t)creation->tag,
-                               (uint64_t)leader, (uint64_t)comm->size};
+    /* Those that one call makes have no member in common, so the first tells them apart. */
+    if (members == 0 || (comm->is_untranslated && !is_numbered)) {
+        ucsd_mpi_drop_comm(handle);
+        return;
+    }
+
+    const uint64_t origin[] = {parent->id, creation->number, (uint64_t)creation->tag, members,
+                               (uint64_t)comm->size};
     uint64_t id = ucsd_hash(UCSD_HASH_SEED, origin, sizeof(origin));
-    comm->id = creation->number != 0 ? id : make_unique(id);
+    comm->id = is_numbered ? id : make_unique(id);
     ucsd_format(comm->name, sizeof(comm->name), "communicator %04x (%d ranks)",
                 (unsigned)(comm->id >> 48), comm->size);
 }
 
-void ucsd_mpi_start(void)
+void ucsd_mpi_add_predefined_comms(void)
 {
     ucsd_mpi_comm_t *world = take_place(MPI_COMM_WORLD);
     ucsd_mpi_comm_t *self = take_place(MPI_COMM_SELF);
-    int level = MPI_THREAD_MULTIPLE;
 
     if (world != NULL && self != NULL) {
-        world_size = world->size;
+        REAL(Comm_size)(MPI_COMM_WORLD, &world_size);
+        world->size = world_size;
         world->id = WORLD_ID;
         world->is_like_world = true;
-        self->id = WORLD_ID + 1 + (uint64_t)learn_members(self, MPI_COMM_SELF, NULL);
+        self->id = learn_members(self, MPI_COMM_SELF);
+        self->is_untranslated = self->members == 0;
         ucsd_mpi_name_comm(MPI_COMM_WORLD, "MPI_COMM_WORLD");
         ucsd_mpi_name_comm(MPI_COMM_SELF, "MPI_COMM_SELF");
     }
-    REAL(Query_thread)(&level);
-    ucsd_mpi_state->has_concurrent_threads = level >= MPI_THREAD_SERIALIZED;
-    ucsd_mpi_watch_errors(level);
 }

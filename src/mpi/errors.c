@@ -1,6 +1,7 @@
 /*
- * Fatal MPI errors. Our handler stands in for MPI_ERRORS_ARE_FATAL alone: it reports, and then
- * ends the job as that would. The program is never shown that it is there.
+ * Fatal MPI errors. We create, set and read no error handler, so the MPI alone decides whether an
+ * error is fatal. We only notice when it has so decided, report, and let it end the job its own
+ * way.
  */
 #include "base/text.h"
 #include "mpi/track.h"
@@ -9,101 +10,13 @@
 
 #define MESSAGE_SIZE 512
 
-static MPI_Errhandler fatal;
-static MPI_Errhandler for_comms;
-static MPI_Errhandler for_windows;
-static bool is_watching;
-
-/*
- * Under MPI_THREAD_MULTIPLE, MPICH holds its lock while it calls a handler, and MPI_Abort needs it.
- * So a wrapper aborts once its call has returned. Outside one, MPICH's own error path is told that
- * the error is fatal, which adds 128 to the exit status.
- */
-#define MPICH_FATAL_BIT 0x80
-static int (*fail_under_lock)(void *comm, const char *function, int code);
-static UCSD_THREAD_LOCAL const char *fatal_function;
-
-static void report(const char *function, int code)
+/* A vague error has one of the classes that an MPI gives the errors of its transport. */
+static void report(const char *message, bool is_vague)
 {
-    char text[MPI_MAX_ERROR_STRING] = "";
-    char message[MESSAGE_SIZE];
-    int length;
-    int class = code;
-
-    /* The code's own text may be a stack of MPICH's internal calls, which is printed later. */
-    REAL(Error_class)(code, &class);
-    REAL(Error_string)(class, text, &length);
-    ucsd_format(message, sizeof(message), "%s: %s", function, text);
-    if (class == MPI_ERR_INTERN || class == MPI_ERR_OTHER) {
+    if (is_vague) {
         ucsd_mpi_host->on_vague_error();
     }
     ucsd_mpi_host->on_error("mpi-fatal", message);
-}
-
-/* Open MPI adds the name of the call that failed, and its own handlers take it the same way. */
-#ifdef OPEN_MPI
-#define FAILED_CALL(args) va_arg(args, const char *)
-#else
-#define FAILED_CALL(args) ((const char *)NULL)
-#endif
-
-/* Not MPI_Comm_call_errhandler: in MPICH 4.0 it ends this rank, and leaves the job hung. */
-static void end_job(const char *function, int code)
-{
-    char text[MPI_MAX_ERROR_STRING] = "";
-    int length;
-
-    REAL(Error_string)(code, text, &length);
-    fprintf(stderr, "Fatal error in %s: %s\n", function, text);
-    REAL(Abort)(MPI_COMM_WORLD, code);
-}
-
-void ucsd_mpi_end_if_fatal(int code)
-{
-    if (fatal_function != NULL) {
-        end_job(fatal_function, code);
-    }
-}
-
-static void fail(void *object, int *code, va_list args, const char *native_name)
-{
-    void (*native)(void *, int *, ...) = ucsd_mpi_host->find(native_name);
-    const ucsd_mpi_thread_t *thread = ucsd_mpi_thread;
-    bool is_in_wrapper = thread->frame != 0 && thread->tid != 0 && thread->nested % 2 == 0;
-    const char *function = FAILED_CALL(args)
-                               ?: is_in_wrapper
-                                  ? ucsd_mpi_call_name(current_entry(ucsd_mpi_thread)->call)
-                                  : "an MPI call";
-
-    (void)args;
-    report(function, *code);
-    if (native != NULL) {
-        native(object, code, function, NULL);
-    } else if (fail_under_lock == NULL) {
-        end_job(function, *code);
-    } else if (is_in_wrapper) {
-        fatal_function = function;
-    } else {
-        fail_under_lock(NULL, function, *code | MPICH_FATAL_BIT);
-    }
-}
-
-static void on_comm_error(MPI_Comm *comm, int *code, ...)
-{
-    va_list args;
-
-    va_start(args, code);
-    fail(comm, code, args, "ompi_mpi_errors_are_fatal_comm_handler");
-    va_end(args);
-}
-
-static void on_window_error(MPI_Win *window, int *code, ...)
-{
-    va_list args;
-
-    va_start(args, code);
-    fail(window, code, args, "ompi_mpi_errors_are_fatal_win_handler");
-    va_end(args);
 }
 
 void ucsd_mpi_report_abort(int code)
@@ -117,76 +30,165 @@ void ucsd_mpi_report_abort(int code)
     }
 }
 
-void ucsd_mpi_watch_errors(int thread_level)
-{
-    const MPI_Comm predefined[] = {MPI_COMM_WORLD, MPI_COMM_SELF};
-    MPI_Errhandler current;
+#ifdef OPEN_MPI
 
-#ifndef OPEN_MPI
-    if (thread_level == MPI_THREAD_MULTIPLE &&
-        (fail_under_lock = ucsd_mpi_host->find("MPIR_Err_return_comm")) == NULL) {
+/*
+ * Open MPI's predefined handlers are variables that hold a function for each kind of object. Each
+ * of those is replaced by one that reports and then calls it. The handles stay what they were.
+ */
+#define HANDLER_WORDS 32 /* the variables are padded to four times this */
+
+typedef void handler_t(void *object, int *code, ...);
+
+#define FOR_EACH_HANDLER(macro)                                                                    \
+    macro(are_fatal, comm) macro(are_fatal, win) macro(are_fatal, file) macro(are_fatal, instance) \
+        macro(abort, comm) macro(abort, win) macro(abort, file)
+
+/* The one variable argument is the name of the call that failed. */
+static void fail(handler_t *native, void *object, int *code, va_list args)
+{
+    const char *function = va_arg(args, const char *);
+    char text[MPI_MAX_ERROR_STRING] = "";
+    char message[MESSAGE_SIZE];
+    int length;
+
+    /* A code that the program made up would raise an error of its own. */
+    if (*code >= 0 && *code < MPI_ERR_LASTCODE) {
+        REAL(Error_string)(*code, text, &length);
+    } else {
+        ucsd_format(text, sizeof(text), "error code %d", *code);
+    }
+    ucsd_format(message, sizeof(message), "%s: %s", function ?: "an MPI call", text);
+    report(message, *code == MPI_ERR_INTERN || *code == MPI_ERR_OTHER);
+    native(object, code, function, NULL);
+}
+
+#define STAND_IN(handler, kind)                                                                    \
+    static handler_t *native_##handler##_##kind;                                                   \
+    static void on_##handler##_##kind(void *object, int *code, ...)                                \
+    {                                                                                              \
+        va_list args;                                                                              \
+        va_start(args, code);                                                                      \
+        fail(native_##handler##_##kind, object, code, args);                                       \
+        va_end(args);                                                                              \
+    }
+FOR_EACH_HANDLER(STAND_IN)
+
+/* The function is looked for, since its place in the variable differs between versions. */
+static void replace(const char *variable, const char *function, handler_t *stand_in,
+                    handler_t **native_p)
+{
+    handler_t **words = ucsd_mpi_host->find(variable);
+
+    *native_p = ucsd_mpi_host->find(function);
+    for (size_t i = 0; words != NULL && *native_p != NULL && i < HANDLER_WORDS; i++) {
+        if (words[i] == *native_p) {
+            words[i] = stand_in;
+        }
+    }
+}
+
+void ucsd_mpi_watch_errors(void)
+{
+#define REPLACE(handler, kind)                                                                     \
+    replace("ompi_mpi_errors_" #handler, "ompi_mpi_errors_" #handler "_" #kind "_handler",         \
+            on_##handler##_##kind, &native_##handler##_##kind);
+    FOR_EACH_HANDLER(REPLACE)
+}
+
+#else
+
+/*
+ * MPICH has no function for MPI_ERRORS_ARE_FATAL, and exports none that only a fatal error reaches.
+ * But on its way out it prints "Fatal error in CALL: CLASS, error stack: ...", so the MPI library's
+ * calls of fputs() and fprintf() come here. Nothing else in the process is affected.
+ */
+#define FATAL_WORDS "Fatal error in "
+#define FILE_WORDS  "I/O error: " /* in their place, after "Abort(CODE) ...", for a file */
+
+static void notice(char *printed)
+{
+    char *start = strstr(printed, FATAL_WORDS);
+    char message[MESSAGE_SIZE];
+
+    if (start != NULL) {
+        start += strlen(FATAL_WORDS);
+    } else if (ucsd_starts_with(printed, "Abort(")) {
+        start = strstr(printed, FILE_WORDS);
+    }
+    if (start == NULL) {
         return;
     }
+    *(strstr(start, ", error stack:") ?: strchrnul(start, '\n')) = '\0';
+
+    /* The call is named as in MPICH's source. */
+    if (ucsd_starts_with(start, "internal_") || ucsd_starts_with(start, "PMPI_")) {
+        ucsd_format(message, sizeof(message), "MPI%s", strchr(start, '_'));
+    } else {
+        ucsd_format(message, sizeof(message), "%s", start);
+    }
+    report(message, strstr(start, ": Other MPI error") != NULL ||
+                        strstr(start, ": Internal MPI error") != NULL);
+}
+
+/* Its words go out first, since hydra drops what it has not yet read when the job ends. */
+static int put_text(const char *text, FILE *stream)
+{
+    int result = fputs(text, stream);
+
+    if (stream == stderr) {
+        char printed[MESSAGE_SIZE];
+
+        ucsd_format(printed, sizeof(printed), "%s", text);
+        notice(printed);
+    }
+    return result;
+}
+
+__attribute__((format(printf, 2, 0))) static int print_list(FILE *stream, const char *format,
+                                                            va_list args)
+{
+    va_list copy;
+
+    va_copy(copy, args);
+    int result = vfprintf(stream, format, args);
+    if (stream == stderr) {
+        char printed[MESSAGE_SIZE];
+
+        vsnprintf(printed, sizeof(printed), format, copy);
+        notice(printed);
+    }
+    va_end(copy);
+    return result;
+}
+
+static UCSD_PRINTF(2) int print(FILE *stream, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    int result = print_list(stream, format, args);
+    va_end(args);
+    return result;
+}
+
+/* What _FORTIFY_SOURCE makes of fprintf(). */
+static UCSD_PRINTF(3) int print_checked(FILE *stream, int level, const char *format, ...)
+{
+    va_list args;
+
+    (void)level;
+    va_start(args, format);
+    int result = print_list(stream, format, args);
+    va_end(args);
+    return result;
+}
+
+void ucsd_mpi_watch_errors(void)
+{
+    ucsd_mpi_host->redirect("fputs", (void *)put_text);
+    ucsd_mpi_host->redirect("fprintf", (void *)print);
+    ucsd_mpi_host->redirect("__fprintf_chk", (void *)print_checked);
+}
+
 #endif
-    (void)thread_level;
-    fatal = MPI_ERRORS_ARE_FATAL;
-    is_watching = REAL(Comm_create_errhandler)(on_comm_error, &for_comms) == MPI_SUCCESS &&
-                  REAL(Win_create_errhandler)(on_window_error, &for_windows) == MPI_SUCCESS;
-
-    /* Other communicators inherit theirs. */
-    for (size_t i = 0; i < UCSD_COUNT(predefined) && is_watching; i++) {
-        REAL(Comm_get_errhandler)(predefined[i], &current);
-        if (current == fatal) {
-            REAL(Comm_set_errhandler)(predefined[i], for_comms);
-        }
-        REAL(Errhandler_free)(&current);
-    }
-}
-
-void ucsd_mpi_unwatch_errors(void)
-{
-    /* Objects that use them keep them alive, and the MPI would list them as leaked. */
-    if (is_watching) {
-        is_watching = false;
-        REAL(Errhandler_free)(&(MPI_Errhandler){for_comms});
-        REAL(Errhandler_free)(&(MPI_Errhandler){for_windows});
-    }
-}
-
-void ucsd_mpi_watch_window(MPI_Win window)
-{
-    if (is_watching) {
-        REAL(Win_set_errhandler)(window, for_windows);
-    }
-}
-
-MPI_Errhandler ucsd_mpi_comm_handler_for(MPI_Errhandler asked)
-{
-    return is_watching && asked == fatal ? for_comms : asked;
-}
-
-MPI_Errhandler ucsd_mpi_window_handler_for(MPI_Errhandler asked)
-{
-    return is_watching && asked == fatal ? for_windows : asked;
-}
-
-/* The program will free what it gets, so it needs a reference that the MPI has counted. */
-void ucsd_mpi_hide_comm_handler(MPI_Comm comm, MPI_Errhandler *handler)
-{
-    if (is_watching && *handler == for_comms) {
-        REAL(Errhandler_free)(handler);
-        REAL(Comm_set_errhandler)(comm, fatal);
-        REAL(Comm_get_errhandler)(comm, handler);
-        REAL(Comm_set_errhandler)(comm, for_comms);
-    }
-}
-
-void ucsd_mpi_hide_window_handler(MPI_Win window, MPI_Errhandler *handler)
-{
-    if (is_watching && *handler == for_windows) {
-        REAL(Errhandler_free)(handler);
-        REAL(Win_set_errhandler)(window, fatal);
-        REAL(Win_get_errhandler)(window, handler);
-        REAL(Win_set_errhandler)(window, for_windows);
-    }
-}

@@ -8,7 +8,10 @@ typedef struct {
     /** A symbol of the MPI, as the program has bound it; or NULL. */
     void *(*find)(const char *name);
 
-    /** MPI_Init is about to be called. */
+    /** Make the MPI library's own calls of the function @a name go to @a replacement. */
+    void (*redirect)(const char *name, void *replacement);
+
+    /** MPI_Init or MPI_Session_init is about to be called. */
     void (*on_start)(const ucsd_mpi_state_t *state);
 
     /** A call has failed with one of the classes that an MPI gives a transport's errors. */
@@ -19,7 +22,8 @@ typedef struct {
 } ucsd_mpi_host_t;
 
 typedef struct {
-    size_t state_size; /* tells a layer of another build */
+    uint32_t state_size; /* these two tell a layer of another build */
+    uint32_t version;
 
     /** False if it cannot work; then nothing else may be called. */
     bool (*attach)(const ucsd_mpi_host_t *host);

@@ -1,6 +1,13 @@
-/* The words for parameters in calls.def, and the lists that are made from them. */
+/* The words for parameters in mpi_calls.def, and the lists that are made from them. */
 #ifndef UCSD_MPI_PARAMETERS_H
 #define UCSD_MPI_PARAMETERS_H
+
+#include <mpi.h>
+
+/* A layer that was built with Open MPI 4 also serves Open MPI 5, which has sessions. */
+#ifndef MPI_SESSION_NULL
+typedef void *MPI_Session;
+#endif
 
 /* Each is a type and a name. COUNT_TYPE and OFFSET_TYPE are larger in a large-count call. */
 /* clang-format off */
@@ -45,13 +52,31 @@
 #define WORD_INTS4       const int *, ints4
 #define WORD_TEXT        const char *, text
 #define WORD_HANDLER     MPI_Errhandler, handler
-#define WORD_HANDLER_OUT MPI_Errhandler *, handler_out
 #define WORD_BYTES       MPI_Aint, bytes
 #define WORD_WINDOW      MPI_Win, window
 #define WORD_NEW_WINDOW  MPI_Win *, new_window
 #define WORD_POSITION    MPI_Offset, position
 #define WORD_MPI_FILE    MPI_File, file
 #define WORD_NEW_FILE    MPI_File *, new_file
+#define WORD_IN2         const void *, in2
+#define WORD_COUNT3      COUNT_TYPE, count3
+#define WORD_COUNT_OUT   COUNT_TYPE *, count_out
+#define WORD_LARGE_COUNT MPI_Count, count
+#define WORD_TYPE3       MPI_Datatype, type3
+#define WORD_UNIT        OFFSET_TYPE, unit
+#define WORD_GROUP2      MPI_Group, group2
+#define WORD_INFOS       const MPI_Info *, infos
+#define WORD_REQUEST     MPI_Request, request
+#define WORD_TEXT2       const char *, text2
+#define WORD_TEXT_OUT    char *, text_out
+#define WORD_TEXTS       char **, texts
+#define WORD_SESSION     MPI_Session, session
+#define WORD_NEW_SESSION MPI_Session *, new_session
+#define WORD_POSITION_OUT  MPI_Offset *, position_out
+#define WORD_BYTE_OFFSETS  const MPI_Aint *, offsets
+#define WORD_BYTE_OFFSETS2 const MPI_Aint *, offsets2
+
+#define WORD_REQUESTS_IN   const MPI_Request *, requests
 
 #define MAP_1(f, w)       f(WORD_##w)
 #define MAP_2(f, w, ...)  f(WORD_##w), MAP_1(f, __VA_ARGS__)
@@ -65,10 +90,11 @@
 #define MAP_10(f, w, ...) f(WORD_##w), MAP_9(f, __VA_ARGS__)
 #define MAP_11(f, w, ...) f(WORD_##w), MAP_10(f, __VA_ARGS__)
 #define MAP_12(f, w, ...) f(WORD_##w), MAP_11(f, __VA_ARGS__)
-#define THIRTEENTH(_1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, chosen, ...) chosen
+#define MAP_13(f, w, ...) f(WORD_##w), MAP_12(f, __VA_ARGS__)
+#define FOURTEENTH(_1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, _13, chosen, ...) chosen
 #define MAP(f, ...) \
-    THIRTEENTH(__VA_ARGS__, MAP_12, MAP_11, MAP_10, MAP_9, MAP_8, MAP_7, MAP_6, MAP_5, MAP_4, \
-               MAP_3, MAP_2, MAP_1, _)(f, __VA_ARGS__)
+    FOURTEENTH(__VA_ARGS__, MAP_13, MAP_12, MAP_11, MAP_10, MAP_9, MAP_8, MAP_7, MAP_6, MAP_5, \
+               MAP_4, MAP_3, MAP_2, MAP_1, _)(f, __VA_ARGS__)
 
 #define TYPE_AND_NAME(type, name) type name
 #define NAME_ALONE(type, name)    name

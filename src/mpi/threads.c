@@ -1,15 +1,13 @@
-/* The state's memory, and each thread's place in it. */
+/* Each thread's place in the state, and the calls that are made inside other calls. */
 #include "base/sys.h"
 #include "mpi/track.h"
 
 #include <pthread.h>
-#include <sys/mman.h>
 
 static ucsd_mpi_thread_t newcomer = {.frame = UINT64_MAX};
 static ucsd_mpi_thread_t untracked = {.frame = UINT64_MAX};
 static pthread_key_t place_key;
 
-ucsd_mpi_state_t *ucsd_mpi_state;
 UCSD_THREAD_LOCAL ucsd_mpi_thread_t *ucsd_mpi_thread = &newcomer;
 
 static void give_up_place(void *place)
@@ -18,27 +16,9 @@ static void give_up_place(void *place)
     UCSD_STORE(((ucsd_mpi_thread_t *)place)->tid, 0);
 }
 
-bool ucsd_mpi_create_state(void)
+bool ucsd_mpi_prepare_threads(void)
 {
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    char *memory = pthread_key_create(&place_key, give_up_place) == 0
-                       ? ucsd_pages_alloc(page + sizeof(*ucsd_mpi_state))
-                       : NULL;
-    UCSD_AUTO(ucsd_fd_cleanup) int label = memfd_create(UCSD_MPI_STATE_NAME, MFD_CLOEXEC);
-
-    /* By system call, since UCX hooks mmap(). */
-    if (memory == NULL ||
-        syscall(SYS_mmap, memory, page, PROT_NONE, MAP_PRIVATE | MAP_FIXED, label, 0L) < 0) {
-        return false;
-    }
-    ucsd_mpi_state = (ucsd_mpi_state_t *)(memory + page);
-    ucsd_mpi_state->size = sizeof(*ucsd_mpi_state);
-    ucsd_mpi_state->world = HANDLE(MPI_COMM_WORLD);
-    ucsd_mpi_state->request_null = HANDLE(MPI_REQUEST_NULL);
-    ucsd_mpi_state->any_source = MPI_ANY_SOURCE;
-    ucsd_mpi_state->any_tag = MPI_ANY_TAG;
-    ucsd_mpi_state->proc_null = MPI_PROC_NULL;
-    return true;
+    return pthread_key_create(&place_key, give_up_place) == 0;
 }
 
 /* The counts of a place go on from its last owner's, so that their sum never falls. */
@@ -63,48 +43,98 @@ static ucsd_mpi_thread_t *take_place(void)
     return &untracked;
 }
 
-bool ucsd_mpi_settle_thread(const void *frame)
+/*
+ * What the program does in an attribute's callback is its own work. Inside a call that moves data
+ * it is a tool's or the MPI's way to do that call, and recording it would count a message twice.
+ */
+static bool runs_callbacks(unsigned call, unsigned shape)
 {
-    ucsd_mpi_thread_t *thread = ucsd_mpi_thread;
+    return shape == UCSD_SHAPE_OTHER || shape == UCSD_SHAPE_FINALIZE || call == UCSD_MPI_Comm_dup ||
+           call == UCSD_MPI_Comm_dup_with_info || call == UCSD_MPI_Comm_idup ||
+           call == UCSD_MPI_Comm_idup_with_info;
+}
 
-    if (thread == &newcomer) {
+static bool is_message_call(unsigned call)
+{
+    return call >= UCSD_MPI_Send && call <= UCSD_MPI_Isendrecv_replace;
+}
+
+static void begin_nested(ucsd_mpi_visit_t *visit, ucsd_mpi_thread_t *thread, bool is_profiling_name)
+{
+    bool is_deeper = thread->nested % 2 != 0;
+
+    visit->outer_call = is_deeper ? thread->inner_call : current_entry(thread)->call;
+    visit->outer_shape = is_deeper ? thread->inner_shape : current_entry(thread)->shape;
+
+    /* A tool that passes MPI_Send on to PMPI_Send changes nothing. */
+    if (is_profiling_name && visit->call == visit->outer_call) {
+        return;
+    }
+
+    visit->nested_step = is_deeper ? 2 : 1;
+    if (runs_callbacks(visit->outer_call, visit->outer_shape) || visit->call == UCSD_MPI_Abort) {
+        visit->entry = &visit->hidden_entry;
+    } else if (is_message_call(visit->call) && visit->outer_shape != UCSD_SHAPE_FILE) {
+        ucsd_mpi_state->has_lost_count = true; /* it may be an error handler's own message */
+    }
+}
+
+void ucsd_mpi_begin(ucsd_mpi_visit_t *visit, ucsd_mpi_call_t call, bool is_profiling_name,
+                    const void *frame)
+{
+    if (ucsd_mpi_thread == &newcomer) {
         ucsd_mpi_thread = take_place();
-        return true;
     }
 
     /* A call inside another lies deeper in the stack. This one's was left by longjmp() or throw. */
-    if ((uint64_t)frame >= thread->frame) {
+    ucsd_mpi_thread_t *thread = ucsd_mpi_thread;
+    if (thread->frame != 0 && (uint64_t)frame >= thread->frame) {
         thread->frame = 0;
         thread->nested += thread->nested % 2;
         thread->completed++;
-        return true;
     }
-    return false;
-}
+    if (thread->frame == 0) {
+        outermost_begin(visit, call, is_profiling_name, frame);
+        return;
+    }
 
-/* A tool that passes MPI_Send on to PMPI_Send changes nothing. Any other call may send messages. */
-uint64_t ucsd_mpi_enter_nested(uint8_t call)
-{
-    ucsd_mpi_thread_t *thread = ucsd_mpi_thread;
-
+    *visit = (ucsd_mpi_visit_t){.call = (uint16_t)call, .hidden_entry.call = (uint16_t)call};
     if (thread == &untracked) {
+        visit->entry = &visit->hidden_entry;
         ucsd_mpi_state->has_lost_count = true;
-        ucsd_mpi_state->threads[0].nested += 2;
-        return 0;
+        __atomic_add_fetch(&ucsd_mpi_state->threads[0].nested, 2, __ATOMIC_RELAXED);
+    } else {
+        begin_nested(visit, thread, is_profiling_name);
     }
-    if (current_entry(thread)->call == call) {
-        return 0;
-    }
-
-    ucsd_mpi_state->has_lost_count |= current_entry(thread)->call > UCSD_MPI_Init_thread;
-    uint64_t step = thread->nested % 2 == 0 ? 1 : 2;
-    thread->nested += step;
-    return step;
 }
 
-void ucsd_mpi_leave_nested(uint64_t entered)
+void ucsd_mpi_enter(ucsd_mpi_visit_t *visit)
 {
-    if (entered != 0) {
-        ucsd_mpi_thread->nested += entered;
+    if (visit->thread != NULL) {
+        outermost_enter(visit);
+    } else if (visit->nested_step != 0) {
+        /* All that is inside a part of a call is a part of it too. */
+        ucsd_mpi_thread->inner_shape =
+            visit->entry != NULL ? visit->entry->shape : visit->outer_shape;
+        ucsd_mpi_thread->inner_call = visit->call;
+        ucsd_mpi_thread->nested += visit->nested_step;
+    }
+}
+
+void ucsd_mpi_leave(ucsd_mpi_visit_t *visit)
+{
+    if (visit->thread != NULL) {
+        outermost_leave(visit);
+    }
+}
+
+void ucsd_mpi_end(ucsd_mpi_visit_t *visit, bool is_done)
+{
+    if (visit->thread != NULL) {
+        outermost_end(visit, is_done);
+    } else if (visit->nested_step != 0) {
+        ucsd_mpi_thread->inner_call = visit->outer_call;
+        ucsd_mpi_thread->inner_shape = visit->outer_shape;
+        ucsd_mpi_thread->nested += visit->nested_step;
     }
 }

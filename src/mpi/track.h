@@ -12,43 +12,81 @@
 /* Readers stop the thread or sample twice, so only the compiler must keep our stores in order. */
 #define KEEP_ORDER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
+/* Makes the compiler keep a pointer in a register, and not work it out again at each use. */
+#define PIN(pointer) __asm__("" : "+r"(pointer))
+
+/** A wrapper's account of one call. */
+typedef struct {
+    ucsd_mpi_thread_t *thread; /* NULL unless this is the call that readers are shown */
+    ucsd_mpi_entry_t *entry;   /* NULL if it is not recorded, being a part of another call */
+    uint64_t frame;
+    uint64_t *handles; /* of the requests that it waits for */
+
+    /* For a call inside another. */
+    uint64_t nested_step;
+    uint16_t call, outer_call, outer_shape;
+    ucsd_mpi_entry_t hidden_entry;
+} ucsd_mpi_visit_t;
+
 #pragma GCC visibility push(hidden)
 
+/* In state.c. */
 extern ucsd_mpi_state_t *ucsd_mpi_state;
-
-/** Until a thread has called MPI, this is a stand-in that looks as if it were inside a call. */
-extern UCSD_THREAD_LOCAL ucsd_mpi_thread_t *ucsd_mpi_thread;
-
+extern ucsd_mpi_channel_t *ucsd_mpi_channels; /* the state's, which saves a message an addition */
 bool ucsd_mpi_create_state(void);
+void ucsd_mpi_open_world(void);
+void ucsd_mpi_open_session(void);
+void ucsd_mpi_close(void);
 
-/**
- * For a thread's first call, and for one inside another.
- *
- * @return true if the caller is to start again, with the thread now outside MPI.
- */
-bool ucsd_mpi_settle_thread(const void *frame);
+/* In threads.c. Until a thread has called MPI, it has a stand-in that seems to be inside a call. */
+extern UCSD_THREAD_LOCAL ucsd_mpi_thread_t *ucsd_mpi_thread;
+bool ucsd_mpi_prepare_threads(void);
 
-/** Bracket a call that a tool, a callback or the MPI makes inside another call. */
-uint64_t ucsd_mpi_enter_nested(uint8_t call);
-void ucsd_mpi_leave_nested(uint64_t entered);
+/* The four steps of any call, in order. The MPI runs between the second and the third. */
+void ucsd_mpi_begin(ucsd_mpi_visit_t *visit, ucsd_mpi_call_t call, bool is_profiling_name,
+                    const void *frame);
+void ucsd_mpi_enter(ucsd_mpi_visit_t *visit);
+void ucsd_mpi_leave(ucsd_mpi_visit_t *visit);
+void ucsd_mpi_end(ucsd_mpi_visit_t *visit, bool is_done);
 
 /* In comms.c. */
-void ucsd_mpi_start(void);
+ucsd_mpi_comm_t *ucsd_mpi_find_comm(uint64_t handle);
+void ucsd_mpi_set_collective(ucsd_mpi_entry_t *entry, ucsd_mpi_shape_t shape, MPI_Comm handle,
+                             int root);
+void ucsd_mpi_add_predefined_comms(void);
 void ucsd_mpi_add_comm(MPI_Comm comm, MPI_Comm parent, const ucsd_mpi_entry_t *creation,
                        bool is_copy);
 void ucsd_mpi_name_comm(MPI_Comm comm, const char *name);
 void ucsd_mpi_drop_comm(MPI_Comm comm);
 
+/* In messages.c. */
+void ucsd_mpi_count_slowly(const ucsd_mpi_entry_t *entry, bool is_source, bool is_send);
+void ucsd_mpi_retire_channels(const ucsd_mpi_comm_t *comm);
+
+/* In requests.c. */
+void ucsd_mpi_add_request(MPI_Request handle, const ucsd_mpi_entry_t *entry, bool is_persistent);
+void ucsd_mpi_start_requests(int length, const MPI_Request *requests);
+void ucsd_mpi_cancel_request(const MPI_Request *request);
+void ucsd_mpi_free_request(const MPI_Request *request);
+
+/**
+ * Copy the handles, since the MPI overwrites those that complete. @a thread may be NULL. The result
+ * goes to ucsd_mpi_complete_requests() or ucsd_mpi_lose_requests(), which release it.
+ */
+uint64_t *ucsd_mpi_await_requests(ucsd_mpi_thread_t *thread, ucsd_mpi_entry_t *entry,
+                                  ucsd_mpi_shape_t shape, int length, const MPI_Request *requests);
+
+/** @a indexes is NULL for the first @a count. MPI_UNDEFINED is negative, as a count and an index.
+ */
+void ucsd_mpi_complete_requests(const ucsd_mpi_entry_t *entry, uint64_t *handles, int count,
+                                const int *indexes);
+
+/** The call has failed, and any of them may be complete. */
+void ucsd_mpi_lose_requests(const ucsd_mpi_entry_t *entry, uint64_t *handles);
+
 /* In errors.c. */
-void ucsd_mpi_watch_errors(int thread_level);
-void ucsd_mpi_end_if_fatal(int code);
-void ucsd_mpi_unwatch_errors(void);
-void ucsd_mpi_watch_window(MPI_Win window);
+void ucsd_mpi_watch_errors(void);
 void ucsd_mpi_report_abort(int code);
-MPI_Errhandler ucsd_mpi_comm_handler_for(MPI_Errhandler asked);
-MPI_Errhandler ucsd_mpi_window_handler_for(MPI_Errhandler asked);
-void ucsd_mpi_hide_comm_handler(MPI_Comm comm, MPI_Errhandler *handler);
-void ucsd_mpi_hide_window_handler(MPI_Win window, MPI_Errhandler *handler);
 
 #pragma GCC visibility pop
 
@@ -57,116 +95,117 @@ HOT ucsd_mpi_entry_t *current_entry(ucsd_mpi_thread_t *thread)
     return &thread->ring[thread->completed % UCSD_MPI_RING];
 }
 
-HOT void set_message(ucsd_mpi_entry_t *entry, uint8_t shape, MPI_Comm comm, int peer, int tag)
+/* The same four steps, for a thread that has its place and is outside MPI. */
+HOT void outermost_begin(ucsd_mpi_visit_t *visit, ucsd_mpi_call_t call, bool is_profiling_name,
+                         const void *frame)
 {
-    entry->shape = shape;
+    (void)is_profiling_name;
+    visit->thread = ucsd_mpi_thread;
+    visit->entry = current_entry(visit->thread);
+    PIN(visit->entry);
+    visit->entry->call = (uint16_t)call;
+    visit->frame = (uint64_t)frame;
+    visit->handles = NULL;
+}
+
+HOT void outermost_enter(ucsd_mpi_visit_t *visit)
+{
+    KEEP_ORDER();
+    visit->thread->frame = visit->frame;
+}
+
+/* A receive is counted after this step, so no reader sees it both waiting and counted. */
+HOT void outermost_leave(ucsd_mpi_visit_t *visit)
+{
+    visit->thread->frame = 0;
+    KEEP_ORDER();
+}
+
+HOT void outermost_end(ucsd_mpi_visit_t *visit, bool is_done)
+{
+    ucsd_mpi_thread_t *thread = visit->thread;
+
+    if (is_done) {
+        thread->completed++;
+    } else {
+        thread->polls++;
+        thread->polled_in = thread->completed + 1;
+    }
+}
+
+HOT void set_message(ucsd_mpi_entry_t *entry, ucsd_mpi_shape_t shape, MPI_Comm comm, int peer,
+                     int tag)
+{
+    entry->shape = (uint16_t)shape;
     entry->comm = HANDLE(comm);
     entry->peer = peer;
     entry->tag = tag;
 }
 
+/** A peer and a tag, as they follow each other in an entry. */
+typedef union {
+    struct {
+        int32_t peer, tag;
+    };
+    uint64_t both;
+} ucsd_mpi_envelope_t;
+
+HOT ucsd_mpi_envelope_t envelope_of(const ucsd_mpi_entry_t *entry, bool is_source)
+{
+    ucsd_mpi_envelope_t envelope;
+
+    __builtin_memcpy(&envelope,
+                     (const char *)entry + (is_source ? offsetof(ucsd_mpi_entry_t, source)
+                                                      : offsetof(ucsd_mpi_entry_t, peer)),
+                     sizeof(envelope));
+    return envelope;
+}
+
+/* The tag keeps its sign, which tells MPI_ANY_TAG from the last class. */
+HOT uint64_t channel_key(uint64_t comm, ucsd_mpi_envelope_t envelope)
+{
+    const ucsd_mpi_envelope_t mask = {.peer = -1, .tag = INT32_MIN | (UCSD_MPI_TAG_CLASSES - 1)};
+
+    return ((envelope.both & mask.both) * UCSD_MPI_MIXER ^ comm) * UCSD_MPI_MIXER;
+}
+
+HOT ucsd_mpi_channel_t *channel_home(uint64_t key)
+{
+    return &ucsd_mpi_channels[key / (UINT64_MAX / UCSD_MPI_CHANNELS + 1)];
+}
+
 /* After the call, when the message is on its way and the time is nobody's. */
-HOT void note_send(const ucsd_mpi_entry_t *entry)
+HOT void count_message(const ucsd_mpi_entry_t *entry, bool is_source, bool is_send)
 {
-    ucsd_mpi_state->sent[ucsd_mpi_sent_index(entry->peer, entry->tag)] = 1;
-}
+    uint64_t key = channel_key(entry->comm, envelope_of(entry, is_source));
+    ucsd_mpi_channel_t *channel = channel_home(key);
 
-HOT ucsd_mpi_comm_t *find_comm(MPI_Comm handle)
-{
-    ucsd_mpi_comm_t *comm = &ucsd_mpi_state->comms[ucsd_mpi_home(HANDLE(handle), UCSD_MPI_COMMS)];
+    PIN(channel);
+    if (__builtin_expect(channel->key == key, 1)) {
+        ucsd_mpi_tally_t *tally = is_send ? &channel->sent : &channel->received;
 
-    for (int i = 0; i < UCSD_MPI_PROBES; i++, comm++) {
-        if (comm->handle == HANDLE(handle)) {
-            return comm;
-        }
-    }
-    return NULL;
-}
-
-HOT void set_collective(ucsd_mpi_entry_t *entry, uint8_t shape, MPI_Comm handle, int root)
-{
-    ucsd_mpi_comm_t *comm = find_comm(handle);
-
-    set_message(entry, shape, handle, root, 0);
-    entry->number = 0;
-    if (comm != NULL) {
-        entry->number = ++comm->collectives;
-        comm->latest = comm->latest << 8 | entry->call;
+        tally->count++;
+        KEEP_ORDER(); /* or gcc makes one vector addition of the two, in nine instructions */
+        tally->tags += (uint32_t)(is_source ? entry->source_tag : entry->tag);
+    } else {
+        ucsd_mpi_count_slowly(entry, is_source, is_send);
     }
 }
 
-/* Looking for 0 finds a free place. */
-HOT ucsd_mpi_request_t *probe_requests(uint64_t handle, uint64_t alternative)
+HOT void count_send(const ucsd_mpi_entry_t *entry)
 {
-    ucsd_mpi_request_t *request =
-        &ucsd_mpi_state->requests[ucsd_mpi_home(handle, UCSD_MPI_REQUESTS)];
-
-    for (int i = 0; i < UCSD_MPI_PROBES; i++, request++) {
-        if (request->handle == handle || request->handle == alternative) {
-            return request;
-        }
-    }
-    return NULL;
+    count_message(entry, false, true);
 }
 
-/* A request that finds no room, or loses it to another thread, is unknown to readers. */
-HOT void add_request(MPI_Request handle, const ucsd_mpi_entry_t *entry, bool is_persistent)
+HOT void count_receive(const ucsd_mpi_entry_t *entry)
 {
-    ucsd_mpi_request_t *request = probe_requests(HANDLE(handle), 0);
-    uint64_t none = 0;
-
-    if (request != NULL &&
-        (request->handle == HANDLE(handle) || !ucsd_mpi_state->has_concurrent_threads ||
-         UCSD_SWAP_IF(request->handle, none, HANDLE(handle)))) {
-        request->handle = HANDLE(handle);
-        request->comm_serial = ucsd_mpi_state->comm_serial;
-        request->is_persistent = is_persistent;
-        request->is_active = !is_persistent;
-        request->entry = *entry;
-    }
+    count_message(entry, false, false);
 }
 
-HOT void start_request(MPI_Request handle)
+/* The receiving half of an exchange. */
+HOT void count_exchanged(const ucsd_mpi_entry_t *entry)
 {
-    ucsd_mpi_request_t *request = probe_requests(HANDLE(handle), HANDLE(handle));
-
-    if (request != NULL) {
-        request->is_active = true;
-    }
-}
-
-HOT void end_request(uint64_t handle, bool is_freed)
-{
-    ucsd_mpi_request_t *request =
-        handle != ucsd_mpi_state->request_null ? probe_requests(handle, handle) : NULL;
-
-    if (request != NULL) {
-        request->is_active = false;
-        request->handle = request->is_persistent && !is_freed ? handle : 0;
-    }
-}
-
-/* The MPI overwrites the handles of those that complete. */
-HOT void set_awaited(ucsd_mpi_thread_t *thread, ucsd_mpi_entry_t *entry, uint8_t shape, int length,
-                     const MPI_Request *requests)
-{
-    entry->shape = shape;
-    entry->number = length > 0 && requests != NULL ? (uint64_t)length : 0;
-    for (size_t i = 0; i < UCSD_MIN(entry->number, UCSD_MPI_AWAITED); i++) {
-        thread->awaited[i] = HANDLE(requests[i]);
-    }
-}
-
-/* @a indexes is NULL for the first @a count. MPI_UNDEFINED is negative, as a count and an index. */
-HOT void end_awaited(const ucsd_mpi_thread_t *thread, int count, const int *indexes)
-{
-    for (int i = 0; i < count; i++) {
-        unsigned index = (unsigned)(indexes != NULL ? indexes[i] : i);
-
-        if (index < UCSD_MPI_AWAITED) {
-            end_request(thread->awaited[index], false);
-        }
-    }
+    count_message(entry, true, false);
 }
 
 #endif

@@ -1,5 +1,5 @@
 /*
- * A wrapper for both names of each call in calls.def. C calls MPI_Send; Fortran's bindings and
+ * A wrapper for both names of each call in mpi_calls.def. C calls MPI_Send; Fortran's bindings and
  * other tools call PMPI_Send. Whichever a thread enters first is recorded.
  */
 #include "mpi/parameters.h"
@@ -10,75 +10,78 @@
 
 const ucsd_mpi_host_t *ucsd_mpi_host;
 
-HOT void finish(ucsd_mpi_thread_t *thread, bool is_done)
+/* Seen to equal the result, it would make the compiler keep that in a register that it must save.
+ */
+HOT int success(void)
 {
-    KEEP_ORDER();
-    thread->frame = 0;
-    if (is_done) {
-        thread->completed++;
-    } else {
-        thread->polls++;
-        thread->polled_in = thread->completed + 1;
-    }
+    int result = MPI_SUCCESS;
+
+    __asm__ volatile("" : "+r"(result));
+    return result;
 }
 
-/* A program's own error handler calls MPI_Abort(comm, code) from inside the call that failed. */
-#define SECOND_OF(first, second, ...) second
-#define SECOND(...)                   SECOND_OF(__VA_ARGS__, 0, 0)
+/* @a steps is the prefix of the four steps in track.h. */
+#define RECORD_AND_CALL(steps, is_recorded, symbol, name, shape, ...)                              \
+    ucsd_mpi_visit_t visit;                                                                        \
+    bool is_done = true;                                                                           \
+                                                                                                   \
+    steps##_begin(&visit, UCSD_MPI_##name, #symbol[0] == 'P', __builtin_dwarf_cfa());              \
+    ucsd_mpi_entry_t *entry = visit.entry;                                                         \
+    if (is_recorded) {                                                                             \
+        BEFORE_##shape;                                                                            \
+    }                                                                                              \
+    steps##_enter(&visit);                                                                         \
+    int result = next_##symbol(ARGUMENTS(__VA_ARGS__));                                            \
+    steps##_leave(&visit);                                                                         \
+    if (__builtin_expect(result == MPI_SUCCESS && (is_recorded), 1)) {                             \
+        AFTER_##shape;                                                                             \
+        steps##_end(&visit, is_done);                                                              \
+        return success();                                                                          \
+    }                                                                                              \
+    if (visit.handles != NULL) {                                                                   \
+        ucsd_mpi_lose_requests(entry, visit.handles);                                              \
+    }                                                                                              \
+    steps##_end(&visit, is_done);                                                                  \
+    return result
 
-/* The two parts pass their arguments on by jumps, so the recording one saves none of them. */
-#define WRAPPER(symbol, name, shape, ...)                                                          \
-    static __typeof__(symbol) *next_##symbol;                                                      \
-    static __typeof__(symbol) wrap_##symbol;                                                       \
+/* Point-to-point calls get a second wrapper, in which the usual case is inline. */
+#define HAS_QUICK_WRAPPER(name)                                                                    \
+    (UCSD_MPI_##name >= UCSD_MPI_Send && UCSD_MPI_##name <= UCSD_MPI_Testsome)
+
+#define WRAPPERS(symbol, name, shape, ...)                                                         \
+    static int (*next_##symbol)(PARAMETERS(__VA_ARGS__));                                          \
                                                                                                    \
-    static UCSD_NOINLINE int detour_##symbol(PARAMETERS(__VA_ARGS__))                              \
+    static UCSD_NOINLINE int wrap_##symbol(PARAMETERS(__VA_ARGS__))                                \
     {                                                                                              \
-        if (ucsd_mpi_settle_thread(__builtin_dwarf_cfa())) {                                       \
-            return wrap_##symbol(ARGUMENTS(__VA_ARGS__));                                          \
-        }                                                                                          \
-                                                                                                   \
-        uint64_t entered = ucsd_mpi_enter_nested(UCSD_MPI_##name);                                 \
-        if (UCSD_MPI_##name == UCSD_MPI_Abort && entered != 0) {                                   \
-            ucsd_mpi_report_abort((int)(intptr_t)SECOND(ARGUMENTS(__VA_ARGS__)));                  \
-        }                                                                                          \
-                                                                                                   \
-        int result = next_##symbol(ARGUMENTS(__VA_ARGS__));                                        \
-        ucsd_mpi_leave_nested(entered);                                                            \
-        return result;                                                                             \
+        RECORD_AND_CALL(ucsd_mpi, entry != NULL, symbol, name, shape, __VA_ARGS__);                \
     }                                                                                              \
                                                                                                    \
-    static int wrap_##symbol(PARAMETERS(__VA_ARGS__))                                              \
+    static inline int quick_##symbol(PARAMETERS(__VA_ARGS__))                                      \
     {                                                                                              \
-        ucsd_mpi_thread_t *thread = ucsd_mpi_thread;                                               \
-        if (__builtin_expect(thread->frame != 0, 0)) {                                             \
-            return detour_##symbol(ARGUMENTS(__VA_ARGS__));                                        \
+        if (__builtin_expect(ucsd_mpi_thread->frame != 0, 0)) {                                    \
+            return wrap_##symbol(ARGUMENTS(__VA_ARGS__));                                          \
         }                                                                                          \
-                                                                                                   \
-        ucsd_mpi_entry_t *entry = current_entry(thread);                                           \
-        bool is_done = true;                                                                       \
-        entry->call = UCSD_MPI_##name;                                                             \
-        BEFORE_##shape;                                                                            \
-        KEEP_ORDER();                                                                              \
-        thread->frame = (uint64_t)__builtin_dwarf_cfa();                                           \
-                                                                                                   \
-        int result = next_##symbol(ARGUMENTS(__VA_ARGS__));                                        \
-        if (result == MPI_SUCCESS) {                                                               \
-            AFTER_##shape;                                                                         \
-        } else {                                                                                   \
-            ucsd_mpi_end_if_fatal(result);                                                         \
-        }                                                                                          \
-        finish(thread, is_done);                                                                   \
-        return result;                                                                             \
+        RECORD_AND_CALL(outermost, true, symbol, name, shape, __VA_ARGS__);                        \
     }
 
-#define BOTH_WRAPPERS(suffix, name, ...)                                                           \
-    WRAPPER(MPI_##name##suffix, name, __VA_ARGS__) WRAPPER(PMPI_##name##suffix, name, __VA_ARGS__)
+#define BOTH_NAMES(macro, suffix, name, ...)                                                       \
+    macro(MPI_##name##suffix, name, __VA_ARGS__) macro(PMPI_##name##suffix, name, __VA_ARGS__)
 
-#define COUNT_TYPE   int
-#define OFFSET_TYPE  int
-#define WITH_MPI_4   (MPI_VERSION >= 4)
-#define CALL(...)    BOTH_WRAPPERS(, __VA_ARGS__)
-#define COUNTED(...) BOTH_WRAPPERS(, __VA_ARGS__)
+/* The table's parameters must be those of mpi.h, for each call that this one declares. */
+#define DECLARED_MPI (MPI_VERSION * 10 + MPI_SUBVERSION)
+#define CHECK(symbol, shape, ...)                                                                  \
+    _Static_assert(__builtin_types_compatible_p(__typeof__(symbol), int(PARAMETERS(__VA_ARGS__))), \
+                   "wrong parameters for " #symbol);
+
+#define COUNT_TYPE  int
+#define OFFSET_TYPE int
+#define CALL(...)   BOTH_NAMES(WRAPPERS, , __VA_ARGS__)
+#define COUNTED     CALL
+#include "protocol/mpi_calls.def"
+
+#define NEWEST_MPI      DECLARED_MPI
+#define CALL(name, ...) CHECK(PMPI_##name, __VA_ARGS__)
+#define COUNTED         CALL
 #include "protocol/mpi_calls.def"
 
 #if MPI_VERSION >= 4
@@ -86,9 +89,13 @@ HOT void finish(ucsd_mpi_thread_t *thread, bool is_done)
 #undef OFFSET_TYPE
 #define COUNT_TYPE  MPI_Count
 #define OFFSET_TYPE MPI_Aint
-#define WITH_MPI_4  1
 #define CALL(...)
-#define COUNTED(...) BOTH_WRAPPERS(_c, __VA_ARGS__)
+#define COUNTED(...) BOTH_NAMES(WRAPPERS, _c, __VA_ARGS__)
+#include "protocol/mpi_calls.def"
+
+#define NEWEST_MPI DECLARED_MPI
+#define CALL(...)
+#define COUNTED(name, ...) CHECK(PMPI_##name##_c, __VA_ARGS__)
 #include "protocol/mpi_calls.def"
 #endif
 
@@ -97,10 +104,13 @@ static const struct {
     void *wrapper;
     void *next_p;
 } wrappers[] = {
-#define ROW(symbol)     {#symbol, (void *)wrap_##symbol, &next_##symbol},
-#define WITH_MPI_4      (MPI_VERSION >= 4)
-#define CALL(name, ...) ROW(MPI_##name) ROW(PMPI_##name)
-#if MPI_VERSION < 4
+#define ROW(symbol, name, ...)                                                                     \
+    {#symbol, HAS_QUICK_WRAPPER(name) ? (void *)quick_##symbol : (void *)wrap_##symbol,            \
+     &next_##symbol},
+#define CALL(...) BOTH_NAMES(ROW, , __VA_ARGS__)
+#if MPI_VERSION >= 4
+#define COUNTED(...) CALL(__VA_ARGS__) BOTH_NAMES(ROW, _c, __VA_ARGS__)
+#else
 #define COUNTED CALL
 #endif
 #include "protocol/mpi_calls.def"
@@ -115,7 +125,7 @@ static void *wrap(const char *name, void *next)
         }
     }
 
-    /* The MPI is newer than our headers, and what such a call sends goes unseen. */
+    /* The MPI has large-count calls that our headers had not, and what they do goes unseen. */
     ucsd_mpi_state->has_lost_count = true;
     return next;
 }
@@ -123,7 +133,8 @@ static void *wrap(const char *name, void *next)
 static bool attach(const ucsd_mpi_host_t *host)
 {
     ucsd_mpi_host = host;
-    return ucsd_mpi_create_state();
+    return ucsd_mpi_prepare_threads() && ucsd_mpi_create_state();
 }
 
-UCSD_EXPORT const ucsd_mpi_layer_t ucsd_mpi_layer = {sizeof(ucsd_mpi_state_t), attach, wrap};
+UCSD_EXPORT const ucsd_mpi_layer_t ucsd_mpi_layer = {sizeof(ucsd_mpi_state_t),
+                                                     UCSD_PROTOCOL_VERSION, attach, wrap};

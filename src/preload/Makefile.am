@@ -1,6 +1,10 @@
 libucs_debug_la_SOURCES += \
+	%D%/dl_error.c \
+	%D%/dl_error.h \
 	%D%/dlopen.c \
 	%D%/exits.c \
+	%D%/imports.c \
+	%D%/imports.h \
 	%D%/launcher.c \
 	%D%/launcher.h \
 	%D%/lifecycle.c \

@@ -3,7 +3,10 @@
 #include "debug/state.h"
 #include "mpi/layer.h"
 #include "mpi/watchdog.h"
+#include "preload/dl_error.h"
+#include "preload/imports.h"
 #include "preload/startup.h"
+#include "preload/weak_mpi.h"
 #include "ucx/log_hook.h"
 
 #include <dlfcn.h>
@@ -13,12 +16,8 @@
 
 #define EXIT_UNDEFINED_SYMBOL 127 /* as the loader has it */
 
-typedef struct {
-    void *target;
-    const char *name;
-} ucsd_mpi_stub_t;
-
-void *ucsd_mpi_bind(ucsd_mpi_stub_t *stub, const void *caller);
+/** Called by the stub of @a name, which from then on jumps to what this leaves in @a target_p. */
+void *ucsd_mpi_bind(void **target_p, const char *name, const void *caller);
 
 /* Each family has a symbol that no other has, and keeps its ABI for one number in its soname. */
 static const struct {
@@ -29,7 +28,7 @@ static const struct {
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static void *library; /* the first MPI that was called */
 static const ucsd_mpi_layer_t *layer;
-static const ucsd_mpi_state_t *state; /* once MPI_Init is called */
+static const ucsd_mpi_state_t *state; /* once MPI is being started */
 
 static void *open_module_at(const void *address)
 {
@@ -69,9 +68,19 @@ static void *find_next(const char *name, const void *caller)
 
 static void *find_in_mpi(const char *name)
 {
+    UCSD_KEEP_ERRNO();
+    UCSD_KEEP_DL_ERROR();
+
     /* The program may have its own copy of a variable, and a tool its own version of a function. */
     return (ucsd_starts_with(name, "PMPI_") ? NULL : dlsym(RTLD_DEFAULT, name))
                ?: dlsym(library, name);
+}
+
+static void redirect_in_mpi(const char *name, void *replacement)
+{
+    UCSD_KEEP_ERRNO();
+
+    ucsd_imports_redirect(find_in_mpi("PMPI_Comm_rank"), name, replacement);
 }
 
 static UCSD_NOINLINE void report_error(const char *cause, const char *message)
@@ -114,8 +123,8 @@ static const char *soname_of(void *handle)
 
 static const ucsd_mpi_layer_t *load_layer(void)
 {
-    static const ucsd_mpi_host_t host = {find_in_mpi, start, ucsd_log_hook_blame_socket,
-                                         report_error};
+    static const ucsd_mpi_host_t host = {find_in_mpi, redirect_in_mpi, start,
+                                         ucsd_log_hook_blame_socket, report_error};
     const char *abi = strstr(soname_of(library), ".so.");
     char name[128];
 
@@ -128,7 +137,7 @@ static const ucsd_mpi_layer_t *load_layer(void)
 
             const ucsd_mpi_layer_t *found = ucsd_startup_load(name, UCSD_MPI_LAYER_SYMBOL);
             return found != NULL && found->state_size == sizeof(ucsd_mpi_state_t) &&
-                           found->attach(&host)
+                           found->version == UCSD_PROTOCOL_VERSION && found->attach(&host)
                        ? found
                        : NULL;
         }
@@ -143,6 +152,7 @@ static void choose_layer(void *mpi)
     bool is_watched = config->hang_timeout != UCSD_NEVER;
 
     library = mpi;
+    ucsd_unbind_weak_calls_missing_from(mpi);
     if (!config->has_mpi_layer || (config->handle_errors == 0 && !is_watched)) {
         return;
     }
@@ -155,13 +165,14 @@ static void choose_layer(void *mpi)
     }
 }
 
-void *ucsd_mpi_bind(ucsd_mpi_stub_t *stub, const void *caller)
+void *ucsd_mpi_bind(void **target_p, const char *name, const void *caller)
 {
     UCSD_KEEP_ERRNO();
-    void *next = find_next(stub->name, caller);
+    UCSD_KEEP_DL_ERROR();
+    void *next = find_next(name, caller);
 
     if (next == NULL) {
-        ucsd_warn("the program calls %s, which no library defines", stub->name);
+        ucsd_warn("the program calls %s, which no library defines", name);
         _exit(EXIT_UNDEFINED_SYMBOL);
     }
 
@@ -177,8 +188,7 @@ void *ucsd_mpi_bind(ucsd_mpi_stub_t *stub, const void *caller)
         open_module_at(next);
     }
 
-    next = layer != NULL && mpi == library ? layer->wrap(stub->name, next) : next;
-    UCSD_STORE(stub->target, next);
-    dlerror(); /* the program must not find a failure of ours there */
+    next = layer != NULL && mpi == library ? layer->wrap(name, next) : next;
+    UCSD_STORE(*target_p, next);
     return next;
 }

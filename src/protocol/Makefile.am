@@ -5,6 +5,7 @@ libcommon_la_SOURCES += \
 	%D%/marks.h \
 	%D%/mpi_calls.def \
 	%D%/mpi_families.h \
+	%D%/mpi_local_calls.def \
 	%D%/mpi_names.c \
 	%D%/mpi_state.h \
 	%D%/park.h \

@@ -6,6 +6,7 @@
 #define UCSD_PROTOCOL_MPI_STATE_H
 
 #include "base/compiler.h"
+#include "protocol/version.h"
 
 #include <sys/types.h>
 
@@ -17,23 +18,27 @@
 #define UCSD_MPI_AWAITED  256
 #define UCSD_MPI_COMMS    1024
 #define UCSD_MPI_REQUESTS 4096
+#define UCSD_MPI_CHANNELS 4096
 #define UCSD_MPI_PROBES   16 /* the places in a table at which a handle may be */
-#define UCSD_MPI_SENT     256
+
+/** Messages are counted by the low bits of their tags, since some programs never use a tag twice.
+ */
+#define UCSD_MPI_TAG_CLASSES 16
 
 /** A large-count twin has the number of its call. */
 typedef enum {
     UCSD_CALL_UNKNOWN,
-#define WITH_MPI_4         1
 #define CALL(name, ...)    UCSD_MPI_##name,
 #define COUNTED(name, ...) UCSD_MPI_##name,
 #include "protocol/mpi_calls.def"
     UCSD_MPI_CALL_COUNT
 } ucsd_mpi_call_t;
 
-_Static_assert(UCSD_MPI_CALL_COUNT <= UINT8_MAX, "a call's number is a byte");
+_Static_assert(UCSD_MPI_Comm_idup <= UINT8_MAX, "a collective's number is a byte");
 
 typedef enum {
     UCSD_SHAPE_OTHER,
+    UCSD_SHAPE_FILE,
     UCSD_SHAPE_SEND,
     UCSD_SHAPE_RECEIVE,
     UCSD_SHAPE_EXCHANGE,
@@ -56,19 +61,20 @@ typedef struct {
         };
         uint64_t number; /* of a collective on its communicator, or of the requests waited for */
     };
-    uint8_t call;
-    uint8_t shape;
+    uint16_t call;
+    uint16_t shape;
 } __attribute__((aligned(32))) ucsd_mpi_entry_t;
 
 typedef struct {
-    uint64_t frame;     /* of the wrapper that it is in, or 0 outside MPI */
-    uint64_t completed; /* calls; a poll that finds nothing is not one */
+    ucsd_mpi_entry_t ring[UCSD_MPI_RING]; /* the current call is at `completed` */
+    uint64_t frame;                       /* of the wrapper that it is in, or 0 outside MPI */
+    uint64_t completed;                   /* calls; a poll that finds nothing is not one */
     uint64_t polls;
     uint64_t polled_in; /* completed + 1, at the latest of those */
     uint64_t nested;    /* entries to and exits from calls that were made inside another */
     pid_t tid;          /* 0 for a free place */
-    ucsd_mpi_entry_t ring[UCSD_MPI_RING]; /* the current call is at `completed` */
-    uint64_t awaited[UCSD_MPI_AWAITED];   /* its first requests */
+    uint16_t inner_call, inner_shape;   /* of the innermost call, while `nested` is odd */
+    uint64_t awaited[UCSD_MPI_AWAITED]; /* the first requests of the current call */
 } __attribute__((aligned(64))) ucsd_mpi_thread_t;
 
 typedef struct {
@@ -80,7 +86,8 @@ typedef struct {
     uint64_t members; /* the address of their world ranks, unless one of the next two is set */
     bool is_like_world;
     bool is_untranslated;
-    int32_t rank;
+    bool has_channels;
+    bool has_uncounted_sends; /* one found no channel, and no more are made */
     int32_t size;
     char name[64];
 } ucsd_mpi_comm_t;
@@ -90,40 +97,68 @@ typedef struct {
     uint64_t comm_serial;
     bool is_persistent;
     bool is_active;
+    bool is_cancelled;
     ucsd_mpi_entry_t entry;
 } ucsd_mpi_request_t;
 
+/** A number of messages, and the sum of their tags. Both wrap around. */
 typedef struct {
-    uint64_t size; /* of this structure, which tells another build's */
+    uint32_t count;
+    uint32_t tags;
+} ucsd_mpi_tally_t;
+
+/* Keys of channels that no message has. */
+enum {
+    UCSD_CHANNEL_FREE,
+    UCSD_CHANNEL_RETIRED /* its communicator was freed; it stays until its place is needed */
+};
+
+/**
+ * The messages to and from one peer, on one communicator, with one class of tags. A receive counts
+ * when it is complete, under the source and the tag that it asked for, which may be wildcards.
+ */
+typedef struct {
+    uint64_t key;
+    ucsd_mpi_tally_t sent, received;
+    uint64_t owner;    /* the serial of its communicator, until that is freed */
+    uint64_t comm;     /* its id; 0 if the peer is no rank that we know */
+    int32_t peer;      /* a world rank, or -1 for any */
+    int32_t tag_class; /* or -1 for any */
+} __attribute__((aligned(64))) ucsd_mpi_channel_t;
+
+typedef struct {
+    /* These two keep their places in every version. The first release had no number, and has 0. */
+    uint32_t size; /* of this structure */
+    uint32_t version;
+
     uint64_t world, request_null;
     int32_t any_source, any_tag, proc_null;
     uint32_t thread_count; /* the places that have ever been used */
     uint64_t comm_serial;
     bool has_concurrent_threads; /* more than one may call MPI */
-    bool has_lost_count;         /* some messages or threads were not recorded */
+    bool has_lost_count;         /* messages on any communicator may have gone uncounted */
+    bool has_forgotten_sends;    /* so may those on one that is not, or no longer, in `comms` */
+    bool has_unseen_receives;    /* one may be posted that is not in `requests` */
     bool is_finalized;
-
-    /* Set after each send, at ucsd_mpi_sent_index(). A clear one proves that none was made. */
-    uint8_t sent[UCSD_MPI_SENT];
 
     ucsd_mpi_thread_t threads[UCSD_MPI_THREADS];
     ucsd_mpi_comm_t comms[UCSD_MPI_COMMS + UCSD_MPI_PROBES];
     ucsd_mpi_request_t requests[UCSD_MPI_REQUESTS + UCSD_MPI_PROBES];
+    ucsd_mpi_channel_t channels[UCSD_MPI_CHANNELS + UCSD_MPI_PROBES];
 } ucsd_mpi_state_t;
 
 /** "MPI_Send" */
 const char *ucsd_mpi_call_name(unsigned call);
 
-/** @a destination is a rank in the message's communicator. */
-static inline uint8_t ucsd_mpi_sent_index(int destination, int tag)
-{
-    return (uint8_t)((unsigned)destination * 16 + ((unsigned)tag & 15));
-}
+/** Whether the function of this name, such as "MPI_Wtime", is known never to wait for a rank. */
+bool ucsd_mpi_call_is_local(const char *name);
+
+#define UCSD_MPI_MIXER UINT64_C(0x9e3779b97f4a7c15) /* 2^64 over the golden ratio */
 
 /** The first place for @a handle in a table of @a size, a power of two. */
 static inline size_t ucsd_mpi_home(uint64_t handle, size_t size)
 {
-    return (size_t)(handle * UINT64_C(0x9e3779b97f4a7c15) >> 40) & (size - 1);
+    return (size_t)(handle * UCSD_MPI_MIXER >> (64 - __builtin_ctzl(size)));
 }
 
 #endif

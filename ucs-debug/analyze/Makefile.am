@@ -5,6 +5,8 @@ libtools_la_SOURCES += \
 	%D%/from_log.h \
 	%D%/graph.c \
 	%D%/graph.h \
+	%D%/messages.c \
+	%D%/messages.h \
 	%D%/verdict.c \
 	%D%/verdict.h \
 	%D%/verdict_network.c \

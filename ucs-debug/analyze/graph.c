@@ -160,7 +160,11 @@ void ucsd_graph_find_knots(ucsd_graph_t *graph, uint8_t among)
                     component[*next] = (uint32_t)number;
                     members[count++] = *next;
                 }
-                *(component[*next] == number ? &has_cycle : &has_exit) = true;
+                if (component[*next] == number) {
+                    has_cycle = true;
+                } else {
+                    has_exit = true;
+                }
             }
         }
         for (size_t i = 0; i < count && has_cycle && !has_exit; i++) {

@@ -1,4 +1,5 @@
 /* Verdicts from the wait-for graph. A deadlock is claimed only where it is certain. */
+#include "analyze/messages.h"
 #include "analyze/verdict.h"
 #include "analyze/wait_graph.h"
 
@@ -16,6 +17,58 @@ static ucsd_rank_set_t ranks_with(ucsd_job_t *job, const ucsd_graph_t *graph, ui
     return ranks;
 }
 
+/* A rank's wait, less the requests that are complete or on their way while others are not. */
+static ucsd_wait_t open_part_of_wait(ucsd_messages_t *messages, int rank, ucsd_arena_t *arena)
+{
+    const ucsd_wait_t *whole = ucsd_wait_of(messages->job, rank);
+    const ucsd_outlook_t *outlooks = ucsd_messages_assess(messages, rank);
+    ucsd_wait_t wait = *whole;
+
+    wait.operations = UCSD_NEW_ARRAY(arena, ucsd_operation_t, whole->count);
+    wait.count = 0;
+    for (size_t i = 0; i < whole->count; i++) {
+        if (ucsd_may_hold_up(whole, outlooks, i)) {
+            wait.operations[wait.count++] = whole->operations[i];
+        }
+    }
+    return wait;
+}
+
+/* Equal for ranks that have the same wait, and the same part of it open. */
+static uint64_t hash_open_part(ucsd_messages_t *messages, int rank)
+{
+    const ucsd_wait_t *wait = ucsd_wait_of(messages->job, rank);
+
+    return wait == NULL || wait->count < 2
+               ? 0
+               : ucsd_hash(UCSD_HASH_SEED, ucsd_messages_assess(messages, rank),
+                           wait->count * sizeof(ucsd_outlook_t));
+}
+
+static const char *describe_wait(ucsd_job_t *job, int rank)
+{
+    UCSD_AUTO(ucsd_messages_release) ucsd_messages_t messages = {.job = job};
+    ucsd_wait_t wait = open_part_of_wait(&messages, rank, &job->arena);
+
+    return ucsd_wait_describe(&wait, &job->arena);
+}
+
+/* The MPI function in a rank's stack, if the layer does not see that one and it may wait. */
+static const char *unseen_call_of(const ucsd_rank_t *rank)
+{
+    const ucsd_trace_t *trace = rank->group != NULL ? &rank->group->trace : NULL;
+
+    if (rank->waiters != NULL || trace == NULL || trace->count == 0 || !trace->frames->is_folded) {
+        return NULL;
+    }
+
+    const char *function = trace->frames->function ?: "";
+    return (ucsd_starts_with(function, "MPI") || ucsd_starts_with(function, "PMPI")) &&
+                   !ucsd_mpi_call_is_local(function)
+               ? function
+               : NULL;
+}
+
 static const char *describe_state(ucsd_job_t *job, ucsd_rank_set_t *ranks)
 {
     const ucsd_rank_t *rank = &job->ranks[ucsd_rank_set_first(ranks)];
@@ -28,6 +81,9 @@ static const char *describe_state(ucsd_job_t *job, ucsd_rank_set_t *ranks)
     if (rank->is_stopped) {
         return ucsd_strf(&job->arena, "%s stopped by a signal, in %s", is, place);
     }
+    if (unseen_call_of(rank) != NULL) {
+        return ucsd_strf(&job->arena, "%s in %s, in %s", is, unseen_call_of(rank), place);
+    }
     if (rank->waiters == NULL) {
         return ucsd_strf(&job->arena, "%s %sin %s", is,
                          rank->group->trace.frames->is_folded ? "" : "outside MPI, ", place);
@@ -37,18 +93,20 @@ static const char *describe_state(ucsd_job_t *job, ucsd_rank_set_t *ranks)
     return ucsd_strf(&job->arena, "%s %s, in %s",
                      wait->is_polling ? ucsd_agree(ranks, "polls with", "poll with")
                                       : ucsd_agree(ranks, "waits in", "wait in"),
-                     ucsd_wait_describe(wait, &job->arena), place);
+                     describe_wait(job, ucsd_rank_set_first(ranks)), place);
 }
 
 /* The first few sets of ranks that are at one place and wait alike. Returns whether that is all. */
 static bool split_alike(ucsd_job_t *job, ucsd_rank_set_t *ranks, ucsd_list_t *parts,
                         ucsd_rank_set_t *rest)
 {
+    UCSD_AUTO(ucsd_messages_release) ucsd_messages_t messages = {.job = job};
     ucsd_table_t index = {0};
 
     UCSD_FOR_EACH_RANK (number, ranks) {
         const ucsd_rank_t *rank = &job->ranks[number];
-        const uint64_t key[] = {(uint64_t)rank->waiters, (uint64_t)rank->group, rank->is_stopped};
+        const uint64_t key[] = {(uint64_t)rank->waiters, (uint64_t)rank->group, rank->is_stopped,
+                                hash_open_part(&messages, number)};
         ucsd_rank_set_t *part = ucsd_table_find(&index, key, sizeof(key));
 
         if (part == NULL && parts->count < DESCRIBED_MAX) {
@@ -72,6 +130,45 @@ static void describe_ranks(ucsd_job_t *job, ucsd_rank_set_t *ranks)
     }
     if (!is_all) {
         ucsd_verdict_add(job, "  and %s more", ucsd_rank_set_phrase(&rest, &job->arena));
+    }
+}
+
+/* What the counts of messages show of the first rank that they show anything of. */
+static void explain_messages(ucsd_job_t *job, ucsd_rank_set_t *ranks)
+{
+    UCSD_AUTO(ucsd_messages_release) ucsd_messages_t messages = {.job = job};
+    size_t seen = 0;
+
+    UCSD_FOR_EACH_RANK (rank, ranks) {
+        const ucsd_wait_t *wait = ucsd_wait_of(job, rank);
+
+        if (wait == NULL || seen++ >= DESCRIBED_MAX) {
+            continue;
+        }
+
+        const ucsd_outlook_t *outlooks = ucsd_messages_assess(&messages, rank);
+        for (size_t i = 0; i < wait->count; i++) {
+            const ucsd_operation_t *receive = &wait->operations[i];
+            int tag;
+
+            if (receive->kind != UCSD_OPERATION_RECEIVE || receive->peer < 0 ||
+                !ucsd_may_hold_up(wait, outlooks, i)) {
+                continue;
+            }
+            if (outlooks[i] == UCSD_OUTLOOK_UNDER_WAY) {
+                ucsd_verdict_add(job, "Rank %d has sent rank %d a message that may be on its way.",
+                                 receive->peer, rank);
+                return;
+            }
+            if (outlooks[i] == UCSD_OUTLOOK_NEVER_SENT &&
+                ucsd_messages_find_stray(&messages, rank, receive, &tag)) {
+                ucsd_verdict_add(job,
+                                 "Rank %d has sent rank %d a message with tag %d, but rank %d "
+                                 "waits for tag %d.",
+                                 receive->peer, rank, tag, rank, receive->tag);
+                return;
+            }
+        }
     }
 }
 
@@ -117,6 +214,7 @@ static void name_deadlock(ucsd_job_t *job)
                       ucsd_agree(&verdict->ranks, "waits for itself", "wait for each other"));
     }
     describe_ranks(job, &verdict->ranks);
+    explain_messages(job, &verdict->ranks);
     if (all_send) {
         ucsd_verdict_add(job, "Try: a send may block until it is received; use MPI_Sendrecv, or "
                               "post MPI_Irecv first.");
@@ -128,40 +226,71 @@ static bool is_waiting(const ucsd_rank_t *rank)
     return rank->waiters != NULL && !rank->is_stopped;
 }
 
-/* Those that others wait for and that do not wait themselves; if none is known, all that do not. */
-static ucsd_rank_set_t find_stragglers(ucsd_job_t *job, const ucsd_graph_t *graph)
+/* The call, if what it waits for is not followed; else NULL. */
+static const char *unfollowed_call_of(const ucsd_rank_t *rank)
 {
+    if (!is_waiting(rank)) {
+        return unseen_call_of(rank);
+    }
+
+    const ucsd_wait_t *wait = &rank->waiters->wait;
+    for (size_t i = 0; i < wait->count; i++) {
+        if (wait->operations[i].is_awaited &&
+            (wait->operations[i].kind == UCSD_OPERATION_UNKNOWN || wait->operations[i].comm == 0)) {
+            return wait->call;
+        }
+    }
+    return NULL;
+}
+
+/* Returns false if every rank is inside MPI. */
+static bool name_ranks_outside(ucsd_job_t *job, const ucsd_graph_t *graph)
+{
+    ucsd_verdict_t *verdict = &job->verdict;
     ucsd_rank_set_t awaited = {0};
     ucsd_rank_set_t outside = {0};
+    ucsd_rank_set_t rest = {0};
+    ucsd_list_t parts = {0};
 
-    for (int rank = 0; rank < job->rank_count; rank++) {
-        if (!is_waiting(&job->ranks[rank])) {
-            ucsd_rank_set_add(&outside, &job->arena, rank);
-            if (ucsd_graph_degree(&graph->backward, (ucsd_vertex_t)rank) > 0) {
-                ucsd_rank_set_add(&awaited, &job->arena, rank);
+    for (int number = 0; number < job->rank_count; number++) {
+        const ucsd_rank_t *rank = &job->ranks[number];
+
+        if (rank->is_stopped || (rank->waiters == NULL && unseen_call_of(rank) == NULL)) {
+            ucsd_rank_set_add(&outside, &job->arena, number);
+            if (ucsd_graph_degree(&graph->backward, (ucsd_vertex_t)number) > 0) {
+                ucsd_rank_set_add(&awaited, &job->arena, number);
             }
         }
     }
-    return awaited.count > 0 ? awaited : outside;
+    if (outside.count == 0) {
+        return false;
+    }
+
+    verdict->ranks = awaited.count > 0 ? awaited : outside;
+    bool is_one_place = split_alike(job, &verdict->ranks, &parts, &rest) && parts.count == 1;
+    const char *who = ucsd_job_who(job, &verdict->ranks);
+    const char *state = is_one_place ? describe_state(job, &verdict->ranks) : "do not wait in MPI";
+    verdict->summary =
+        awaited.count > 0
+            ? ucsd_strf(&job->arena, "hang: the job waits for %s, which %s", who, state)
+            : ucsd_strf(&job->arena, "hang: %s %s; whom the others wait for is not known", who,
+                        state);
+    if (!is_one_place) {
+        describe_ranks(job, &verdict->ranks);
+    }
+    return true;
 }
 
 static void name_hang(ucsd_job_t *job, ucsd_graph_t *graph)
 {
     ucsd_verdict_t *verdict = &job->verdict;
-    ucsd_rank_set_t rest = {0};
-    ucsd_list_t parts = {0};
+    const char *unfollowed = NULL;
 
-    verdict->ranks = find_stragglers(job, graph);
-    if (verdict->ranks.count > 0) {
-        bool is_one_place = split_alike(job, &verdict->ranks, &parts, &rest) && parts.count == 1;
-
-        verdict->summary = ucsd_strf(
-            &job->arena, "hang: the job waits for %s, which %s", ucsd_job_who(job, &verdict->ranks),
-            is_one_place ? describe_state(job, &verdict->ranks) : "do not wait in MPI");
-        if (!is_one_place) {
-            describe_ranks(job, &verdict->ranks);
-        }
+    if (name_ranks_outside(job, graph)) {
         return;
+    }
+    for (int rank = 0; rank < job->rank_count && unfollowed == NULL; rank++) {
+        unfollowed = unfollowed_call_of(&job->ranks[rank]);
     }
 
     ucsd_graph_find_knots(graph, 0);
@@ -173,9 +302,14 @@ static void name_hang(ucsd_job_t *job, ucsd_graph_t *graph)
     } else {
         ucsd_rank_set_add_range(&verdict->ranks, &job->arena, 0, job->rank_count - 1);
         verdict->summary =
-            "hang: every rank is inside MPI, and none can be shown to wait for another";
+            unfollowed != NULL
+                ? ucsd_strf(&job->arena,
+                            "hang: every rank is inside MPI, and what %s waits for is not known",
+                            unfollowed)
+                : "hang: every rank is inside MPI, and none can be shown to hold up the others";
     }
     describe_ranks(job, &verdict->ranks);
+    explain_messages(job, &verdict->ranks);
 }
 
 bool ucsd_judge_waits(ucsd_job_t *job)
@@ -221,19 +355,22 @@ static const char *call_of(const ucsd_rank_t *rank)
 
 static const char *describe_calls(ucsd_job_t *job, ucsd_rank_set_t *ranks)
 {
+    UCSD_AUTO(ucsd_messages_release) ucsd_messages_t messages = {.job = job};
     const ucsd_rank_t *first = &job->ranks[ucsd_rank_set_first(ranks)];
+    uint64_t open_part = hash_open_part(&messages, ucsd_rank_set_first(ranks));
     bool are_alike = first->waiters != NULL;
     ucsd_list_t calls = {0};
 
     UCSD_FOR_EACH_RANK (rank, ranks) {
         const char *call = call_of(&job->ranks[rank]);
 
-        are_alike &= job->ranks[rank].waiters == first->waiters;
+        are_alike = are_alike && job->ranks[rank].waiters == first->waiters &&
+                    hash_open_part(&messages, rank) == open_part;
         if (calls.count <= 3 && !ucsd_list_has(&calls, call)) {
             ucsd_list_add(&calls, &job->arena, calls.count < 3 ? call : "other calls");
         }
     }
-    return are_alike ? ucsd_wait_describe(&first->waiters->wait, &job->arena)
+    return are_alike ? describe_wait(job, ucsd_rank_set_first(ranks))
                      : ucsd_list_join(&calls, &job->arena, ", ");
 }
 

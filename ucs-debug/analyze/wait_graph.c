@@ -4,6 +4,8 @@
  */
 #include "analyze/wait_graph.h"
 
+#include "analyze/messages.h"
+
 /* Ranks that run ahead through broadcasts are each at another number. */
 #define COLLECTIVES_PER_COMM_MAX 16
 
@@ -17,62 +19,13 @@ typedef struct {
     ucsd_vertex_t unknown;  /* stands for all that we cannot see, and is free */
     ucsd_table_t shared;    /* 1 + the node of a collective or a wildcard */
     ucsd_table_t instances; /* how many collectives of a communicator have a node */
-    bool *is_matched;       /* by rank: a message that it awaits has both of its ends posted */
+    ucsd_messages_t messages;
     size_t members_seen;
 } builder_t;
 
-static const ucsd_wait_t *wait_of(const builder_t *builder, int rank)
-{
-    const ucsd_job_t *job = builder->job;
-
-    return rank >= 0 && rank < job->rank_count && job->ranks[rank].waiters != NULL
-               ? &job->ranks[rank].waiters->wait
-               : NULL;
-}
-
-#define FOR_EACH_OPERATION(at, wait)                                                               \
-    for (const ucsd_operation_t *(at) = (wait) != NULL ? (wait)->operations : NULL;                \
-         (at) != NULL && (at) < (wait)->operations + (wait)->count; (at)++)
-
-/* Such a message is slow, or the network has lost it; the program is not at fault. */
-static void find_matches(builder_t *builder, int sender)
-{
-    FOR_EACH_OPERATION(send, wait_of(builder, sender))
-    {
-        const ucsd_wait_t *other =
-            send->kind == UCSD_OPERATION_SEND ? wait_of(builder, send->peer) : NULL;
-
-        FOR_EACH_OPERATION(receive, other)
-        {
-            if (receive->kind == UCSD_OPERATION_RECEIVE &&
-                (receive->comm == send->comm || receive->comm == 0) &&
-                (receive->peer == sender || receive->peer < 0) &&
-                (receive->tag == send->tag || receive->tag < 0)) {
-                builder->is_matched[sender] |= send->is_awaited;
-                builder->is_matched[send->peer] |= receive->is_awaited;
-            }
-        }
-    }
-}
-
-/* Which of a call's requests are complete cannot be seen, unless the message was never sent. */
-static bool was_never_sent(const builder_t *builder, const ucsd_operation_t *receive)
-{
-    const ucsd_job_t *job = builder->job;
-
-    if (receive->kind != UCSD_OPERATION_RECEIVE || receive->peer < 0 ||
-        receive->peer >= job->rank_count || !job->ranks[receive->peer].has_progress) {
-        return false;
-    }
-
-    const uint64_t *sent = job->ranks[receive->peer].progress.sent;
-    unsigned index = ucsd_mpi_sent_index(receive->own_rank, UCSD_MAX(receive->tag, 0));
-    return (sent[index / 64] >> index % 64 & (receive->tag < 0 ? 0xffff : 1)) == 0;
-}
-
 static bool is_in_finalize(const builder_t *builder, int rank)
 {
-    const ucsd_wait_t *wait = wait_of(builder, rank);
+    const ucsd_wait_t *wait = ucsd_wait_of(builder->job, rank);
 
     return wait != NULL && wait->count > 0 && wait->operations->kind == UCSD_OPERATION_FINALIZE;
 }
@@ -91,7 +44,7 @@ static bool is_absent(const ucsd_membership_t *member, const ucsd_operation_t *c
 
 static bool has_other_root(const builder_t *builder, int rank, const ucsd_operation_t *collective)
 {
-    const ucsd_wait_t *wait = wait_of(builder, rank);
+    const ucsd_wait_t *wait = ucsd_wait_of(builder->job, rank);
     const ucsd_operation_t *own = wait != NULL && wait->count > 0 ? wait->operations : NULL;
 
     return own != NULL && own->comm == collective->comm && own->number == collective->number &&
@@ -172,43 +125,43 @@ static ucsd_vertex_t target_of(builder_t *builder, const ucsd_operation_t *opera
 }
 
 /*
- * A rank that waits for all of several requests is held up by at least one of them. Unless we know
- * of one, it is certain to stay only if none of them can complete, as if it waited for any.
+ * A rank that needs all of its operations stays for as long as one of them is certainly incomplete.
+ * Without such a one, we know only that some operation holds it up, as if it waited for any.
  */
 static void link_rank(builder_t *builder, int number)
 {
     const ucsd_rank_t *rank = &builder->job->ranks[number];
     const ucsd_wait_t *wait = &rank->waiters->wait;
-    bool knows_one = false;
+    const ucsd_outlook_t *outlooks = ucsd_messages_assess(&builder->messages, number);
+    size_t counts[UCSD_OUTLOOK_COUNT] = {0};
 
-    FOR_EACH_OPERATION(operation, wait)
-    {
-        knows_one |= wait->until == UCSD_UNTIL_ALL && operation->is_awaited &&
-                     was_never_sent(builder, operation);
+    for (size_t i = 0; i < wait->count; i++) {
+        counts[outlooks[i]]++;
     }
-    FOR_EACH_OPERATION(operation, wait)
-    {
-        if (operation->is_awaited && (!knows_one || was_never_sent(builder, operation))) {
+
+    bool needs_all = wait->until == UCSD_UNTIL_ALL && counts[UCSD_OUTLOOK_NEVER_SENT] > 0;
+    for (size_t i = 0; i < wait->count; i++) {
+        if (needs_all ? outlooks[i] == UCSD_OUTLOOK_NEVER_SENT
+                      : ucsd_may_hold_up(wait, outlooks, i)) {
             ucsd_graph_add_edge(&builder->graph, (ucsd_vertex_t)number,
-                                target_of(builder, operation));
+                                target_of(builder, &wait->operations[i]));
         }
     }
 
-    bool is_free = !rank->is_still || rank->is_stopped || wait->is_polling ||
-                   wait->is_one_of_many || wait->until == UCSD_UNTIL_UNKNOWN ||
-                   (builder->is_matched[number] && !knows_one);
+    bool may_end_unaided =
+        !needs_all && counts[UCSD_OUTLOOK_UNDER_WAY] + counts[UCSD_OUTLOOK_UNKNOWN] > 0;
+    bool is_free = !rank->is_still || wait->is_polling || wait->is_one_of_many ||
+                   wait->until == UCSD_UNTIL_UNKNOWN || may_end_unaided;
     *ucsd_graph_flags(&builder->graph, (ucsd_vertex_t)number) =
-        (is_free ? UCSD_NODE_FREE : 0) | (knows_one ? 0 : UCSD_NODE_NEEDS_ANY);
+        (is_free ? UCSD_NODE_FREE : 0) | (needs_all ? 0 : UCSD_NODE_NEEDS_ANY);
 }
 
 ucsd_graph_t ucsd_wait_graph(ucsd_job_t *job)
 {
-    builder_t builder = {.job = job, .graph = ucsd_graph_create()};
+    builder_t builder = {.job = job, .graph = ucsd_graph_create(), .messages.job = job};
 
-    builder.is_matched = UCSD_NEW_ARRAY(&builder.arena, bool, (size_t)job->rank_count);
     for (int rank = 0; rank < job->rank_count; rank++) {
         ucsd_graph_add_node(&builder.graph, UCSD_NODE_FREE);
-        find_matches(&builder, rank);
     }
     builder.unknown = ucsd_graph_add_node(&builder.graph, UCSD_NODE_FREE);
     for (int rank = 0; rank < job->rank_count; rank++) {
@@ -218,6 +171,7 @@ ucsd_graph_t ucsd_wait_graph(ucsd_job_t *job)
             link_rank(&builder, rank);
         }
     }
+    ucsd_messages_release(&builder.messages);
     ucsd_arena_release(&builder.arena);
     ucsd_graph_seal(&builder.graph);
     return builder.graph;

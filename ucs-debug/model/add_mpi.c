@@ -15,8 +15,7 @@ static uint64_t intern_and_hash(ucsd_job_t *job, ucsd_wait_t *wait)
 
         const uint64_t fields[] = {(uint64_t)at->call, at->comm, at->number,
                                    (uint64_t)(uint32_t)at->peer << 32 | (uint32_t)at->tag,
-                                   (uint64_t)at->own_rank << 16 | (uint64_t)at->kind << 8 |
-                                       at->is_awaited};
+                                   (uint64_t)at->kind << 8 | at->is_awaited};
         hash = ucsd_hash(hash, fields, sizeof(fields));
     }
     return hash;
@@ -88,6 +87,7 @@ void ucsd_job_add_mpi(ucsd_job_t *job, const json_t *mpi, ucsd_arena_t *scratch)
         int rank = ucsd_progress_from_json(item, &progress);
 
         if (rank >= 0 && rank < job->rank_count && !job->ranks[rank].has_progress) {
+            ucsd_channels_from_json(item, &job->arena, &progress);
             job->ranks[rank].progress = progress;
             job->ranks[rank].has_progress = true;
         }

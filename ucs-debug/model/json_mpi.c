@@ -2,6 +2,9 @@
 
 #include "base/text.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 static const char *const operation_names[] = {UCSD_OPERATION_NAMES, NULL};
 static const char *const until_names[] = {UCSD_UNTIL_NAMES, NULL};
 
@@ -32,9 +35,6 @@ static json_t *operation_to_json(const ucsd_operation_t *operation)
     } else if (operation->number != 0) {
         json_object_set_new(object, "number", json_integer((json_int_t)operation->number));
         json_object_set_new(object, "root", selector_to_json(operation->peer));
-    }
-    if (operation->kind == UCSD_OPERATION_RECEIVE) {
-        json_object_set_new(object, "own_rank", json_integer(operation->own_rank));
     }
     return object;
 }
@@ -71,7 +71,6 @@ ucsd_wait_t ucsd_wait_from_json(const json_t *object, ucsd_arena_t *arena)
                                .number = number,
                                .peer = selector_from_json(item, number != 0 ? "root" : "peer"),
                                .tag = selector_from_json(item, "tag"),
-                               .own_rank = ucsd_json_get_int(item, "own_rank", 0),
                                .kind = (uint8_t)ucsd_json_get_choice(item, "kind", operation_names),
                                .is_awaited = ucsd_json_get_flag(item, "awaited")};
     }
@@ -92,32 +91,97 @@ ucsd_membership_t ucsd_membership_from_json(const json_t *object)
         ucsd_json_get_hex(object, "latest"), ucsd_json_get_int(object, "size", 0)};
 }
 
+/*
+ * "RANK COMPLETED POLLS;GAPS", and then ";COMM PEER CLASS SENT TAGS RECEIVED TAGS" for each
+ * channel. COMM is 0 if it is that of the channel before. PEER and CLASS are raised so as not to be
+ * negative.
+ */
+#define SELECTOR_BIAS (-UCSD_NO_PEER)
+
 json_t *ucsd_progress_to_json(const ucsd_progress_t *progress, int rank)
 {
-    return json_sprintf("%x %lx %lx %lx %lx %lx %lx", (unsigned)rank, progress->completed,
-                        progress->polls, progress->sent[0], progress->sent[1], progress->sent[2],
-                        progress->sent[3]);
+    char *text = NULL;
+    size_t size;
+    FILE *stream = ucsd_checked(open_memstream(&text, &size));
+    uint64_t comm = 0;
+
+    fprintf(stream, "%x %lx %lx;%x", (unsigned)rank, progress->completed, progress->polls,
+            progress->gaps);
+    for (size_t i = 0; i < progress->channel_count; i++) {
+        const ucsd_channel_t *channel = &progress->channels[i];
+
+        fprintf(stream, ";%lx %x %x %x %x %x %x", channel->comm == comm ? 0 : channel->comm,
+                (unsigned)channel->peer + SELECTOR_BIAS,
+                (unsigned)channel->tag_class + SELECTOR_BIAS, channel->sent.count,
+                channel->sent.tags, channel->received.count, channel->received.tags);
+        comm = channel->comm;
+    }
+    fclose(stream);
+
+    json_t *result = json_string(text);
+    free(text);
+    return result;
+}
+
+static bool parse_numbers(const char **text_p, size_t count, uint64_t *numbers)
+{
+    for (size_t i = 0; i < count; i++) {
+        *text_p += **text_p == ' ' || **text_p == ';';
+        if (!ucsd_parse_number(text_p, 16, &numbers[i])) {
+            return false;
+        }
+    }
+    return true;
 }
 
 int ucsd_progress_from_json(const json_t *text, ucsd_progress_t *progress)
 {
     const char *at = json_string_value(text) ?: "";
-    uint64_t rank;
-    uint64_t *const fields[] = {&rank,
-                                &progress->completed,
-                                &progress->polls,
-                                &progress->sent[0],
-                                &progress->sent[1],
-                                &progress->sent[2],
-                                &progress->sent[3]};
+    uint64_t fields[3];
 
-    for (size_t i = 0; i < UCSD_COUNT(fields); i++) {
-        at += *at == ' ';
-        if (!ucsd_parse_number(&at, 16, fields[i])) {
-            return -1;
-        }
+    if (!parse_numbers(&at, UCSD_COUNT(fields), fields) || fields[0] >= UCSD_RANKS_MAX) {
+        return -1;
     }
-    return rank < UCSD_RANKS_MAX ? (int)rank : -1;
+    *progress = (ucsd_progress_t){.completed = fields[1], .polls = fields[2]};
+    return (int)fields[0];
+}
+
+static int selector_from_number(uint64_t number)
+{
+    return number <= INT32_MAX ? (int)number - SELECTOR_BIAS : UCSD_NO_PEER;
+}
+
+void ucsd_channels_from_json(const json_t *text, ucsd_arena_t *arena, ucsd_progress_t *progress)
+{
+    const char *at = strchr(json_string_value(text) ?: "", ';');
+    uint64_t fields[7];
+    uint64_t comm = 0;
+    size_t count = 0;
+
+    /* The first release counted no messages. */
+    if (at == NULL || !parse_numbers(&at, 1, fields)) {
+        return;
+    }
+    progress->gaps = (uint32_t)fields[0];
+    for (const char *next = at; (next = strchr(next, ';')) != NULL; next++) {
+        count++;
+    }
+
+    ucsd_channel_t *channels = count > 0 ? UCSD_NEW_ARRAY(arena, ucsd_channel_t, count) : NULL;
+    progress->channels = channels;
+    for (progress->channel_count = 0; progress->channel_count < count; progress->channel_count++) {
+        if (!parse_numbers(&at, UCSD_COUNT(fields), fields)) {
+            progress->gaps |= UCSD_GAP_LOST_COUNT;
+            return;
+        }
+        comm = fields[0] ?: comm;
+        channels[progress->channel_count] =
+            (ucsd_channel_t){.comm = comm,
+                             .peer = selector_from_number(fields[1]),
+                             .tag_class = selector_from_number(fields[2]),
+                             .sent = {(uint32_t)fields[3], (uint32_t)fields[4]},
+                             .received = {(uint32_t)fields[5], (uint32_t)fields[6]}};
+    }
 }
 
 json_t *ucsd_mpi_to_json(const ucsd_mpi_view_t *view, const ucsd_wait_t *wait, int rank)

@@ -34,9 +34,8 @@ typedef struct {
     uint64_t number; /* of a collective on its communicator, from 1 */
     int peer;        /* a world rank; for a collective, the root */
     int tag;
-    int own_rank; /* in the communicator */
     uint8_t kind;
-    bool is_awaited; /* else it was started, and the current call is about others */
+    bool is_awaited; /* by the current call, though it may be complete; else it was only started */
 } ucsd_operation_t;
 
 typedef struct {
@@ -56,10 +55,27 @@ typedef struct {
     int size;
 } ucsd_membership_t;
 
+/** A rank's messages to and from one peer, as in ucsd_mpi_channel_t. */
 typedef struct {
-    uint64_t completed;
+    uint64_t comm;
+    int peer;      /* UCSD_NO_PEER says only that some channels of this communicator are missing */
+    int tag_class; /* this and the peer are UCSD_WILDCARD for receives that took any */
+    ucsd_mpi_tally_t sent, received;
+} ucsd_channel_t;
+
+/* What a rank's layer has failed to see; the members of ucsd_mpi_state_t say more. */
+enum {
+    UCSD_GAP_LOST_COUNT = 1 << 0,
+    UCSD_GAP_FORGOTTEN_SENDS = 1 << 1,
+    UCSD_GAP_UNSEEN_RECEIVES = 1 << 2
+};
+
+typedef struct {
+    uint64_t completed; /* grows when a call is entered or left, except a poll that finds nothing */
     uint64_t polls;
-    uint64_t sent[UCSD_MPI_SENT / 64]; /* a bit for each of ucsd_mpi_state_t's */
+    const ucsd_channel_t *channels; /* in the arena of the record or the job */
+    uint32_t channel_count;
+    uint32_t gaps;
 } ucsd_progress_t;
 
 typedef struct {
@@ -75,6 +91,7 @@ typedef struct {
     ucsd_progress_t progress;
     int world_size; /* 0 before MPI_Init has returned */
     bool has_concurrent_threads;
+    const char *refusal; /* why it could not be read; then all else is empty */
 } ucsd_mpi_view_t;
 
 /** "MPI_Recv from rank 1, tag 7, on MPI_COMM_WORLD", or "MPI_Waitall for" some such. */

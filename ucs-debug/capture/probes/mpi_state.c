@@ -4,13 +4,15 @@
 
 #include <stdlib.h>
 
-/* With more started requests than this, some could be the ones that let a peer go on. */
-#define OPERATIONS_MAX (2 * UCSD_MPI_AWAITED)
+/* What one rank adds to a job's record is bounded. Past either limit it is marked as incomplete. */
+#define OPERATIONS_MAX (4 * UCSD_MPI_AWAITED)
+#define CHANNELS_MAX   1024
 
 typedef struct {
     ucsd_space_t *space;
     ucsd_arena_t *arena;
     ucsd_mpi_state_t *state;
+    ucsd_mpi_view_t *view;
 } reader_t;
 
 static const ucsd_mpi_comm_t *find_comm(const reader_t *reader, uint64_t handle, uint64_t serial)
@@ -61,7 +63,7 @@ static int world_rank(const reader_t *reader, const ucsd_mpi_comm_t *comm, int r
 static void add_operation(const reader_t *reader, ucsd_wait_t *wait, ucsd_operation_t operation)
 {
     if (wait->count == OPERATIONS_MAX) {
-        wait->until = UCSD_UNTIL_UNKNOWN;
+        reader->view->progress.gaps |= UCSD_GAP_UNSEEN_RECEIVES;
         return;
     }
     wait->operations = ucsd_grow(reader->arena, wait->operations, wait->count, sizeof(operation));
@@ -74,8 +76,6 @@ static void add_message(const reader_t *reader, ucsd_wait_t *wait, const ucsd_mp
     if (peer != reader->state->proc_null) {
         operation.peer = world_rank(reader, comm, peer);
         operation.tag = tag >= 0 && tag != reader->state->any_tag ? tag : UCSD_WILDCARD;
-        operation.own_rank =
-            comm != NULL && operation.kind == UCSD_OPERATION_RECEIVE ? comm->rank : 0;
         add_operation(reader, wait, operation);
     }
 }
@@ -132,7 +132,9 @@ static void add_awaited(const reader_t *reader, ucsd_wait_t *wait, const ucsd_mp
     for (size_t i = 0; i < count_awaited(entry); i++) {
         const ucsd_mpi_request_t *request = find_request(reader, thread->awaited[i]);
 
-        if (request != NULL && request->is_active) {
+        if (request != NULL && request->is_active && request->is_cancelled) {
+            add_entry(reader, wait, &(ucsd_mpi_entry_t){.call = request->entry.call}, 0, true);
+        } else if (request != NULL && request->is_active) {
             add_entry(reader, wait, &request->entry, request->comm_serial, true);
         } else if (request == NULL && thread->awaited[i] != reader->state->request_null) {
             add_entry(reader, wait, &(ucsd_mpi_entry_t){0}, 0, true);
@@ -159,19 +161,30 @@ static void add_started(const reader_t *reader, ucsd_wait_t *wait, const ucsd_mp
     }
 }
 
+static bool is_poll(unsigned call)
+{
+    return (call >= UCSD_MPI_Test && call <= UCSD_MPI_Testsome) || call == UCSD_MPI_Iprobe ||
+           call == UCSD_MPI_Improbe || call == UCSD_MPI_Win_test || call == UCSD_MPI_Parrived ||
+           ucsd_starts_with(ucsd_mpi_call_name(call), "MPI_Request_get_status");
+}
+
+static const ucsd_mpi_entry_t *current_entry(const ucsd_mpi_thread_t *thread)
+{
+    return &thread->ring[thread->completed % UCSD_MPI_RING];
+}
+
 static ucsd_wait_t *read_wait(const reader_t *reader, const ucsd_mpi_thread_t *thread)
 {
-    const ucsd_mpi_entry_t *entry = &thread->ring[thread->completed % UCSD_MPI_RING];
-    bool is_polling = thread->polled_in == thread->completed + 1;
+    const ucsd_mpi_entry_t *entry = current_entry(thread);
+    bool has_polled = thread->polled_in == thread->completed + 1 && is_poll(entry->call);
 
-    if (thread->frame == 0 && !is_polling) {
+    if (thread->frame == 0 && !has_polled) {
         return NULL;
     }
 
     ucsd_wait_t *wait = UCSD_NEW(reader->arena, ucsd_wait_t);
     wait->call = ucsd_mpi_call_name(entry->call);
-    wait->is_polling = is_polling && (ucsd_starts_with(wait->call, "MPI_Test") ||
-                                      ucsd_starts_with(wait->call, "MPI_I"));
+    wait->is_polling = is_poll(entry->call);
     wait->until = entry->shape == UCSD_SHAPE_ANY_REQUEST ? UCSD_UNTIL_ANY : UCSD_UNTIL_ALL;
     if (entry->shape >= UCSD_SHAPE_ALL_REQUESTS) {
         add_awaited(reader, wait, thread, entry);
@@ -201,37 +214,97 @@ static ucsd_mpi_thread_view_t *read_thread(const reader_t *reader, const ucsd_mp
     return view;
 }
 
-/* A send that has not returned may have been delivered all the same. */
-static void note_current_send(ucsd_mpi_state_t *state, const ucsd_mpi_thread_t *thread)
+static void add_channel(const reader_t *reader, ucsd_channel_t channel)
 {
-    const ucsd_mpi_entry_t *entry = &thread->ring[thread->completed % UCSD_MPI_RING];
+    ucsd_progress_t *progress = &reader->view->progress;
+    ucsd_channel_t *channels = ucsd_grow(reader->arena, (void *)progress->channels,
+                                         progress->channel_count, sizeof(channel));
 
-    if (thread->frame != 0 &&
-        (entry->shape == UCSD_SHAPE_SEND || entry->shape == UCSD_SHAPE_EXCHANGE)) {
-        state->sent[ucsd_mpi_sent_index(entry->peer, entry->tag)] = 1;
+    channels[progress->channel_count++] = channel;
+    progress->channels = channels;
+}
+
+/* The layer counts a send when it returns, and the message may be on its way before that. */
+static void count_current_send(const reader_t *reader, const ucsd_mpi_thread_t *thread)
+{
+    const ucsd_mpi_entry_t *entry = current_entry(thread);
+
+    if (thread->nested % 2 != 0 && entry->shape != UCSD_SHAPE_FILE) {
+        reader->view->progress.gaps |= UCSD_GAP_LOST_COUNT;
+    }
+    if (entry->shape != UCSD_SHAPE_SEND && entry->shape != UCSD_SHAPE_EXCHANGE) {
+        return;
+    }
+
+    const ucsd_mpi_comm_t *comm = find_comm(reader, entry->comm, UINT64_MAX);
+    if (comm == NULL) {
+        reader->view->progress.gaps |= UCSD_GAP_FORGOTTEN_SENDS;
+    } else if (entry->peer != reader->state->proc_null) {
+        add_channel(reader, (ucsd_channel_t){.comm = comm->id,
+                                             .peer = world_rank(reader, comm, entry->peer),
+                                             .tag_class = entry->tag % UCSD_MPI_TAG_CLASSES,
+                                             .sent = {1, (uint32_t)entry->tag}});
     }
 }
 
-static ucsd_mpi_view_t *translate(const reader_t *reader)
+static int by_comm(const void *left, const void *right)
+{
+    return UCSD_COMPARE(((const ucsd_mpi_channel_t *)left)->comm,
+                        ((const ucsd_mpi_channel_t *)right)->comm);
+}
+
+/* Returns false if some found no room. */
+static bool add_channels(const reader_t *reader, size_t used, bool are_retired)
 {
     const ucsd_mpi_state_t *state = reader->state;
-    ucsd_mpi_view_t *view = UCSD_NEW(reader->arena, ucsd_mpi_view_t);
-    const ucsd_mpi_comm_t *world = find_comm(reader, state->world, UINT64_MAX);
+    uint64_t cut_comm = 0;
 
-    view->world_size = world != NULL ? world->size : 0;
-    view->has_concurrent_threads = state->has_concurrent_threads;
-    for (size_t i = 0; i < state->thread_count; i++) {
-        view->progress.completed += state->threads[i].completed + state->threads[i].nested;
-        note_current_send(reader->state, &state->threads[i]);
-        view->progress.polls += state->threads[i].polls;
-        if (state->threads[i].tid != 0) {
-            ucsd_list_add(&view->threads, reader->arena, read_thread(reader, &state->threads[i]));
+    for (const ucsd_mpi_channel_t *at = state->channels; at < state->channels + used; at++) {
+        if (at->comm == cut_comm || (at->key == UCSD_CHANNEL_RETIRED) != are_retired) {
+            continue;
+        }
+        if (reader->view->progress.channel_count < CHANNELS_MAX) {
+            add_channel(reader, (ucsd_channel_t){at->comm, at->peer, at->tag_class, at->sent,
+                                                 at->received});
+        } else if (are_retired) {
+            return false;
+        } else {
+            cut_comm = at->comm;
+            add_channel(reader, (ucsd_channel_t){.comm = cut_comm, .peer = UCSD_NO_PEER});
         }
     }
-    for (size_t i = 0; i < UCSD_MPI_SENT; i++) {
-        view->progress.sent[i / 64] |=
-            state->sent[i] || state->has_lost_count ? UCSD_BIT(i % 64) : 0;
+    return true;
+}
+
+static void read_messages(const reader_t *reader)
+{
+    ucsd_mpi_state_t *state = reader->state;
+    ucsd_progress_t *progress = &reader->view->progress;
+    size_t used = 0;
+
+    for (size_t i = 0; i < UCSD_COUNT(state->channels); i++) {
+        if (state->channels[i].comm != 0) {
+            state->channels[used++] = state->channels[i];
+        }
     }
+    qsort(state->channels, used, sizeof(*state->channels), by_comm);
+    add_channels(reader, used, false);
+    if (!add_channels(reader, used, true) || state->has_forgotten_sends) {
+        progress->gaps |= UCSD_GAP_FORGOTTEN_SENDS;
+    }
+    progress->gaps |= state->has_lost_count ? UCSD_GAP_LOST_COUNT : 0;
+    progress->gaps |= state->has_unseen_receives ? UCSD_GAP_UNSEEN_RECEIVES : 0;
+    for (size_t i = 0; i < state->thread_count; i++) {
+        if (state->threads[i].tid != 0 && state->threads[i].frame != 0) {
+            count_current_send(reader, &state->threads[i]);
+        }
+    }
+}
+
+static void read_comms(const reader_t *reader)
+{
+    const ucsd_mpi_state_t *state = reader->state;
+
     for (const ucsd_mpi_comm_t *comm = state->comms; comm < state->comms + UCSD_COUNT(state->comms);
          comm++) {
         if (comm->handle != 0 && comm->size > 1) {
@@ -239,24 +312,62 @@ static ucsd_mpi_view_t *translate(const reader_t *reader)
 
             *membership =
                 (ucsd_membership_t){comm->id, comm->collectives, comm->latest, comm->size};
-            ucsd_list_add(&view->memberships, reader->arena, membership);
+            ucsd_list_add(&reader->view->memberships, reader->arena, membership);
+        }
+        if (comm->handle != 0 && comm->has_uncounted_sends) {
+            add_channel(reader, (ucsd_channel_t){.comm = comm->id, .peer = UCSD_NO_PEER});
         }
     }
-    return view;
 }
 
-/* Most of the threads' places are never used, and reading them would only make their pages. */
+static void translate(const reader_t *reader)
+{
+    const ucsd_mpi_state_t *state = reader->state;
+    ucsd_mpi_view_t *view = reader->view;
+    const ucsd_mpi_comm_t *world = find_comm(reader, state->world, UINT64_MAX);
+
+    view->world_size = world != NULL ? world->size : 0;
+    view->has_concurrent_threads = state->has_concurrent_threads;
+    for (const ucsd_mpi_thread_t *thread = state->threads;
+         thread < state->threads + state->thread_count; thread++) {
+        /* Entering counts too: a call that one sample alone finds may be about to return. */
+        bool has_entered = thread->frame != 0 && !is_poll(current_entry(thread)->call);
+
+        view->progress.completed += 2 * (thread->completed + thread->nested) + has_entered;
+        view->progress.polls += thread->polls;
+        if (thread->tid != 0) {
+            ucsd_list_add(&view->threads, reader->arena, read_thread(reader, thread));
+        }
+    }
+    read_messages(reader);
+    read_comms(reader);
+}
+
+/*
+ * The threads come last, so that one that has moved while the tables were read is seen to have.
+ * Most of their places are never used, and reading those would only make their pages.
+ */
 static bool copy_state(const reader_t *reader, uint64_t address)
 {
     ucsd_mpi_state_t *state = reader->state;
     size_t tables = offsetof(ucsd_mpi_state_t, comms);
     size_t threads = offsetof(ucsd_mpi_state_t, threads);
 
-    return ucsd_space_get(reader->space, address, state, threads) &&
-           state->size == sizeof(*state) && state->thread_count <= UCSD_MPI_THREADS &&
+    if (!ucsd_space_get(reader->space, address, state, threads) || state->size == 0) {
+        return false;
+    }
+    if (state->version != UCSD_PROTOCOL_VERSION || state->size != sizeof(*state)) {
+        reader->view->refusal = ucsd_strf(
+            reader->arena,
+            "its MPI calls are not shown, since its MPI layer is of another build of ucs-debug "
+            "(protocol %u, and this command has %u); use the command that was installed with it",
+            state->version ?: 1, UCSD_PROTOCOL_VERSION);
+        return false;
+    }
+    return state->thread_count <= UCSD_MPI_THREADS &&
+           ucsd_space_get(reader->space, address + tables, state->comms, sizeof(*state) - tables) &&
            ucsd_space_get(reader->space, address + threads, state->threads,
-                          state->thread_count * sizeof(*state->threads)) &&
-           ucsd_space_get(reader->space, address + tables, state->comms, sizeof(*state) - tables);
+                          state->thread_count * sizeof(*state->threads));
 }
 
 ucsd_mpi_view_t *ucsd_mpi_view_read(ucsd_space_t *space, const ucsd_vector_t *mappings,
@@ -268,12 +379,15 @@ ucsd_mpi_view_t *ucsd_mpi_view_read(ucsd_space_t *space, const ucsd_vector_t *ma
         if (strcmp(mapping->path, "/memfd:" UCSD_MPI_STATE_NAME) == 0) {
             reader_t reader = {
                 space, arena,
-                ucsd_checked(aligned_alloc(_Alignof(ucsd_mpi_state_t), sizeof(ucsd_mpi_state_t)))};
-            ucsd_mpi_view_t *view =
-                copy_state(&reader, mapping->range.end) ? translate(&reader) : NULL;
+                ucsd_checked(aligned_alloc(_Alignof(ucsd_mpi_state_t), sizeof(ucsd_mpi_state_t))),
+                UCSD_NEW(arena, ucsd_mpi_view_t)};
+            bool is_copied = copy_state(&reader, mapping->range.end);
 
+            if (is_copied) {
+                translate(&reader);
+            }
             free(reader.state);
-            return view;
+            return is_copied || reader.view->refusal != NULL ? reader.view : NULL;
         }
     }
     return NULL;

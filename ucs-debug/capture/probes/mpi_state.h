@@ -5,7 +5,7 @@
 #include "model/waits.h"
 #include "remote/mappings.h"
 
-/** NULL if the process has no MPI layer of this version. The state need not be consistent. */
+/** NULL if the process has no MPI layer. The state need not be consistent. */
 ucsd_mpi_view_t *ucsd_mpi_view_read(ucsd_space_t *space, const ucsd_vector_t *mappings,
                                     ucsd_arena_t *arena);
 

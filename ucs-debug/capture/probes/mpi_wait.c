@@ -2,39 +2,178 @@
 
 #include "model/trace.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* A thread that was just resumed runs for a moment, before it is back in its system call. */
+#define SETTLING_TRIES 50
+#define SETTLING_STEP  2000 /* microseconds */
+
+static bool is_named(const ucsd_module_record_t *module, const char *const *names)
+{
+    return module != NULL && ucsd_starts_with_one_of(ucsd_basename(module->path), names);
+}
+
 /* The helpers of MPI and of threaded libraries, when they are idle, will never send anything. */
-static bool may_call_mpi(const ucsd_trace_t *trace)
+static bool is_infrastructure(const ucsd_module_record_t *module)
 {
     static const char *const helpers[] = {"libopenblas", "libcuda", "libhsa-", "libevent", NULL};
 
-    for (size_t i = 0; i < trace->count; i++) {
-        const ucsd_module_record_t *module = trace->frames[i].module;
+    return ucsd_module_is_runtime(module) || is_named(module, helpers);
+}
 
-        if (module == NULL || (!ucsd_module_is_runtime(module) &&
-                               !ucsd_starts_with_one_of(ucsd_basename(module->path), helpers))) {
+static bool may_call_mpi(const ucsd_trace_t *trace)
+{
+    for (size_t i = 0; i < trace->count; i++) {
+        if (!is_infrastructure(trace->frames[i].module)) {
             return true;
         }
     }
     return trace->end != UCSD_STEP_END;
 }
 
-/* A rank waits as one of its threads does only if no other one can act for it. */
-void ucsd_choose_wait(ucsd_record_t *record)
+static bool has_module(const ucsd_trace_t *trace, size_t first, const ucsd_module_record_t *module)
 {
-    pid_t waiter = 0;
-    bool is_alone = true;
-
-    UCSD_FOR_EACH (const ucsd_mpi_thread_view_t, thread, &record->mpi->threads) {
-        if (thread->wait != NULL && record->wait == NULL) {
-            record->wait = thread->wait;
-            waiter = thread->tid;
+    for (size_t i = first; i < trace->count; i++) {
+        if (trace->frames[i].module == module) {
+            return true;
         }
     }
+    return false;
+}
+
+/*
+ * Whether MPI has called the program back, or a signal has. A transport that we do not know looks
+ * like a library's callback, so that counts only in MPI_Finalize, where libraries clean up.
+ */
+static bool is_in_callback(const ucsd_trace_t *trace, const ucsd_wait_t *wait)
+{
+    bool is_finalizing = wait->count > 0 && wait->operations->kind == UCSD_OPERATION_FINALIZE;
+    size_t entry = 0;
+
+    /* A callback that has called MPI again may well be waiting. */
+    if (wait->until == UCSD_UNTIL_UNKNOWN) {
+        return false;
+    }
+    for (size_t i = 0; i < trace->count; i++) {
+        entry = ucsd_module_is_mpi(trace->frames[i].module) ? i : entry;
+    }
+    for (size_t i = 0; i < entry; i++) {
+        const ucsd_module_record_t *module = trace->frames[i].module;
+
+        if (!is_infrastructure(module) && (is_finalizing || has_module(trace, entry, module))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether it is in a join, a lock or a barrier. True also if that cannot be found out. */
+static bool waits_for_a_thread(const ucsd_thread_record_t *thread)
+{
+    static const char *const openmp[] = {"libgomp", "libomp", "libiomp", NULL};
+    char path[64];
+
+    if (thread->trace.count == 0 || is_named(thread->trace.frames->module, openmp)) {
+        return true;
+    }
+    snprintf(path, sizeof(path), "/proc/%d/syscall", thread->tid);
+    for (int i = 0; i < SETTLING_TRIES && ucsd_module_is_libc(thread->trace.frames->module); i++) {
+        FILE *file = fopen(path, "re");
+        char text[32];
+        bool is_read = file != NULL && fgets(text, sizeof(text), file) != NULL;
+
+        if (file != NULL) {
+            fclose(file);
+        }
+        if (!is_read || text[0] != 'r') { /* "running" */
+            return !is_read || strtol(text, NULL, 10) == SYS_futex;
+        }
+        usleep(SETTLING_STEP);
+    }
+    return false;
+}
+
+static ucsd_thread_record_t *find_thread(const ucsd_record_t *record, pid_t tid)
+{
+    for (size_t i = 0; i < record->threads.count; i++) {
+        if (ucsd_record_thread(record, i)->tid == tid) {
+            return ucsd_record_thread(record, i);
+        }
+    }
+    return NULL;
+}
+
+/* The record's first thread if that waits; else one that blocks; else one that polls. */
+static const ucsd_mpi_thread_view_t *find_waiter(const ucsd_record_t *record, size_t *count_p)
+{
+    const ucsd_mpi_thread_view_t *best = NULL;
+    pid_t first = ucsd_record_thread(record, 0)->tid;
+
+    *count_p = 0;
+    UCSD_FOR_EACH (const ucsd_mpi_thread_view_t, thread, &record->mpi->threads) {
+        if (thread->wait == NULL) {
+            continue;
+        }
+        (*count_p)++;
+        if (best == NULL || thread->tid == first ||
+            (best->tid != first && best->wait->is_polling)) {
+            best = thread;
+        }
+    }
+    return best;
+}
+
+/*
+ * A job shows one stack of each rank, the first, and a wait must not get another thread's line. If
+ * the main thread only waits for its threads, the waiter takes its place. If it is at work, so is
+ * the rank, and the waiter merely listens. A failing thread stays first.
+ */
+static bool put_first(ucsd_record_t *record, ucsd_thread_record_t *waiter)
+{
+    ucsd_thread_record_t *first = ucsd_record_thread(record, 0);
+
+    if (waiter == first || record->kind == UCSD_VERDICT_HANG) {
+        return true; /* the watchdog's own report goes on to show the waiter alone */
+    }
+    if (waiter == NULL || record->kind != UCSD_VERDICT_NONE || !waits_for_a_thread(first)) {
+        return false;
+    }
+
+    ucsd_thread_record_t moved = *waiter;
+    memmove(first + 1, first, (size_t)(waiter - first) * sizeof(*first));
+    *first = moved;
+    return true;
+}
+
+void ucsd_choose_wait(ucsd_record_t *record)
+{
+    if (record->mpi->refusal != NULL) {
+        ucsd_record_note(record, "%s", record->mpi->refusal);
+        record->mpi = NULL;
+        return;
+    }
+
+    size_t waiter_count;
+    const ucsd_mpi_thread_view_t *waiter =
+        record->threads.count > 0 ? find_waiter(record, &waiter_count) : NULL;
+    if (waiter == NULL || !put_first(record, find_thread(record, waiter->tid))) {
+        return;
+    }
+
+    /* In a callback it runs the program's code, and waits for nobody. */
+    const ucsd_thread_record_t *own = find_thread(record, waiter->tid);
+    if (own != NULL && is_in_callback(&own->trace, waiter->wait)) {
+        return;
+    }
+
+    /* A rank waits as one of its threads does only if no other one can act for it. */
+    record->wait = waiter->wait;
+    record->wait->is_one_of_many = waiter_count > 1;
     for (size_t i = 0; i < record->threads.count && record->mpi->has_concurrent_threads; i++) {
         const ucsd_thread_record_t *thread = ucsd_record_thread(record, i);
-        is_alone &= thread->tid == waiter || !may_call_mpi(&thread->trace);
-    }
-    if (record->wait != NULL && !is_alone) {
-        record->wait->is_one_of_many = true;
+        record->wait->is_one_of_many |= thread != own && may_call_mpi(&thread->trace);
     }
 }

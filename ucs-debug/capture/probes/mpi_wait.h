@@ -4,7 +4,10 @@
 
 #include "model/record.h"
 
-/** Set record->wait. The record must have its MPI state and its stacks. */
+/**
+ * Set record->wait, and put the thread that it belongs to first. The record must have its MPI state
+ * and its stacks. A state of another version is dropped, with a note.
+ */
 void ucsd_choose_wait(ucsd_record_t *record);
 
 #endif

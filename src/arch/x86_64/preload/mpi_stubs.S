@@ -1,5 +1,6 @@
 /*
- * An exported jump for both names of each call in mpi/calls.def, through a ucsd_mpi_stub_t.
+ * An exported jump for both names of each call in protocol/mpi_calls.def, through a pointer that
+ * ucsd_mpi_bind() sets at the first call.
  *
  * The names have a version that is not their default. The loader still binds a program's calls to
  * them, but neither the linker nor dlsym() sees them, so nothing takes this library for an MPI.
@@ -18,6 +19,7 @@ ucsd_\name:
         jmp     *1f(%rip)
 3:      _CET_ENDBR
         leaq    1f(%rip), %r11
+        leaq    2f(%rip), %r10
         jmp     bind_and_call
         .cfi_endproc
         .size   ucsd_\name, . - ucsd_\name
@@ -26,7 +28,7 @@ ucsd_\name:
 2:      .asciz  "\name"
         .data
         .p2align 3
-1:      .quad   3b, 2b
+1:      .quad   3b
 .endm
 
         .text
@@ -34,7 +36,6 @@ ucsd_\name:
         .hidden ucsd_mpi_stubs_start
 ucsd_mpi_stubs_start:
 
-#define WITH_MPI_4      1
 #define CALL(name, ...) stub MPI_##name; stub PMPI_##name;
 #include "protocol/mpi_calls.def"
 
@@ -52,7 +53,8 @@ bind_and_call:
         .cfi_adjust_cfa_offset 8
         .endr
         movq    %r11, %rdi
-        movq    56(%rsp), %rsi
+        movq    %r10, %rsi
+        movq    56(%rsp), %rdx
         call    ucsd_mpi_bind
         movq    %rax, %r11
         .irp    register, rax, r9, r8, rcx, rdx, rsi, rdi
