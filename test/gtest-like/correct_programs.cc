@@ -1,2 +1,55 @@
-// No correct MPI program is called a deadlock, however slow.
+// No correct program is called a deadlock, wherever one of its ranks is slow.
 #include "support/cluster.h"
+
+namespace
+{
+
+int setting(const char *name, int otherwise)
+{
+    return getenv(name) != nullptr ? std::stoi(getenv(name)) : otherwise;
+}
+
+class correct_programs : public cluster
+{
+};
+
+// For a longer run, set UCSD_TEST_PROGRAMS to their number, and UCSD_TEST_SEED to the first seed.
+TEST_P(correct_programs, none_is_called_a_deadlock_and_only_the_slow_rank_is_blamed)
+{
+    constexpr int programs_per_job = 10; // so that a job stays within its deadline
+    const int first = setting("UCSD_TEST_SEED", 1);
+    const int end = first + setting("UCSD_TEST_PROGRAMS", 6);
+    int hangs = 0;
+
+    build_mpi("mpi/programs.c");
+    for (int start = first; start < end; start += programs_per_job) {
+        const int count = std::min(programs_per_job, end - start);
+        process job(
+            on_head(strings{"sh", "-c", "echo $$ > pid; exec \"$@\"", "sh"} +
+                        under_run({GetParam().tool("mpirun"), GetParam().hosts_flag, "n1:4", "-n",
+                                   "4", "./case", std::to_string(start), std::to_string(count)}),
+                    {"OMPI_MCA_mpi_yield_when_idle=1", "OMPI_MCA_hwloc_base_binding_policy=none"}));
+
+        for (int seed = start; seed < start + count; seed++) {
+            const std::string slow_rank = job.await("slow " + std::to_string(seed) + " ([0-9]+)\n");
+            const outcome seen =
+                run_on_head({"sh", "-c", command + std::string(" stacks --job $(cat pid)")});
+
+            SCOPED_TRACE("seed " + std::to_string(seed));
+            ASSERT_EQ(0, seen.exit_code) << seen;
+            EXPECT_THAT(seen.out, Not(HasSubstr("deadlock")));
+            for (const std::string &blamed : find_all(seen.out, "waits for ranks? ([-,0-9]+) on")) {
+                EXPECT_EQ(slow_rank, blamed) << seen;
+                hangs++;
+            }
+            write("go." + std::to_string(seed), "");
+        }
+        const outcome result = job.finish();
+        ASSERT_EQ(0, result.exit_code) << result;
+    }
+    EXPECT_GT(hangs, 0) << "no sample found the job waiting";
+}
+
+FOR_EACH_MPI(correct_programs);
+
+} // namespace

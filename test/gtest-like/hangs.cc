@@ -325,6 +325,109 @@ TEST_P(stuck_graph, stacks_gives_the_verdict_without_a_watchdog)
 INSTANTIATE_TEST_SUITE_P(, stuck_graph, testing::Values(all_mpis()[1]),
                          testing::PrintToStringParamName());
 
+// "deadlock" is said when it is certain, and only then.
+class doubtful_job : public stuck_job
+{
+protected:
+    // Returns the summary and the details.
+    std::string expect_doubt(const char *way, const std::string &verdict)
+    {
+        build_mpi("mpi/doubts.c", "-pthread");
+        const outcome result = run_on_head(watched(mpirun(4, "n1:4") + strings{"./case", way}));
+
+        EXPECT_EQ(verdict, verdict_in("out/job.json")) << result;
+        return query("out/job.json",
+                     "'\\n'.join([job['verdict']['summary'], *job['verdict']['details']])");
+    }
+
+    static std::string line_in(const std::string &label)
+    {
+        return find_all(marked("mpi/doubts.c", label), " (.*)").at(0);
+    }
+};
+
+TEST_P(doubtful_job, communicators_from_similar_groups_are_told_apart)
+{
+    expect_doubt("similar_groups", "hang 0 None");
+}
+
+TEST_P(doubtful_job, a_reused_handle_is_not_taken_for_its_last_request)
+{
+    expect_doubt("reused_handle", "hang 2 None");
+}
+
+TEST_P(doubtful_job, a_slow_callback_in_finalize_is_the_programs_own_work)
+{
+    EXPECT_THAT(expect_doubt("slow_callback", "hang 0 None"), HasSubstr(line_in("be_slow")));
+}
+
+TEST_P(doubtful_job, a_second_threads_wait_has_that_threads_line)
+{
+    EXPECT_THAT(expect_doubt("second_thread", "hang 0,3 None"),
+                Has("rank 0 on n1 waits in MPI_Recv from rank 3, .*" + line_in("receive")));
+}
+
+TEST_P(doubtful_job, ranks_in_a_call_that_is_not_followed_are_not_blamed)
+{
+    EXPECT_THAT(expect_doubt("file_without_root", "hang 0-3 None"),
+                AllOf(Has("^hang: every rank is inside MPI, and what MPI_File_set_size waits for"),
+                      Has("rank 0 on n1 waits in MPI_Barrier")));
+}
+
+TEST_P(doubtful_job, a_request_whose_message_was_sent_is_not_awaited)
+{
+    EXPECT_THAT(expect_doubt("wrong_tag", "hang 1-2 None"),
+                AllOf(Not(HasSubstr("MPI_Irecv from rank 0")),
+                      HasSubstr("a message with tag 12, but rank 2 waits for tag 11")));
+}
+
+TEST_P(doubtful_job, a_message_in_flight_makes_no_deadlock)
+{
+    REQUIRE("tc");
+    build_mpi("mpi/doubts.c", "-pthread");
+    for (const char *how : {"buffered", "freed"}) {
+        process job(on_head(strings{"sh", "-c", "echo $$ > pid; exec \"$@\"", "sh"} +
+                            under_run(mpirun(2, "n1,n2") + strings{"./case", "in_flight", how})));
+        std::string shown;
+
+        await_ranks(job, "connected", 2);
+        ASSERT_EQ(0, run_on_node("n1", "tc qdisc replace dev eth0 root tbf rate 1mbit burst 32k "
+                                       "latency 400ms")
+                         .exit_code);
+        write("go", "");
+        EXPECT_TRUE(eventually([&] {
+            shown =
+                run_on_head({"sh", "-c", command + std::string(" stacks --job $(cat pid)")}).out;
+            return !find_all(shown, "^ucs-debug: (hang|deadlock)").empty();
+        }));
+        EXPECT_THAT(shown,
+                    AllOf(Has("^ucs-debug: hang"),
+                          HasSubstr("Rank 0 has sent rank 1 a message that may be on its way")));
+        run_on_node("n1", "tc qdisc del dev eth0 root");
+        run_on_head({"sh", "-c", "kill $(cat pid); rm go"});
+        job.finish();
+    }
+}
+
+TEST_P(doubtful_job, a_cycle_is_certain_after_messages_of_every_kind)
+{
+    expect_doubt("cycle_after_traffic", "deadlock 0-1 None");
+}
+
+TEST_P(doubtful_job, a_cycle_is_certain_after_the_tables_have_overflowed)
+{
+    expect_doubt("cycle_after_many_comms", "deadlock 0-1 None");
+}
+
+TEST_P(doubtful_job, a_cycle_is_certain_beside_a_message_with_another_tag)
+{
+    EXPECT_THAT(expect_doubt("cycle_with_a_stray", "deadlock 0-1 None"),
+                HasSubstr("a message with tag 1600, but rank 0 waits for tag 0"));
+}
+
+INSTANTIATE_TEST_SUITE_P(, doubtful_job, testing::Values(all_mpis()[1]),
+                         testing::PrintToStringParamName());
+
 // Debian builds mpi4py against its Open MPI, whose older Fortran bindings call only PMPI.
 class stuck_bindings : public stuck_job
 {
