@@ -36,7 +36,7 @@ static ucsd_list_t find_programs(ucsd_checkup_t *checkup, const char *const *nam
     char path[PATH_MAX];
     char resolved[PATH_MAX];
 
-    for (; *names != NULL; names++) {
+    for (; names != NULL && *names != NULL; names++) {
         if (ucsd_find_program(*names, path, sizeof(path)) && realpath(path, resolved) != NULL &&
             !ucsd_list_has(&answers, resolved)) {
             ucsd_list_add(&answers, &checkup->arena, ucsd_keep(&checkup->arena, resolved));

@@ -158,7 +158,7 @@ static bool has_open_mpi_personality(const ucsd_command_t *command)
     return strstr(name ?: getenv("PRTE_MCA_schizo_proxy") ?: "", "ompi") != NULL;
 }
 
-/* A list in a tuning file overrides the variable's, and one on the command line both. */
+/* A list on the command line replaces the variable's. A tuning file only adds to it. */
 static void prepare_version_5(ucsd_command_t *command)
 {
     ucsd_program_t mpirun = as_program(command);
@@ -180,7 +180,7 @@ static void prepare_version_5(ucsd_command_t *command)
     UCSD_FOR_EACH (const ucsd_launcher_option_t, option, &command->parsed.options) {
         if (ucsd_sets_parameter(option, UCSD_ENV_LIST)) {
             ucsd_command_set(command, &option->values[1],
-                             ucsd_command_merge_list(command, option->values[1].text, ';'));
+                             ucsd_command_extend_list(command, option->values[1].text, ';'));
         }
     }
     if (preload != NULL) {
