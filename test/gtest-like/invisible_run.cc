@@ -174,7 +174,7 @@ TEST_F(invisible_run, hydras_word_is_found_in_a_file_and_after_a_flood)
             run({"sh", "-c", "\"$@\" " + where, "sh", command, "run", "mpirun.mpich", "-n", "1",
                  "sh", "-c", "seq 300000; kill -KILL $$"});
 
-        EXPECT_THAT(result.err, Has("^ucs-debug: .* SIGKILL")) << where;
+        EXPECT_THAT(result.err, Has("^ucs-debug: .* killed")) << where;
     }
 }
 
