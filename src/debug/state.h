@@ -14,6 +14,7 @@ typedef struct {
     char reporter[PATH_MAX];           /* empty if there is none, or it must not be run */
     char **environment;                /* for the reporter */
     bool can_unwind;                   /* not before our start, and never in a launcher */
+    void (*load_decoder)(void);        /* with can_unwind; it leaves dlerror() as it was */
 } ucsd_state_t;
 
 extern ucsd_state_t ucsd_state;

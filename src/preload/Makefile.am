@@ -7,6 +7,8 @@ libucs_debug_la_SOURCES += \
 	%D%/imports.h \
 	%D%/launcher.c \
 	%D%/launcher.h \
+	%D%/libc_variable.c \
+	%D%/libc_variable.h \
 	%D%/lifecycle.c \
 	%D%/lifecycle.h \
 	%D%/mlockall.c \

@@ -4,6 +4,7 @@
 #include "debug/incident.h"
 #include "debug/names.h"
 #include "mpi/watchdog.h"
+#include "preload/dl_error.h"
 #include "preload/launcher.h"
 #include "preload/next.h"
 #include "preload/startup.h"
@@ -70,6 +71,8 @@ static void answer_collector(int ask, const ucontext_t *context)
 
 static void set_up(void)
 {
+    UCSD_KEEP_DL_ERROR();
+
     ucsd_next_resolve();
     is_inert = ucsd_is_infrastructure();
     if (!is_inert) {
@@ -88,6 +91,8 @@ static void set_up(void)
 
 static void meet_libucs(const char *path)
 {
+    UCSD_KEEP_DL_ERROR();
+
     /* Only now do we learn where its installation keeps a ucx.conf. */
     if (!__atomic_exchange_n(&knows_libucs, true, __ATOMIC_ACQ_REL) &&
         ucsd_conf_file_is_beside(path)) {
@@ -188,6 +193,7 @@ UCSD_EXPORT void ucs_debug_cleanup(int on_error)
 __attribute__((constructor)) static void on_load(int argc, char **argv)
 {
     UCSD_KEEP_ERRNO();
+    UCSD_KEEP_DL_ERROR();
 
     pthread_once(&once, set_up);
     if (is_inert) {

@@ -1,6 +1,7 @@
 #include "preload/next.h"
 
 #include "base/sys.h"
+#include "preload/dl_error.h"
 
 #include <dlfcn.h>
 
@@ -27,6 +28,7 @@ static void *functions[UCSD_NEXT_COUNT];
 static UCSD_NOINLINE void *look_up_next(ucsd_next_t function)
 {
     UCSD_KEEP_ERRNO();
+    UCSD_KEEP_DL_ERROR();
 
     /* If there is none, libc comes before us and is not hidden. */
     void *address = dlsym(RTLD_NEXT, names[function]) ?: dlsym(RTLD_DEFAULT, names[function]);

@@ -1,6 +1,7 @@
 #include "preload/startup.h"
 
 #include "debug/state.h"
+#include "preload/dl_error.h"
 #include "protocol/environment.h"
 #include "signal/valgrind.h"
 #include "unwind/libraries.h"
@@ -39,6 +40,7 @@ bool ucsd_startup_find_command(char *path, size_t size)
 
 const void *ucsd_startup_load(const char *name, const char *symbol)
 {
+    UCSD_KEEP_DL_ERROR();
     char path[PATH_MAX];
 
     if (!find_own_directory() || !ucsd_format(path, sizeof(path), "%s/%s", directory, name)) {
@@ -46,9 +48,7 @@ const void *ucsd_startup_load(const char *name, const char *symbol)
     }
 
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    const void *found = handle != NULL ? dlsym(handle, symbol) : NULL;
-    dlerror(); /* the program must not find a failure of ours there */
-    return found;
+    return handle != NULL ? dlsym(handle, symbol) : NULL;
 }
 
 static char **copy_environment(void)
@@ -69,6 +69,13 @@ static char **copy_environment(void)
     return copy;
 }
 
+static void load_decoder(void)
+{
+    UCSD_KEEP_DL_ERROR();
+
+    ucsd_arch_load_decoder();
+}
+
 void ucsd_startup_survey(void)
 {
     const char *token = secure_getenv(UCSD_TOKEN_VARIABLE);
@@ -80,6 +87,7 @@ void ucsd_startup_survey(void)
     ucsd_format(ucsd_state.launcher, sizeof(ucsd_state.launcher), "%s",
                 getenv(UCSD_LAUNCHER_VARIABLE) ?: "");
     ucsd_unwinder_start();
+    ucsd_state.load_decoder = load_decoder;
     ucsd_state.can_unwind = true;
 
     /* A set-user-ID program would lend the reporter its privileges. */

@@ -1,6 +1,8 @@
 // A program that looks at its signals sees what it would see without us.
 #include "support/fixture.h"
 
+#include <cstring>
+#include <gnu/libc-version.h>
 #include <pwd.h>
 #include <unistd.h>
 
@@ -52,6 +54,17 @@ TEST_F(invisible_signals, a_deeply_bound_libucs_takes_neither_handler_nor_stack)
             EXPECT_EQ("", result.err);
         }
     }
+}
+
+TEST_F(invisible_signals, errno_and_dlerror_survive_our_start_and_our_calls)
+{
+    if (strverscmp(gnu_get_libc_version(), "2.34") < 0) {
+        GTEST_SKIP() << "this glibc gives no way to keep the message of dlerror()";
+    }
+    build("signals/pending_error.c", "-DLIBRARY -shared -fPIC -o libearly.so -ldl");
+    build("signals/pending_error.c", "-Wl,--no-as-needed ./libearly.so -ldl");
+
+    EXPECT_EQ(6U, find_all(expect_unchanged({"./case"}).out, "absent.so").size());
 }
 
 TEST_F(invisible_signals, python_saves_and_restores_a_handler)
