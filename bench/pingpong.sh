@@ -21,5 +21,5 @@ for mpi in openmpi mpich; do
     mpicc.$mpi -O2 -D_GNU_SOURCE "$source" -o pingpong -ldl
     echo -n "$mpi: "
     "$command" run --hang-timeout 10s mpirun.$mpi -n 2 -bind-to core ./pingpong
-    echo "$mpi: $((($(instructions wrapped) - $(instructions bare) + 50000) / 100000)) more instructions a call"
+    echo "$mpi: $((($(instructions wrapped) - $(instructions bare) + 50000) / 100000)) more instructions a call (target 50)"
 done

@@ -19,7 +19,8 @@ bool ucsd_mpi_call_is_local(const char *name)
     static const char names[][32] = {
 #include "protocol/mpi_local_calls.def"
     };
-    static const char conversions[][8] = {"_c2f", "_f2c", "_c2f08", "_f082c", "_f2f08", "_f082f"};
+    static const char conversions[][12] = {"_toint", "_fromint", "_c2f",   "_f2c",
+                                           "_c2f08", "_f082c",   "_f2f08", "_f082f"};
 
     if (!ucsd_starts_with(name, "MPI_")) {
         return false;
@@ -37,5 +38,5 @@ bool ucsd_mpi_call_is_local(const char *name)
             return true;
         }
     }
-    return ucsd_starts_with(name, "T_");
+    return ucsd_starts_with(name, "T_") || ucsd_starts_with(name, "Abi_");
 }

@@ -125,12 +125,14 @@ TEST_P(stuck_job, a_cycle_in_fortran_through_mpi_f08)
 TEST_P(stuck_job, only_a_vague_mpi_error_is_blamed_on_a_socket_that_has_just_failed)
 {
     build_mpi("mpi/waits.c");
-    outcome result = run_on_head(under_run(six_ranks() + strings{"./case", "lost_send"}));
+    // MPICH 4.0 ends only one node's ranks after MPI_Comm_call_errhandler, with or without us.
+    const strings launcher = GetParam().is_hydra() ? mpirun(6, "n1:6") : six_ranks();
+    outcome result = run_on_head(under_run(launcher + strings{"./case", "lost_send"}));
     EXPECT_THAT(verdict_in("out/job.json"), Has("^network 3 ")) << result;
     EXPECT_THAT(result.err, Has("rank 3\\] Network error: Connection reset by remote peer"));
 
     shell("rm -r out");
-    result = run_on_head(under_run(six_ranks() + strings{"./case", "bad_tag_after_send"}));
+    result = run_on_head(under_run(launcher + strings{"./case", "bad_tag_after_send"}));
     EXPECT_EQ("mpi-error 3 mpi-fatal", verdict_in("out/job.json")) << result;
 }
 
@@ -472,6 +474,29 @@ TEST_F(mpi_stubs, a_program_without_mpi_does_not_find_one_in_us)
 
     EXPECT_EQ(0, run({"./probe"}, {preload}).exit_code);
     EXPECT_NE(0, run({"gcc", "needs.c", library}).exit_code);
+}
+
+TEST_F(mpi_stubs, a_weak_call_that_the_mpi_lacks_is_null_in_a_module_that_is_loaded_late)
+{
+    write("mpi.c", "int PMPI_Comm_rank(void) { return 0; }\nint MPI_Init(void) { return 0; }\n");
+    write("module.c", "int MPI_Init(void), MPI_Session_init(void) __attribute__((weak));\n"
+                      "int start(void) { return MPI_Init() + 5 + (MPI_Session_init != 0); }\n");
+    write("app.c", "#include <dlfcn.h>\nint main(void) { int (*start)(void) = "
+                   "dlsym(dlopen(\"./module.so\", RTLD_NOW), \"start\"); return start(); }\n");
+    shell("gcc -shared -fPIC mpi.c -o libmpi.so; gcc -shared -fPIC module.c -L. -lmpi "
+          "-Wl,-rpath,$PWD -o module.so; gcc app.c -ldl -o case");
+
+    EXPECT_EQ(5, run({"./case"}, {preload}).exit_code);
+}
+
+TEST_F(mpi_stubs, the_state_of_another_version_gets_a_note)
+{
+    build("mpi/other_layer.c", "-D_GNU_SOURCE");
+    process victim(in_directory({"./case"}));
+
+    victim.await("ready");
+    const outcome result = run({command, "stacks", std::to_string(victim.pid())});
+    EXPECT_THAT(result.out + result.err, Has("MPI layer is of another build .*protocol 1000,"));
 }
 
 TEST_F(mpi_stubs, an_unknown_mpi_gets_no_layer_and_one_remark)

@@ -15,7 +15,7 @@ bool is_local(const std::string &function)
     const strings of_twin = find_all(function, "^MPI_(.*)_c$");
 
     return listed.count(of_twin.empty() ? function.substr(4) : of_twin[0]) > 0 ||
-           !find_all(function, "^MPI_T_|_(c|f|f08)2(c|f|f08)$").empty();
+           !find_all(function, "^MPI_(T|Abi)_|_((c|f|f08)2(c|f|f08)|toint|fromint)$").empty();
 }
 
 class invisible_mpi : public cluster
