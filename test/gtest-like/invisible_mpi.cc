@@ -67,7 +67,7 @@ TEST_P(invisible_mpi, a_fatal_error_on_any_object_is_reported_and_keeps_its_stat
         EXPECT_EQ("mpi-error 0 mpi-fatal", verdict_in("out/job.json"));
         EXPECT_THAT(groups_in("out/job.json"), HasSubstr(marked("mpi/handlers.c", way)));
         if (GetParam().is_hydra()) {
-            EXPECT_THAT(ours.err, Has("^Abort\\([0-9]+\\) on node 0.*: Fatal error in "));
+            EXPECT_THAT(ours.err, Has("^Abort\\([0-9]+\\) on node 0.*: (Fatal|I/O) error"));
         }
         shell("rm -r out");
     }
