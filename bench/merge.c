@@ -3,7 +3,7 @@
  * render it. With a directory as its argument, it leaves the largest reports there.
  */
 #include "analyze/conclude.h"
-#include "model/add.h"
+#include "model/json.h"
 #include "render/render.h"
 
 #include <sys/resource.h>

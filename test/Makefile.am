@@ -78,7 +78,7 @@ bin_tests_CPPFLAGS = -DUCSD_NO_UCX_HEADERS -I$(srcdir)/src -I$(srcdir)/src/api -
 	-DBIN_DIR='"$(bindir)"' -DLIB_DIR='"$(libdir)"'
 bin_tests_CXXFLAGS = -std=c++17 $(WARNINGS)
 bin_tests_LDFLAGS = -no-install
-bin_tests_LDADD = libucs-debug-unwind.la libtools.la libbase.la $(GTEST_LIBS) $(LIBDW_LIBS) $(ZLIB_LIBS)
+bin_tests_LDADD = libucs-debug-unwind.la $(TOOLS_LIBS) $(GTEST_LIBS)
 
 # For example: make check TEST_FLAGS=--gtest_filter='fault*'
 check-local: stage bin/tests

@@ -1,7 +1,8 @@
 /* Saved records, core files and the symbol cache. */
-#include "analyze/rules/causes.h"
+#include "analyze/causes.h"
 #include "capture/core_record.h"
-#include "model/add.h"
+#include "model/json.h"
+#include "model/merge.h"
 #include "render/process_text.h"
 #include "symbols/cache.h"
 #include "targets.h"

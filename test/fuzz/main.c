@@ -1,6 +1,6 @@
 #include "analyze/conclude.h"
 #include "config/options.h"
-#include "model/add.h"
+#include "model/json.h"
 #include "render/render.h"
 #include "targets.h"
 

@@ -190,7 +190,7 @@ TEST_F(cause, each_is_on_the_troubleshooting_page)
 {
     const strings names =
         find_all(shell("cat " SOURCE_DIR "/ucs-debug/analyze/rules/*.c | tr -d '\\n'"),
-                 "cause_t\\)\\{[^\"]*\"([a-z-]+)\"");
+                 "\\.name = \"([a-z-]+)\"");
 
     EXPECT_GT(names.size(), 12U);
     for (const auto &name : names) {

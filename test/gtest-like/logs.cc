@@ -53,6 +53,23 @@ TEST_F(logs, stock_ucx_resolves_to_the_faulting_line_and_the_calling_lines)
                       Not(HasSubstr("ucs_"))));
 }
 
+TEST_F(logs, a_trace_of_any_thread_gets_the_rank_that_the_launcher_names)
+{
+    for (const std::string tid : {"40211", "40290"}) {
+        write("log", "[node17:40211:0:" + tid +
+                         "] Caught signal 11 (Segmentation fault)\n"
+                         "==== backtrace (tid:  " +
+                         tid +
+                         ") ====\n"
+                         " 0 0x00000000005a1c3e shift_column()  advect.cpp:212\n"
+                         "=================================\n"
+                         "mpirun noticed that process rank 21 with PID 40211 on node node17 exited "
+                         "on signal 11 (Segmentation fault).\n");
+        EXPECT_THAT(symbolize({"--merge", "log"}).out,
+                    Has("^ucs-debug: rank 21 on node17 crashed in shift_column"));
+    }
+}
+
 TEST_F(logs, bare_glibc_frames_are_all_callers)
 {
     build("after_call.c", "-O1 -rdynamic");

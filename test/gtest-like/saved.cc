@@ -152,6 +152,19 @@ TEST_F(saved, each_sample_of_a_released_format_opens_whole)
     }
 }
 
+TEST_F(saved, full_detail_shows_the_other_threads_in_every_format)
+{
+    crash("faults/loader_lock_held.c", {"UCS_REPORT_DIR=in", "UCS_REPORT_DETAIL=full"});
+    write("out.json", report({"--report-detail", "full", "--format", "json", "in"}).out);
+
+    EXPECT_EQ("['0']", query("out.json", "[group['ranks'] for group in job['other_threads']]"));
+    EXPECT_THAT(report({"--report-detail", "full", "out.json"}).out,
+                Has("other threads:\n(.*\n)*.*dl_iterate_phdr"));
+    EXPECT_THAT(report({"--report-detail", "full", "--format", "html", "in"}).out,
+                HasSubstr("Other threads"));
+    EXPECT_THAT(report({"in"}).out, Not(HasSubstr("other threads")));
+}
+
 TEST_F(saved, colour_is_for_terminals_and_no_color_is_honoured)
 {
     six_ranks("\\u001b[2J");
@@ -269,6 +282,27 @@ TEST_F(saved, a_single_program_is_a_job_of_one_rank)
     EXPECT_EQ("case\n", shell("ls")) << "the script has survived it";
     run({command, "run", "sh", "-c", "kill -KILL $$"});
     EXPECT_EQ("killed", query("ucs-debug-*/job.json", "job['verdict']['kind']"));
+}
+
+TEST_F(saved, a_directory_that_cannot_be_made_is_refused_with_the_true_reason)
+{
+    write("plain", "");
+    EXPECT_THAT(
+        crash("faults/null_write.c", {"UCS_REPORT_DIR=/sys/ucs-debug/records"}).err,
+        Has("Cannot save the record in .*: (Operation not permitted|Permission denied|Read-only)"));
+    EXPECT_THAT(run({"./case"}, {preload, "UCS_REPORT_DIR=plain/records"}).err,
+                Has("Cannot save the record in .*: Not a directory"));
+}
+
+TEST_F(saved, a_program_that_is_where_it_was_is_not_said_to_be_gone)
+{
+    for (const char *hold : {"30s", "0"}) {
+        const outcome result =
+            run({command, "run", "--hold-timeout", hold, "sh", "-c", "kill -SEGV $$"});
+
+        EXPECT_THAT(result.err,
+                    AllOf(Has("^ucs-debug: rank 0 .*crashed"), Not(HasSubstr("is gone"))));
+    }
 }
 
 TEST_F(saved, a_rank_that_run_never_hears_waits_no_longer_than_its_hold)

@@ -1,4 +1,6 @@
 libtools_la_SOURCES += \
+	%D%/causes.c \
+	%D%/causes.h \
 	%D%/conclude.c \
 	%D%/conclude.h \
 	%D%/from_log.c \
@@ -9,7 +11,6 @@ libtools_la_SOURCES += \
 	%D%/messages.h \
 	%D%/verdict.c \
 	%D%/verdict.h \
-	%D%/verdict_network.c \
 	%D%/verdict_waits.c \
 	%D%/wait_graph.c \
 	%D%/wait_graph.h

@@ -3,7 +3,6 @@
 #include "analyze/verdict.h"
 #include "model/fold.h"
 #include "model/trace.h"
-#include "render/process_text.h"
 
 #define BUILDS_NAMED_MAX 4
 #define FILES_NAMED_MAX  8
@@ -29,38 +28,60 @@ static void name_entry(ucsd_job_t *job, ucsd_group_t *group)
     }
 }
 
-void ucsd_job_resolve(ucsd_job_t *job)
+static void resolve_groups(ucsd_job_t *job, ucsd_list_t *groups)
 {
-    ucsd_list_t groups = job->groups;
+    const ucsd_list_t unresolved = *groups;
+    bool is_of_ranks = groups == &job->groups;
 
-    job->groups = (ucsd_list_t){0};
-    job->index.groups = (ucsd_table_t){0};
-    UCSD_FOR_EACH (ucsd_group_t, group, &groups) {
+    *groups = (ucsd_list_t){0};
+    UCSD_FOR_EACH (ucsd_group_t, group, &unresolved) {
         if (group->ranks.count == 0) {
             continue;
         }
 
         group->trace = ucsd_resolve_again(&job->resolver, &group->trace);
-        if (job->folds && !group->has_crashed) {
+        if (is_of_ranks && job->folds && !group->has_crashed) {
             ucsd_trace_fold(&group->trace, &job->arena);
             name_entry(job, group);
         }
 
-        uint64_t key = ucsd_trace_hash(&group->trace);
-        void **slot = ucsd_table_slot(&job->index.groups, &job->arena, &key, sizeof(key));
-        if (*slot == NULL) {
-            ucsd_list_add(&job->groups, &job->arena, *slot = group);
+        void **slot = ucsd_job_group_slot(job, groups, &group->trace);
+        ucsd_group_t *equal = *slot;
+        if (equal == NULL) {
+            *slot = group;
+            ucsd_list_add(groups, &job->arena, group);
             continue;
         }
-        ucsd_rank_set_add_all(&((ucsd_group_t *)*slot)->ranks, &job->arena, &group->ranks);
-        UCSD_FOR_EACH_RANK (rank, &group->ranks) {
-            job->ranks[rank].group = *slot;
+        ucsd_rank_set_add_all(&equal->ranks, &job->arena, &group->ranks);
+        if (is_of_ranks) {
+            UCSD_FOR_EACH_RANK (rank, &group->ranks) {
+                job->ranks[rank].group = equal;
+            }
         }
     }
-    UCSD_FOR_EACH (ucsd_detail_entry_t, process, &job->processes) {
-        UCSD_FOR_EACH (ucsd_trace_t, trace, &process->traces) {
-            *trace = ucsd_resolve_again(&job->resolver, trace);
+}
+
+static void resolve_threads(ucsd_job_t *job, ucsd_record_t *process)
+{
+    ucsd_list_t sets = ucsd_record_thread_sets(process, &process->arena);
+
+    UCSD_FOR_EACH (const ucsd_list_t, set, &sets) {
+        const ucsd_thread_record_t *first = set->items[0];
+        ucsd_trace_t resolved = ucsd_resolve_again(&job->resolver, &first->trace);
+
+        UCSD_FOR_EACH (ucsd_thread_record_t, thread, set) {
+            thread->trace = resolved;
         }
+    }
+}
+
+void ucsd_job_resolve(ucsd_job_t *job)
+{
+    job->index.groups = (ucsd_table_t){0};
+    resolve_groups(job, &job->groups);
+    resolve_groups(job, &job->other_threads);
+    UCSD_FOR_EACH (ucsd_record_t, process, &job->processes) {
+        resolve_threads(job, process);
     }
 }
 
@@ -86,40 +107,39 @@ void ucsd_job_compare(ucsd_job_t *job, const ucsd_job_t *earlier, ucsd_time_t ga
 /* With nothing else to show, a child's stack stands for its rank. */
 static void show_children(ucsd_job_t *job)
 {
-    UCSD_FOR_EACH (ucsd_detail_entry_t, process, &job->processes) {
-        if (process->is_child && process->traces.count > 0 &&
-            ucsd_job_rank(job, process->rank)->group == NULL) {
-            ucsd_group_t *group = job->ranks[process->rank].group =
+    UCSD_FOR_EACH (ucsd_record_t, process, &job->processes) {
+        if (ucsd_record_is_child(process) && ucsd_record_trace(process)->count > 0 &&
+            ucsd_job_rank(job, process->identity.rank)->group == NULL) {
+            ucsd_group_t *group = job->ranks[process->identity.rank].group =
                 UCSD_NEW(&job->arena, ucsd_group_t);
 
-            group->trace = *(ucsd_trace_t *)process->traces.items[0];
+            group->trace = *ucsd_record_trace(process);
             group->has_crashed = true;
-            ucsd_rank_set_add(&group->ranks, &job->arena, process->rank);
+            ucsd_rank_set_add(&group->ranks, &job->arena, process->identity.rank);
             ucsd_list_add(&job->groups, &job->arena, group);
         }
     }
 }
 
-static const char *ending_of(ucsd_job_t *job, const ucsd_detail_entry_t *process)
+static const char *ending_of(ucsd_job_t *job, const ucsd_record_t *process)
 {
-    static const char *const words[] = {NULL, "fatal error", "network error", "MPI error", NULL,
-                                        NULL, NULL};
-    const char *signal = ucsd_json_get_text(json_object_get(process->details, "signal"), "name");
+    const char *signal =
+        process->signal != NULL ? ucsd_signal_name(process->signal->si_signo) : NULL;
 
     return signal != NULL && process->kind == UCSD_VERDICT_CRASH
                ? ucsd_strf(&job->arena, "SIG%s", signal)
-               : words[process->kind];
+               : ucsd_verdict_kinds[process->kind].label;
 }
 
 static void mark_failures(ucsd_job_t *job)
 {
-    UCSD_FOR_EACH (ucsd_detail_entry_t, process, &job->processes) {
+    UCSD_FOR_EACH (ucsd_record_t, process, &job->processes) {
         const char *ending = ending_of(job, process);
 
         UCSD_FOR_EACH_RANK (number, &process->alike) {
             ucsd_rank_t *rank = ucsd_job_rank(job, number);
 
-            if (ending != NULL && !process->is_child &&
+            if (ending != NULL && !ucsd_record_is_child(process) &&
                 (rank->ending == NULL || process->kind == UCSD_VERDICT_CRASH)) {
                 rank->ending = ending;
             }
@@ -225,8 +245,8 @@ static void note_oddities(ucsd_job_t *job)
 
             if (frame->file == NULL && ucsd_module_is_users(frame->module) &&
                 (frame->module->has_file || frame->function == NULL) &&
-                ucsd_table_find_named(&seen, frame->module->path) == NULL) {
-                *ucsd_table_named_slot(&seen, &job->arena, frame->module->path) = job;
+                ucsd_table_add(&seen, &job->arena, frame->module->path,
+                               strlen(frame->module->path))) {
                 derived_note(job, "%s", ucsd_explain_missing_lines(frame->module, &job->arena));
             }
         }
@@ -266,6 +286,9 @@ static void put_in_order(ucsd_job_t *job)
         if (failed > 0 && failed < group->count) {
             group->ending = ucsd_strf(&job->arena, "%s in %zu", group->ending, failed);
         }
+    }
+    UCSD_FOR_EACH (ucsd_group_t, group, &job->other_threads) {
+        group->count = ucsd_rank_set_size(&group->ranks);
     }
     UCSD_FOR_EACH_RANK (rank, &job->verdict.ranks) {
         if (rank < job->rank_count && job->ranks[rank].group != NULL) {

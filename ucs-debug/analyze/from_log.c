@@ -1,9 +1,10 @@
 #include "analyze/from_log.h"
 
-#include "analyze/rules/causes.h"
-#include "model/add.h"
+#include "analyze/causes.h"
+#include "model/merge.h"
 #include "model/trace.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* These bound the memory, whatever the log's size. */
@@ -112,9 +113,8 @@ static void start_report(ucsd_log_merger_t *merger, logged_trace_t *open,
     open->origin.was_sent |= logged->was_sent;
     open->origin.has_address = logged->has_address && !open->origin.was_sent;
     open->origin.address = logged->address;
-    if (logged->identity.pid != 0) {
-        *ucsd_table_slot(&merger->by_pid, &merger->job->arena, &logged->identity.pid,
-                         sizeof(pid_t)) = open;
+    if (logged->tid != 0) {
+        *ucsd_table_slot(&merger->by_tid, &merger->job->arena, &logged->tid, sizeof(pid_t)) = open;
     }
 }
 
@@ -137,8 +137,7 @@ void ucsd_log_merger_add(ucsd_log_merger_t *merger, const ucsd_log_line_t *line)
         open->origin.identity = logged->identity;
     }
 
-    const logged_trace_t *heading =
-        ucsd_table_find(&merger->by_pid, &logged->identity.pid, sizeof(pid_t));
+    const logged_trace_t *heading = ucsd_table_find(&merger->by_tid, &logged->tid, sizeof(pid_t));
     if (logged->kind == UCSD_LOGGED_SIGNAL) {
         start_report(merger, open, logged);
     } else if (logged->kind == UCSD_LOGGED_START && line->stream == 0) {
@@ -161,7 +160,7 @@ static void **rank_slot(ucsd_log_merger_t *merger, const char *host, pid_t pid)
 {
     char key[128];
 
-    ucsd_format(key, sizeof(key), "%.*s:%d", (int)strcspn(host, "."), host, pid);
+    snprintf(key, sizeof(key), "%.*s:%d", (int)strcspn(host, "."), host, pid);
     return ucsd_table_named_slot(&merger->ranks, &merger->job->arena, key);
 }
 
@@ -176,23 +175,23 @@ static void add_to_job(ucsd_job_t *job, const logged_trace_t *logged, size_t ord
 {
     UCSD_AUTO(ucsd_record_release) ucsd_record_t record;
     const origin_t *origin = &logged->origin;
-    siginfo_t info = {.si_signo = origin->signal, .si_code = UCSD_SI_UNKNOWN};
 
     ucsd_record_init(&record);
     record.identity = origin->identity;
     record.kind = UCSD_VERDICT_CRASH;
     record.time = (double)order + 1;
     if (origin->signal != 0) {
-        record.signal = &info;
+        siginfo_t *info = UCSD_NEW(&record.arena, siginfo_t);
+
+        info->si_signo = origin->signal;
+        info->si_code = origin->has_address ? UCSD_SI_ADDRESS_ONLY : UCSD_SI_UNKNOWN;
+        info->si_addr = (void *)origin->address;
+        record.signal = info;
         record.message =
             ucsd_record_text(&record, "signal %d (%s)", origin->signal, strsignal(origin->signal));
     }
-    if (origin->signal == SIGSEGV && origin->has_address && origin->address < UCSD_NULL_REACH) {
-        record.cause = (ucsd_cause_t){"null-pointer", "access through a null pointer", NULL};
-    }
-    ucsd_checked(
-        ucsd_vector_push(&record.threads, &(ucsd_thread_record_t){.tid = origin->identity.pid,
-                                                                  .trace = logged->trace}));
+    ucsd_record_add_thread(&record, origin->identity.pid, logged->trace);
+    ucsd_find_cause(&(ucsd_evidence_t){&record, NULL, UCSD_SOURCE_LOG});
     ucsd_job_add_process(job, &record);
 }
 

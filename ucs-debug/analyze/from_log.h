@@ -8,7 +8,7 @@
 typedef struct {
     ucsd_job_t *job;
     ucsd_table_t streams; /* the trace that each is in the middle of */
-    ucsd_table_t by_pid;  /* UCX heads a trace with a thread's number alone */
+    ucsd_table_t by_tid;  /* UCX heads a trace with a thread's number alone */
     ucsd_table_t ranks;   /* that the launcher gives for a host and a pid */
     ucsd_table_t stacks;  /* each distinct one, once */
     ucsd_list_t open, finished;

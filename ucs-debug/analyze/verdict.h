@@ -2,7 +2,7 @@
 #ifndef UCSD_ANALYZE_VERDICT_H
 #define UCSD_ANALYZE_VERDICT_H
 
-#include "model/job.h"
+#include "analyze/rules/rules.h"
 
 /** Set job->verdict. */
 void ucsd_job_judge(ucsd_job_t *job);
@@ -10,9 +10,26 @@ void ucsd_job_judge(ucsd_job_t *job);
 /** Of the endings that the launcher told, the one that may have caused the others; or NULL. */
 const ucsd_ending_t *ucsd_first_ending(ucsd_job_t *job);
 
-/* Its parts. Each of these sets the verdict, and returns true, if it has the evidence. */
-bool ucsd_judge_network(ucsd_job_t *job);
-bool ucsd_judge_waits(ucsd_job_t *job);
+/* The rest is for the rules. */
+
+/** How likely a process's failure is to be the cause of the others'. Lower is more likely. */
+typedef enum {
+    UCSD_STANDING_OWN_FAULT,
+    UCSD_STANDING_SIGNALLED, /* perhaps by a launcher that is ending the job */
+    UCSD_STANDING_LOST_PEER, /* UCX gave up */
+    UCSD_STANDING_WAITED,
+    UCSD_STANDING_CHILD,
+    UCSD_STANDING_HEALTHY
+} ucsd_standing_t;
+
+/** When the rules run, job->processes is in that order, and then in the order of time. */
+ucsd_standing_t ucsd_standing_of(const ucsd_record_t *process);
+
+/** Whether even the first of those only followed from the loss of a peer. */
+bool ucsd_first_failure_is_effect(const ucsd_job_t *job);
+
+/** Make the failure of @a first, and of those like it, the verdict. */
+void ucsd_blame(ucsd_job_t *job, ucsd_record_t *first);
 
 /** Say what the ranks outside the verdict are doing. */
 void ucsd_describe_others(ucsd_job_t *job);

@@ -6,7 +6,7 @@
 #define UCSD_CAPTURE_CAPTURE_H
 
 #include "capture/probes/probes.h"
-#include "symbols/resolver.h"
+#include "model/resolver.h"
 
 /** Start at the walk. @a space and @a mappings are NULL if memory cannot be read. */
 ucsd_capture_t ucsd_capture_begin(ucsd_record_t *record, ucsd_space_t *space,

@@ -4,7 +4,7 @@
 #include "job/node.h"
 #include "job/pieces.h"
 #include "job/survey.h"
-#include "model/json_write.h"
+#include "model/json.h"
 #include "protocol/asks.h"
 #include "protocol/environment.h"
 
@@ -25,6 +25,7 @@ static void read_ranks(ucsd_node_t *node, const ucsd_config_t *config, char **ar
     ucsd_job_init(&job, config);
     job.resolver.is_raw = true;
     job.folds = strcmp(arguments[0], "folded") == 0;
+    job.keeps_threads = !job.folds;
     ucsd_node_read(node, &job);
     ucsd_job_write_part(&job, answer);
 }
@@ -51,10 +52,8 @@ static void name(ucsd_node_t *node, const ucsd_config_t *config, char **argument
 {
     ucsd_module_record_t module = {
         .path = arguments[0], .build_id = strcmp(arguments[1], "none") != 0 ? arguments[1] : NULL};
-    json_t *sites = ucsd_node_name(node, config, &module, arguments[2]);
 
-    json_dumpf(sites, answer, JSON_COMPACT);
-    json_decref(sites);
+    ucsd_node_name(node, config, &module, arguments[2], answer);
 }
 
 static const struct {

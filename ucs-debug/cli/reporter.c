@@ -1,10 +1,10 @@
 #include "cli/reporter.h"
 
 #include "cli/cli.h"
+#include "model/resolver.h"
 #include "model/trace.h"
 #include "protocol/environment.h"
 #include "protocol/request.h"
-#include "symbols/resolver.h"
 
 /* Deeper recursion is shown once. */
 #define NAMED_FRAMES_MAX 8192

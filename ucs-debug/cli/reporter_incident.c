@@ -1,5 +1,5 @@
 /* From a request to a record, and from there to stderr, a file and mail. */
-#include "analyze/rules/causes.h"
+#include "analyze/causes.h"
 #include "base/tasks.h"
 #include "capture/incident.h"
 #include "capture/role.h"
@@ -51,7 +51,7 @@ static ucsd_role_t find_role(ucsd_record_t *record)
 
 static void explain(ucsd_record_t *record, const ucsd_request_t *request, ucsd_space_t *space)
 {
-    ucsd_find_cause(&(ucsd_evidence_t){record, space, true});
+    ucsd_find_cause(&(ucsd_evidence_t){record, space, UCSD_SOURCE_LIVE});
     if (request->kind == UCSD_INCIDENT_MPI_ERROR || request->kind == UCSD_INCIDENT_HANG) {
         fold_mpi(record, request);
     }

@@ -1,13 +1,14 @@
 /* ucs-debug stacks */
 #include "cli/stacks.h"
 
+#include "analyze/causes.h"
 #include "analyze/conclude.h"
-#include "analyze/rules/causes.h"
 #include "capture/capture.h"
 #include "capture/core_record.h"
 #include "capture/proc.h"
 #include "capture/processes.h"
-#include "model/add.h"
+#include "model/merge.h"
+#include "model/trace.h"
 #include "remote/remote.h"
 #include "render/process_text.h"
 
@@ -91,7 +92,7 @@ static bool read_core(session_t *session, const char *path, const char *executab
     UCSD_AUTO(ucsd_record_release) ucsd_record_t record;
     ucsd_record_init(&record);
     ucsd_record_core(&record, &core, path, &session->job.resolver);
-    ucsd_find_cause(&(ucsd_evidence_t){&record, &core.space, false});
+    ucsd_find_cause(&(ucsd_evidence_t){&record, &core.space, UCSD_SOURCE_CORE});
     add_record(session, &record,
                ucsd_record_text(&record, "Core of process %d: %s", core.pid,
                                 record.executable ?: "unknown"));
@@ -161,6 +162,7 @@ static int stacks(const ucsd_arguments_t *arguments)
 
     ucsd_job_init(&session.job, &config);
     session.job.is_selection = session.job.keeps_healthy = true;
+    session.job.keeps_threads = false; /* each process is shown with all of its own */
     session.job.folds &= strcmp(format->name, "json") != 0;
     session.is_text = strcmp(format->name, "text") == 0;
     if (arguments->values[FLAG_CORE] != NULL) {

@@ -3,8 +3,9 @@
 #include "job/pieces.h"
 #include "launch/hosts.h"
 #include "launch/running.h"
-#include "model/add.h"
+#include "model/json.h"
 #include "model/load.h"
+#include "model/merge.h"
 
 #include <poll.h>
 #include <sys/wait.h>
@@ -302,11 +303,11 @@ static bool date_report(const ucsd_tracked_t *tracked, const ucsd_event_t *event
     bool is_cut_short = event->said.type != UCSD_MARK_END;
     bool is_known = false;
 
-    UCSD_FOR_EACH (ucsd_detail_entry_t, process, &job->processes) {
+    UCSD_FOR_EACH (ucsd_record_t, process, &job->processes) {
         bool is_same_kind = process->kind == kind_of(&event->said);
 
-        if (process->pid == event->identity.pid && process->rank == event->identity.rank &&
-            (is_same_kind || is_cut_short)) {
+        if (process->identity.pid == event->identity.pid &&
+            process->identity.rank == event->identity.rank && (is_same_kind || is_cut_short)) {
             process->time = event->time;
             is_known = true;
         } else if (is_same_kind && tracked->pid != 0) {

@@ -95,8 +95,8 @@ static bool has_signal_ending(const ucsd_tracked_t *tracked)
 
 static bool has_failed_process(const ucsd_job_t *job)
 {
-    UCSD_FOR_EACH (const ucsd_detail_entry_t, process, &job->processes) {
-        if (!process->is_child) {
+    UCSD_FOR_EACH (const ucsd_record_t, process, &job->processes) {
+        if (!ucsd_record_is_child(process)) {
             return true;
         }
     }
@@ -117,7 +117,7 @@ static bool is_outdated(const ucsd_tracked_t *tracked, ucsd_job_t *job)
         bool is_known = holder->identity.rank >= job->rank_count ||
                         job->ranks[holder->identity.rank].group == NULL;
 
-        UCSD_FOR_EACH (ucsd_detail_entry_t, process, &job->processes) {
+        UCSD_FOR_EACH (ucsd_record_t, process, &job->processes) {
             is_known |= ucsd_rank_set_has(&process->alike, holder->identity.rank);
         }
         if (!is_known) {
@@ -177,12 +177,14 @@ static void await_message(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd
 static void add_silent_holders(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked,
                                const ucsd_job_t *job)
 {
-    UCSD_FOR_EACH (const ucsd_detail_entry_t, process, &job->processes) {
+    UCSD_FOR_EACH (const ucsd_record_t, process, &job->processes) {
         ucsd_event_t *holder = UCSD_NEW(&inquiry->arena, ucsd_event_t);
 
-        holder->identity = (ucsd_identity_t){.pid = process->pid, .rank = process->rank};
+        holder->identity =
+            (ucsd_identity_t){.pid = process->identity.pid, .rank = process->identity.rank};
         holder->said.hold = inquiry->run->config->hold_timeout;
-        snprintf(holder->identity.host, sizeof(holder->identity.host), "%s", process->host ?: "");
+        snprintf(holder->identity.host, sizeof(holder->identity.host), "%s",
+                 process->identity.host);
         ucsd_list_add(&tracked->holders, &inquiry->arena, holder);
     }
 }

@@ -142,8 +142,8 @@ static void see_saved_records(ucsd_inquiry_t *inquiry, ucsd_arena_t *arena)
 
             ucsd_job_init(&job, inquiry->run->config);
             ucsd_inquiry_add_saved(inquiry, ucsd_strf(arena, "%d", tracked->pid), &job);
-            UCSD_FOR_EACH (const ucsd_detail_entry_t, process, &job.processes) {
-                tracked->has_silent_holder |= !process->is_child;
+            UCSD_FOR_EACH (const ucsd_record_t, process, &job.processes) {
+                tracked->has_silent_holder |= !ucsd_record_is_child(process);
             }
         }
     }

@@ -5,28 +5,35 @@
 #include "capture/proc.h"
 #include "capture/role.h"
 #include "launch/running.h"
-#include "model/add.h"
-#include "model/json_trace.h"
+#include "model/json.h"
+#include "model/merge.h"
 #include "protocol/asks.h"
 #include "protocol/environment.h"
 #include "remote/remote.h"
 #include "signal/spawn.h"
 #include "util/files.h"
 
-#define POLL_INTERVAL  20
-#define BUSY_ATTEMPTS  10 /* another collector holds a rank for some milliseconds */
-#define OFFER_SIZE_MAX ((size_t)64 << 20)
+#define POLL_INTERVAL   20
+#define BUSY_ATTEMPTS   10 /* another collector holds a rank for some milliseconds */
+#define OFFER_PATH_SIZE 64
+#define OFFER_SIZE_MAX  ((size_t)64 << 20)
+
+static ucsd_list_t list_processes(const ucsd_node_t *node, ucsd_arena_t *arena)
+{
+    ucsd_list_t all = ucsd_process_list(arena, node->user);
+    ucsd_list_t owned = {0};
+
+    UCSD_FOR_EACH (const ucsd_process_t, process, &all) {
+        if (ucsd_job_owns(node->kind, node->key, process, arena)) {
+            ucsd_list_add(&owned, arena, process);
+        }
+    }
+    return owned;
+}
 
 static void survey(ucsd_node_t *node)
 {
-    ucsd_list_t all = ucsd_process_list(node->arena, node->user);
-
-    node->processes = (ucsd_list_t){0};
-    UCSD_FOR_EACH (const ucsd_process_t, process, &all) {
-        if (ucsd_job_owns(node->kind, node->key, process, node->arena)) {
-            ucsd_list_add(&node->processes, node->arena, process);
-        }
-    }
+    node->processes = list_processes(node, node->arena);
 }
 
 /* Without a launcher, all that `run` has started has its token, and only MPI makes a rank. */
@@ -55,33 +62,54 @@ static pid_t subject_of(const ucsd_process_t *process)
     return subject;
 }
 
-static const char *offer_path(const ucsd_node_t *node, const ucsd_process_t *reporter)
+static const char *offer_path(const ucsd_process_t *reporter, char path[OFFER_PATH_SIZE])
 {
-    return ucsd_strf(node->arena, "/proc/%d/fd/%d", reporter->identity.pid, UCSD_FD_OFFER);
+    snprintf(path, OFFER_PATH_SIZE, "/proc/%d/fd/%d", reporter->identity.pid, UCSD_FD_OFFER);
+    return path;
 }
 
-static bool has_offer(const ucsd_node_t *node, const ucsd_process_t *process)
+static bool has_offer(const ucsd_process_t *process)
 {
-    return subject_of(process) != 0 && access(offer_path(node, process), R_OK) == 0;
+    char path[OFFER_PATH_SIZE];
+
+    return subject_of(process) != 0 && access(offer_path(process, path), R_OK) == 0;
 }
 
-static bool take_offer(const ucsd_node_t *node, const ucsd_process_t *reporter, ucsd_job_t *job)
+static bool take_offer(const ucsd_process_t *reporter, ucsd_job_t *job)
 {
     UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+    char path[OFFER_PATH_SIZE];
     size_t size;
-    const char *text = ucsd_file_read(&arena, offer_path(node, reporter), OFFER_SIZE_MAX, &size);
+    const char *text = ucsd_file_read(&arena, offer_path(reporter, path), OFFER_SIZE_MAX, &size);
 
     return text != NULL && ucsd_job_add_text(job, text, size) == NULL;
 }
 
-static bool is_reporting(const ucsd_node_t *node)
+static bool is_alive(const ucsd_process_t *process)
 {
-    UCSD_FOR_EACH (const ucsd_process_t, process, &node->processes) {
-        if (subject_of(process) != 0 && !has_offer(node, process)) {
-            return true;
+    char state = ucsd_process_state(process->identity.pid, NULL);
+
+    return state != 0 && state != 'Z';
+}
+
+/* Only the reporters are polled, since listing a node's processes reads all their environments. */
+static void wait_for_reporters(const ucsd_node_t *node)
+{
+    ucsd_time_t deadline = ucsd_deadline(node->patience);
+
+    for (bool has_waited = true; has_waited && ucsd_now() < deadline;) {
+        UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+        ucsd_list_t processes = list_processes(node, &arena);
+
+        has_waited = false;
+        UCSD_FOR_EACH (const ucsd_process_t, process, &processes) {
+            while (subject_of(process) != 0 && !has_offer(process) && is_alive(process) &&
+                   ucsd_now() < deadline) {
+                ucsd_pause(POLL_INTERVAL);
+                has_waited = true;
+            }
         }
     }
-    return false;
 }
 
 static bool ask(const ucsd_node_t *node, pid_t pid, pid_t tid, ucsd_ask_t what)
@@ -137,13 +165,15 @@ static void take_snapshots(ucsd_node_t *node, ucsd_job_t *job, const ucsd_list_t
     ucsd_time_t deadline = ucsd_deadline(node->patience);
 
     for (size_t left = asked->count; left > 0 && ucsd_now() < deadline; ucsd_pause(POLL_INTERVAL)) {
-        survey(node);
-        UCSD_FOR_EACH (const ucsd_process_t, process, &node->processes) {
-            pid_t subject = has_offer(node, process) ? subject_of(process) : 0;
+        UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+        ucsd_list_t processes = list_processes(node, &arena);
+
+        UCSD_FOR_EACH (const ucsd_process_t, process, &processes) {
+            pid_t subject = has_offer(process) ? subject_of(process) : 0;
 
             UCSD_FOR_EACH (const ucsd_process_t, rank, asked) {
                 if (rank->identity.pid == subject && !is_read(job, rank) &&
-                    take_offer(node, process, job)) {
+                    take_offer(process, job)) {
                     kill(process->identity.pid, UCSD_RELEASE_SIGNAL);
                     left--;
                 }
@@ -176,15 +206,13 @@ static void add_stalled_sockets(const ucsd_node_t *node, ucsd_job_t *job, const 
 
 void ucsd_node_read(ucsd_node_t *node, ucsd_job_t *job)
 {
-    ucsd_time_t deadline = ucsd_deadline(node->patience);
     ucsd_list_t asked = {0};
 
-    for (survey(node); is_reporting(node) && ucsd_now() < deadline; survey(node)) {
-        ucsd_pause(POLL_INTERVAL + (ucsd_time_t)node->processes.count);
-    }
+    wait_for_reporters(node);
+    survey(node);
     UCSD_FOR_EACH (const ucsd_process_t, process, &node->processes) {
-        if (has_offer(node, process)) {
-            take_offer(node, process, job);
+        if (has_offer(process)) {
+            take_offer(process, job);
         }
     }
 
@@ -211,7 +239,7 @@ void ucsd_node_release(ucsd_node_t *node, pid_t pid)
 {
     survey(node);
     UCSD_FOR_EACH (const ucsd_process_t, process, &node->processes) {
-        if (has_offer(node, process) && (pid == 0 || subject_of(process) == pid)) {
+        if (has_offer(process) && (pid == 0 || subject_of(process) == pid)) {
             kill(process->identity.pid, UCSD_RELEASE_SIGNAL);
         }
     }
@@ -235,13 +263,13 @@ ucsd_time_t ucsd_node_probe(ucsd_node_t *node, ucsd_ask_t answer)
     return least;
 }
 
-json_t *ucsd_node_name(ucsd_node_t *node, const ucsd_config_t *config,
-                       const ucsd_module_record_t *module, const char *offsets)
+void ucsd_node_name(ucsd_node_t *node, const ucsd_config_t *config,
+                    const ucsd_module_record_t *module, const char *offsets, FILE *answer)
 {
     UCSD_AUTO(ucsd_resolver_release)
     ucsd_resolver_t resolver = {.config = config, .executable = -1};
     ucsd_list_t words = ucsd_list_split(offsets, node->arena, ",");
-    json_t *sites = json_array();
+    ucsd_list_t sites = {0};
 
     /* A program that has been deleted or rebuilt is still open to its ranks. */
     survey(node);
@@ -257,9 +285,10 @@ json_t *ucsd_node_name(ucsd_node_t *node, const ucsd_config_t *config,
             ucsd_resolve_again(&resolver, &(ucsd_trace_t){&frame, 1, UCSD_STEP_END});
 
         if (site.count > 0 && site.frames->module->has_file) {
-            json_array_append_new(sites, ucsd_trace_to_json(json_object(), &site));
+            ucsd_list_add(&sites, node->arena,
+                          ucsd_checked(ucsd_arena_copy(node->arena, &site, sizeof(site))));
         }
     }
     ucsd_close(resolver.executable);
-    return sites;
+    ucsd_traces_write(&sites, answer);
 }

@@ -3,7 +3,7 @@
 #define UCSD_JOB_NODE_H
 
 #include "capture/processes.h"
-#include "model/job.h"
+#include "model/json.h"
 #include "protocol/asks.h"
 
 /** A collector sends this to a reporter once its record is no longer needed. */
@@ -31,8 +31,8 @@ void ucsd_node_release(ucsd_node_t *node, pid_t pid);
  */
 ucsd_time_t ucsd_node_probe(ucsd_node_t *node, ucsd_ask_t answer);
 
-/** The named frames at each of @a offsets, "13a4,1611"; empty if the module is not here. */
-json_t *ucsd_node_name(ucsd_node_t *node, const ucsd_config_t *config,
-                       const ucsd_module_record_t *module, const char *offsets);
+/** Write the named frames at each of @a offsets, "13a4,1611"; none if the module is not here. */
+void ucsd_node_name(ucsd_node_t *node, const ucsd_config_t *config,
+                    const ucsd_module_record_t *module, const char *offsets, FILE *answer);
 
 #endif

@@ -3,8 +3,7 @@
 #include "analyze/conclude.h"
 #include "capture/probes/sockets.h"
 #include "launch/hosts.h"
-#include "model/add.h"
-#include "model/json_trace.h"
+#include "model/json.h"
 #include "model/trace.h"
 #include "protocol/asks.h"
 
@@ -132,17 +131,12 @@ void ucsd_survey_sample(ucsd_survey_t *survey, ucsd_job_t *job, ucsd_time_t gap)
 static bool take_names(const char *answer, size_t size, void *arg)
 {
     ucsd_job_t *job = arg;
-    json_t *sites = json_loadb(answer, size, 0, NULL);
-    size_t count = json_array_size(sites);
+    ucsd_list_t sites = ucsd_traces_read(answer, size, &job->arena);
 
-    for (size_t i = 0; i < count; i++) {
-        ucsd_trace_t site = ucsd_trace_from_json(json_array_get(sites, i), &job->arena);
-
-        site = ucsd_job_keep_trace(job, &site);
-        ucsd_resolver_learn(&job->resolver, &site);
+    UCSD_FOR_EACH (const ucsd_trace_t, site, &sites) {
+        ucsd_resolver_learn(&job->resolver, site);
     }
-    json_decref(sites);
-    return count > 0;
+    return sites.count > 0;
 }
 
 typedef struct {

@@ -1,31 +1,37 @@
 libtools_la_SOURCES += \
-	%D%/add.c \
-	%D%/add.h \
-	%D%/add_details.c \
-	%D%/add_mpi.c \
 	%D%/binding.h \
 	%D%/fold.c \
 	%D%/fold.h \
 	%D%/job.c \
 	%D%/job.h \
-	%D%/json.c \
 	%D%/json.h \
-	%D%/json_check.c \
 	%D%/json_mpi.c \
 	%D%/json_mpi.h \
+	%D%/json_process.c \
+	%D%/json_process.h \
+	%D%/json_read.c \
 	%D%/json_trace.c \
 	%D%/json_trace.h \
 	%D%/json_value.c \
 	%D%/json_value.h \
 	%D%/json_write.c \
-	%D%/json_write.h \
+	%D%/kinds.c \
+	%D%/kinds.h \
+	%D%/libraries.c \
+	%D%/libraries.h \
 	%D%/load.c \
 	%D%/load.h \
+	%D%/merge.c \
+	%D%/merge.h \
+	%D%/merge_mpi.c \
 	%D%/record.c \
 	%D%/record.h \
+	%D%/resolver.c \
+	%D%/resolver.h \
 	%D%/save.c \
 	%D%/save.h \
 	%D%/trace.c \
 	%D%/trace.h \
+	%D%/trace_hash.c \
 	%D%/waits.c \
 	%D%/waits.h

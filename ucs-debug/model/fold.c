@@ -15,7 +15,7 @@ static const char *call_in(const char *function)
 static bool is_mpi(const ucsd_frame_t *frame)
 {
     /* An MPI that is linked in is known by its profiling names, which no program defines. */
-    return frame->is_folded || ucsd_module_is_mpi(frame->module) ||
+    return frame->is_folded || ucsd_module_is(frame->module, UCSD_LIBRARY_OF_MPI) ||
            (frame->function != NULL && ucsd_starts_with(frame->function, "PMPI_"));
 }
 
@@ -30,7 +30,7 @@ static size_t find_entry(const ucsd_trace_t *trace)
         if (entry == trace->count) {
             entry = is_mpi(frame) ? i : entry;
         } else if (entry + 1 < trace->count && !is_mpi(frame) &&
-                   ucsd_module_is_mpi(trace->frames[entry].module) &&
+                   ucsd_module_is(trace->frames[entry].module, UCSD_LIBRARY_OF_MPI) &&
                    ucsd_module_is_users(frame->module) &&
                    strcmp(ucsd_module_identity(frame->module),
                           ucsd_module_identity(trace->frames[entry + 1].module)) == 0) {

@@ -2,6 +2,7 @@
 
 #include "model/trace.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -18,17 +19,24 @@ static size_t ranks_bytes(int count)
 void ucsd_job_init(ucsd_job_t *job, const ucsd_config_t *config)
 {
     *job = (ucsd_job_t){.resolver = {.config = config, .executable = -1},
-                        .folds = config->report_detail != UCSD_DETAIL_FULL};
+                        .folds = config->report_detail != UCSD_DETAIL_FULL,
+                        .keeps_threads = config->report_detail == UCSD_DETAIL_FULL};
 }
 
 void ucsd_job_release(ucsd_job_t *job)
 {
-    UCSD_FOR_EACH (ucsd_detail_entry_t, process, &job->processes) {
-        json_decref(process->details);
+    UCSD_FOR_EACH (ucsd_record_t, process, &job->processes) {
+        ucsd_record_release(process);
     }
     ucsd_pages_free(job->ranks, ranks_bytes(job->rank_count));
     ucsd_resolver_release(&job->resolver);
+    ucsd_arena_release(&job->scratch);
     ucsd_arena_release(&job->arena);
+}
+
+int ucsd_job_rank_limit(const ucsd_job_t *job)
+{
+    return job->size > 0 && !job->is_selection ? job->size : UCSD_RANKS_MAX;
 }
 
 const char *ucsd_job_text(ucsd_job_t *job, const char *text)
@@ -75,7 +83,7 @@ ucsd_note_t *ucsd_job_note(ucsd_job_t *job, const char *format, ...)
     va_list args;
 
     va_start(args, format);
-    ucsd_vformat(text, sizeof(text), format, args);
+    vsnprintf(text, sizeof(text), format, args);
     va_end(args);
 
     void **slot = ucsd_table_named_slot(&job->index.notes, &job->arena, text);
@@ -86,6 +94,13 @@ ucsd_note_t *ucsd_job_note(ucsd_job_t *job, const char *format, ...)
         ucsd_list_add(&job->notes, &job->arena, note);
     }
     return *slot;
+}
+
+void **ucsd_job_group_slot(ucsd_job_t *job, const ucsd_list_t *groups, const ucsd_trace_t *trace)
+{
+    const uint64_t key[] = {groups == &job->groups, ucsd_trace_hash(trace)};
+
+    return ucsd_table_slot(&job->index.groups, &job->arena, key, sizeof(key));
 }
 
 ucsd_link_t *ucsd_job_link(ucsd_job_t *job, int rank, const char *peer)

@@ -5,8 +5,7 @@
 #ifndef UCSD_MODEL_JOB_H
 #define UCSD_MODEL_JOB_H
 
-#include "model/json_value.h"
-#include "symbols/resolver.h"
+#include "model/resolver.h"
 
 typedef struct {
     const char *name;
@@ -58,21 +57,6 @@ typedef struct {
     ucsd_rank_set_t ranks;
 } ucsd_members_t;
 
-/** A process whose details are kept: one that failed, or one that the user named. */
-typedef struct {
-    json_t *details;    /* its entry in "processes" */
-    ucsd_list_t traces; /* ucsd_trace_t, for the "stacks" of that */
-    int rank;
-    const char *host;
-    pid_t pid;
-    double time;
-    bool is_child;
-    ucsd_verdict_kind_t kind;
-    ucsd_cause_t cause;    /* its text is the reason, whether or not it has a name */
-    uint64_t signature;    /* the same for those that failed alike */
-    ucsd_rank_set_t alike; /* its rank, and such ranks whose details were not kept */
-} ucsd_detail_entry_t;
-
 /** One build of a program or library, and who has loaded it. */
 typedef struct {
     const char *path;
@@ -113,13 +97,16 @@ typedef struct {
     ucsd_rank_set_t ranks;
     const char *cause;
     const char *summary;
-    ucsd_list_t details; /* lines of evidence and advice */
+    ucsd_list_t details;    /* lines of evidence and advice */
+    ucsd_record_t *culprit; /* the process whose failure the summary tells, or NULL */
 } ucsd_verdict_t;
 
 typedef struct {
-    ucsd_arena_t arena; /* holds all but the ranks and the JSON */
+    ucsd_arena_t arena;   /* holds all but the ranks, and what its records own */
+    ucsd_arena_t scratch; /* empty between two steps of merging */
     ucsd_resolver_t resolver;
     bool folds;         /* stacks end where they enter MPI */
+    bool keeps_threads; /* the stacks of all threads, not only of each rank's first */
     bool keeps_healthy; /* the details of processes that did not fail */
     bool is_selection; /* processes that the user named: none is left out, and no rank is missing */
     bool is_from_log;  /* its frames are named already, and only failing ranks are to be expected */
@@ -134,8 +121,10 @@ typedef struct {
     int rank_count;
     int located_count; /* of those that have a host */
 
-    ucsd_list_t hosts, groups, waiters, processes, links, endings, notes;
-    ucsd_list_t builds;      /* each item is a ucsd_list_t: the ucsd_build_t of one file name */
+    ucsd_list_t hosts, groups, waiters, links, endings, notes;
+    ucsd_list_t other_threads; /* ucsd_group_t: the ranks that have a further thread at one stack */
+    ucsd_list_t processes;     /* ucsd_record_t: those that failed, or that the user named */
+    ucsd_list_t builds;        /* each item is a ucsd_list_t: the ucsd_build_t of one file name */
     ucsd_list_t memberships; /* each item is a ucsd_list_t: the ucsd_members_t of a communicator */
     struct {
         ucsd_table_t texts, modules, hosts, groups, waiters, processes, signatures, links, notes;
@@ -156,6 +145,9 @@ typedef struct {
 void ucsd_job_init(ucsd_job_t *job, const ucsd_config_t *config);
 void ucsd_job_release(ucsd_job_t *job);
 
+/** Every rank of this job is below that. */
+int ucsd_job_rank_limit(const ucsd_job_t *job);
+
 /** One lasting copy for all equal texts; NULL for NULL. */
 const char *ucsd_job_text(ucsd_job_t *job, const char *text);
 
@@ -163,6 +155,9 @@ const char *ucsd_job_text(ucsd_job_t *job, const char *text);
 ucsd_rank_t *ucsd_job_rank(ucsd_job_t *job, int rank);
 ucsd_host_t *ucsd_job_host(ucsd_job_t *job, const char *name);
 ucsd_note_t *ucsd_job_note(ucsd_job_t *job, const char *format, ...) UCSD_PRINTF(2);
+
+/** The place for the one group in @a groups, a list of this job, whose stack is like @a trace. */
+void **ucsd_job_group_slot(ucsd_job_t *job, const ucsd_list_t *groups, const ucsd_trace_t *trace);
 
 /** From the host of @a rank to the address @a peer. */
 ucsd_link_t *ucsd_job_link(ucsd_job_t *job, int rank, const char *peer);

@@ -134,26 +134,14 @@ static bool parse_numbers(const char **text_p, size_t count, uint64_t *numbers)
     return true;
 }
 
-int ucsd_progress_from_json(const json_t *text, ucsd_progress_t *progress)
-{
-    const char *at = json_string_value(text) ?: "";
-    uint64_t fields[3];
-
-    if (!parse_numbers(&at, UCSD_COUNT(fields), fields) || fields[0] >= UCSD_RANKS_MAX) {
-        return -1;
-    }
-    *progress = (ucsd_progress_t){.completed = fields[1], .polls = fields[2]};
-    return (int)fields[0];
-}
-
 static int selector_from_number(uint64_t number)
 {
     return number <= INT32_MAX ? (int)number - SELECTOR_BIAS : UCSD_NO_PEER;
 }
 
-void ucsd_channels_from_json(const json_t *text, ucsd_arena_t *arena, ucsd_progress_t *progress)
+static void read_channels(const char *text, ucsd_arena_t *arena, ucsd_progress_t *progress)
 {
-    const char *at = strchr(json_string_value(text) ?: "", ';');
+    const char *at = strchr(text, ';');
     uint64_t fields[7];
     uint64_t comm = 0;
     size_t count = 0;
@@ -184,20 +172,41 @@ void ucsd_channels_from_json(const json_t *text, ucsd_arena_t *arena, ucsd_progr
     }
 }
 
-json_t *ucsd_mpi_to_json(const ucsd_mpi_view_t *view, const ucsd_wait_t *wait, int rank)
+int ucsd_progress_from_json(const json_t *text, ucsd_arena_t *arena, ucsd_progress_t *progress)
 {
-    json_t *waits = json_array();
-    json_t *memberships = json_array();
+    const char *at = json_string_value(text) ?: "";
+    uint64_t fields[3];
 
-    if (wait != NULL) {
-        json_array_append_new(waits, ucsd_wait_to_json(wait, json_sprintf("%d", rank)));
+    if (!parse_numbers(&at, UCSD_COUNT(fields), fields) || fields[0] >= UCSD_RANKS_MAX) {
+        return -1;
     }
-    UCSD_FOR_EACH (const ucsd_membership_t, membership, &view->memberships) {
-        json_array_append_new(memberships,
-                              ucsd_membership_to_json(membership, json_sprintf("%d", rank)));
+    *progress = (ucsd_progress_t){.completed = fields[1], .polls = fields[2]};
+    read_channels(at, arena, progress);
+    return (int)fields[0];
+}
+
+/* A thread's current call was saved in words, which stand for a call without operations. */
+const ucsd_mpi_view_t *ucsd_mpi_threads_from_json(const json_t *array, ucsd_arena_t *arena)
+{
+    if (!json_is_array(array)) {
+        return NULL;
     }
-    return json_pack("{sosos[o]}", "waits", waits, "communicators", memberships, "progress",
-                     ucsd_progress_to_json(&view->progress, rank));
+
+    ucsd_mpi_view_t *view = UCSD_NEW(arena, ucsd_mpi_view_t);
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const json_t *item = json_array_get(array, i);
+        const char *current = ucsd_json_keep_text(item, "current", arena);
+        ucsd_mpi_thread_view_t *thread = UCSD_NEW(arena, ucsd_mpi_thread_view_t);
+
+        thread->tid = ucsd_json_get_int(item, "tid", 0);
+        thread->recent = ucsd_json_get_texts(item, "recent", arena);
+        if (current != NULL) {
+            thread->wait = UCSD_NEW(arena, ucsd_wait_t);
+            thread->wait->call = current;
+        }
+        ucsd_list_add(&view->threads, arena, thread);
+    }
+    return view;
 }
 
 json_t *ucsd_mpi_threads_to_json(const ucsd_mpi_view_t *view)

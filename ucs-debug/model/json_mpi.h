@@ -15,14 +15,11 @@ json_t *ucsd_progress_to_json(const ucsd_progress_t *progress, int rank);
 ucsd_wait_t ucsd_wait_from_json(const json_t *object, ucsd_arena_t *arena);
 ucsd_membership_t ucsd_membership_from_json(const json_t *object);
 
-/** Returns the rank, or -1. The second call adds the channels and the gaps from the same text. */
-int ucsd_progress_from_json(const json_t *text, ucsd_progress_t *progress);
-void ucsd_channels_from_json(const json_t *text, ucsd_arena_t *arena, ucsd_progress_t *progress);
-
-/** The "mpi" of a record of one rank. @a wait may be NULL. */
-json_t *ucsd_mpi_to_json(const ucsd_mpi_view_t *view, const ucsd_wait_t *wait, int rank);
+/** Returns the rank, or -1. */
+int ucsd_progress_from_json(const json_t *text, ucsd_arena_t *arena, ucsd_progress_t *progress);
 
 /** The "mpi_threads" of a process. @a view may be NULL. */
 json_t *ucsd_mpi_threads_to_json(const ucsd_mpi_view_t *view);
+const ucsd_mpi_view_t *ucsd_mpi_threads_from_json(const json_t *array, ucsd_arena_t *arena);
 
 #endif

@@ -1,61 +1,120 @@
-#include "model/json.h"
+#include "model/json_process.h"
 
 #include "model/json_mpi.h"
 #include "model/json_trace.h"
-#include "model/trace.h"
 
-static json_t *registers_json(const ucsd_regs_t *regs)
+/* As ucsd_json_get_text(), for a member of a record that is an array of characters. */
+#define GET_INTO(buffer, object, key)                                                              \
+    snprintf(buffer, sizeof(buffer), "%s", ucsd_json_get_text(object, key) ?: "")
+
+static json_t *registers_to_json(const ucsd_regs_t *regs)
 {
-    json_t *object = regs->known != 0 ? json_object() : json_null();
+    if (regs->known == 0) {
+        return json_null();
+    }
 
-    for (unsigned reg = 0; reg < UCSD_REG_COUNT && regs->known != 0; reg++) {
-        json_object_set_new(object, ucsd_arch_register_name(reg), ucsd_json_hex(regs->value[reg]));
+    json_t *object = json_object();
+    for (unsigned reg = 0; reg < UCSD_REG_COUNT; reg++) {
+        if ((regs->known & UCSD_BIT(reg)) != 0) {
+            json_object_set_new(object, ucsd_arch_register_name(reg),
+                                ucsd_json_hex(regs->value[reg]));
+        }
     }
     return object;
 }
 
-static json_t *stacks_json(const ucsd_record_t *record)
+static void registers_from_json(const json_t *object, ucsd_regs_t *regs)
 {
+    for (unsigned reg = 0; reg < UCSD_REG_COUNT; reg++) {
+        if (ucsd_json_get_text(object, ucsd_arch_register_name(reg)) != NULL) {
+            regs->value[reg] = ucsd_json_get_hex(object, ucsd_arch_register_name(reg));
+            regs->known |= UCSD_BIT(reg);
+        }
+    }
+}
+
+static json_t *stacks_to_json(ucsd_record_t *record)
+{
+    ucsd_list_t sets = ucsd_record_thread_sets(record, &record->arena);
     json_t *stacks = json_array();
 
-    for (size_t first = 0; first < record->threads.count; first++) {
-        const ucsd_trace_t *trace = &ucsd_record_thread(record, first)->trace;
-        if (!ucsd_thread_leads_group(record, first)) {
-            continue;
-        }
-
+    UCSD_FOR_EACH (const ucsd_list_t, set, &sets) {
+        const ucsd_thread_record_t *first = set->items[0];
         json_t *threads = json_array();
-        for (size_t i = first; i < record->threads.count; i++) {
-            const ucsd_thread_record_t *thread = ucsd_record_thread(record, i);
-            if (ucsd_trace_equal(&thread->trace, trace)) {
-                json_array_append_new(threads, json_pack("{siso}", "tid", thread->tid, "name",
-                                                         ucsd_json_text(thread->name)));
-            }
+
+        UCSD_FOR_EACH (const ucsd_thread_record_t, thread, set) {
+            json_array_append_new(threads, json_pack("{siso}", "tid", thread->tid, "name",
+                                                     ucsd_json_text(thread->name)));
         }
-        json_array_append_new(stacks,
-                              ucsd_trace_to_json(json_pack("{so}", "threads", threads), trace));
+        json_array_append_new(
+            stacks, ucsd_trace_to_json(json_pack("{so}", "threads", threads), &first->trace));
     }
     return stacks;
 }
 
-static json_t *signal_json(const siginfo_t *info)
+static void stacks_from_json(const json_t *object, ucsd_record_t *record)
+{
+    UCSD_JSON_FOR_EACH (stack, object, "stacks") {
+        ucsd_trace_t trace = ucsd_trace_from_json(stack, &record->arena);
+        const json_t *threads = json_object_get(stack, "threads");
+
+        for (size_t i = 0; i < UCSD_MAX(json_array_size(threads), 1U); i++) {
+            const json_t *item = json_array_get(threads, i);
+            ucsd_thread_record_t *thread =
+                ucsd_record_add_thread(record, ucsd_json_get_int(item, "tid", 0), trace);
+
+            thread->name = ucsd_json_keep_text(item, "name", &record->arena);
+        }
+    }
+    if (record->threads.count == 0) {
+        ucsd_record_add_thread(record, record->identity.pid, (ucsd_trace_t){0});
+    }
+    registers_from_json(json_object_get(object, "registers"), &ucsd_record_thread(record, 0)->regs);
+}
+
+static json_t *signal_to_json(const siginfo_t *info)
 {
     if (info == NULL) {
         return json_null();
     }
-    if (info->si_code == UCSD_SI_UNKNOWN) {
-        return json_pack("{siso}", "number", info->si_signo, "name",
-                         ucsd_json_text(ucsd_signal_name(info->si_signo)));
+
+    json_t *object =
+        json_pack("{sisoso}", "number", info->si_signo, "name",
+                  ucsd_json_text(ucsd_signal_name(info->si_signo)), "address",
+                  ucsd_knows_address(info) ? ucsd_json_hex((uint64_t)info->si_addr) : json_null());
+    if (info->si_code != UCSD_SI_UNKNOWN && info->si_code != UCSD_SI_ADDRESS_ONLY) {
+        json_object_set_new(object, "code", json_integer(info->si_code));
+        json_object_set_new(object, "reason", json_string(ucsd_signal_reason(info)));
+        json_object_set_new(object, "sender",
+                            ucsd_json_nonzero(ucsd_signal_was_sent(info) ? info->si_pid : 0));
     }
-    return json_pack("{sisosisssoso}", "number", info->si_signo, "name",
-                     ucsd_json_text(ucsd_signal_name(info->si_signo)), "code", info->si_code,
-                     "reason", ucsd_signal_reason(info), "address",
-                     ucsd_signal_has_address(info) ? ucsd_json_hex((uint64_t)info->si_addr)
-                                                   : json_null(),
-                     "sender", ucsd_json_nonzero(ucsd_signal_was_sent(info) ? info->si_pid : 0));
+    return object;
 }
 
-static json_t *endpoint_json(const ucsd_endpoint_t *endpoint)
+static const siginfo_t *signal_from_json(const json_t *object, ucsd_arena_t *arena)
+{
+    if (!json_is_object(object)) {
+        return NULL;
+    }
+
+    const json_t *code = json_object_get(object, "code");
+    siginfo_t *info = UCSD_NEW(arena, siginfo_t);
+    info->si_signo = ucsd_json_get_int(object, "number", 0) % (UCSD_SIGNAL_MAX + 1);
+    if (json_is_integer(code)) {
+        info->si_code = (int)json_integer_value(code);
+    } else {
+        info->si_code =
+            ucsd_json_get_text(object, "address") != NULL ? UCSD_SI_ADDRESS_ONLY : UCSD_SI_UNKNOWN;
+    }
+    if (ucsd_signal_was_sent(info)) {
+        info->si_pid = ucsd_json_get_int(object, "sender", 0);
+    } else {
+        info->si_addr = (void *)ucsd_json_get_hex(object, "address");
+    }
+    return info;
+}
+
+static json_t *endpoint_to_json(const ucsd_endpoint_t *endpoint)
 {
     if (endpoint == NULL) {
         return json_null();
@@ -65,7 +124,21 @@ static json_t *endpoint_json(const ucsd_endpoint_t *endpoint)
                      "peer", ucsd_json_text(endpoint->peer));
 }
 
-static json_t *binding_json(ucsd_binding_t *binding)
+static const ucsd_endpoint_t *endpoint_from_json(const json_t *object, ucsd_arena_t *arena)
+{
+    if (!json_is_object(object)) {
+        return NULL;
+    }
+
+    ucsd_endpoint_t *endpoint = UCSD_NEW(arena, ucsd_endpoint_t);
+    GET_INTO(endpoint->transport, object, "transport");
+    GET_INTO(endpoint->device, object, "device");
+    GET_INTO(endpoint->local, object, "local");
+    GET_INTO(endpoint->peer, object, "peer");
+    return endpoint;
+}
+
+static json_t *binding_to_json(ucsd_binding_t *binding)
 {
     if (binding == NULL) {
         return json_null();
@@ -76,33 +149,74 @@ static json_t *binding_json(ucsd_binding_t *binding)
         ucsd_json_ranks(&binding->numa_nodes), "network_device", ucsd_json_text(binding->device));
 }
 
-json_t *ucsd_failure_to_json(ucsd_verdict_kind_t kind, const ucsd_cause_t *cause)
+static ucsd_binding_t *binding_from_json(const json_t *object, ucsd_arena_t *arena)
 {
-    if (kind == UCSD_VERDICT_NONE) {
-        return json_null();
+    if (!json_is_object(object)) {
+        return NULL;
     }
-    return json_pack("{sssososo}", "kind", ucsd_verdict_names[kind], "cause",
-                     ucsd_json_text(cause->name), "reason", ucsd_json_text(cause->text), "remedy",
-                     ucsd_json_text(cause->remedy));
+
+    ucsd_binding_t *binding = UCSD_NEW(arena, ucsd_binding_t);
+    binding->is_bound = ucsd_json_get_flag(object, "bound");
+    binding->cores = ucsd_json_get_ranks(object, "cores", UCSD_RANKS_MAX, arena);
+    binding->packages = ucsd_json_get_ranks(object, "packages", UCSD_RANKS_MAX, arena);
+    binding->numa_nodes = ucsd_json_get_ranks(object, "numa_nodes", UCSD_RANKS_MAX, arena);
+    binding->device = ucsd_json_keep_text(object, "network_device", arena);
+    return binding;
 }
 
-static json_t *process_json(ucsd_record_t *record)
+static json_t *failure_to_json(ucsd_record_t *record)
 {
-    json_t *object = json_object();
-    ucsd_cause_t cause = {record->cause.name, ucsd_record_reason(record), record->cause.remedy};
+    if (record->kind == UCSD_VERDICT_NONE) {
+        return json_null();
+    }
+    return json_pack("{sssososo}", "kind", ucsd_verdict_kinds[record->kind].name, "cause",
+                     ucsd_json_text(record->cause.name), "reason",
+                     ucsd_json_text(ucsd_record_reason(record)), "remedy",
+                     ucsd_json_text(record->cause.remedy));
+}
+
+static void failure_from_json(const json_t *object, ucsd_record_t *record)
+{
+    record->kind = ucsd_verdict_kind_named(ucsd_json_get_text(object, "kind"));
+    if (record->kind != UCSD_VERDICT_NONE) {
+        record->cause.name = ucsd_json_keep_text(object, "cause", &record->arena);
+        record->cause.text = ucsd_json_keep_text(object, "reason", &record->arena);
+        record->cause.remedy = ucsd_json_keep_text(object, "remedy", &record->arena);
+    }
+}
+
+static json_t *ucx_messages_to_json(const ucsd_record_t *record)
+{
     json_t *messages = json_array();
-    json_t *notes = json_array();
 
     for (size_t i = 0; i < record->ucx_message_count; i++) {
         const ucsd_ucx_message_t *message = &record->ucx_messages[i];
+
         json_array_append_new(messages,
                               json_pack("{ssso}", "level", ucsd_ucx_level_names[message->level],
                                         "text", ucsd_json_text(message->text)));
     }
-    for (size_t i = 0; i < record->notes.count; i++) {
-        json_array_append_new(notes,
-                              ucsd_json_text(*(const char **)ucsd_vector_at(&record->notes, i)));
+    return messages;
+}
+
+static void ucx_messages_from_json(const json_t *array, ucsd_record_t *record)
+{
+    size_t count = UCSD_MIN(json_array_size(array), (size_t)UCSD_UCX_MESSAGES_MAX);
+    ucsd_ucx_message_t *messages = UCSD_NEW_ARRAY(&record->arena, ucsd_ucx_message_t, count);
+
+    for (size_t i = 0; i < count; i++) {
+        const json_t *item = json_array_get(array, i);
+
+        messages[i].level = ucsd_json_get_choice(item, "level", ucsd_ucx_level_names);
+        GET_INTO(messages[i].text, item, "text");
     }
+    record->ucx_messages = messages;
+    record->ucx_message_count = count;
+}
+
+json_t *ucsd_process_to_json(ucsd_record_t *record)
+{
+    json_t *object = json_object();
 
     json_object_set_new(object, "rank", json_integer(record->identity.rank));
     json_object_set_new(object, "host", ucsd_json_text(record->identity.host));
@@ -111,61 +225,41 @@ static json_t *process_json(ucsd_record_t *record)
     json_object_set_new(object, "child_of", ucsd_json_nonzero(record->child_of));
     json_object_set_new(object, "executable", ucsd_json_text(record->executable));
     json_object_set_new(object, "time", record->time > 0 ? json_real(record->time) : json_null());
-    json_object_set_new(object, "failure", ucsd_failure_to_json(record->kind, &cause));
-    json_object_set_new(object, "signal", signal_json(record->signal));
+    json_object_set_new(object, "failure", failure_to_json(record));
+    json_object_set_new(object, "signal", signal_to_json(record->signal));
     json_object_set_new(object, "message", ucsd_json_text(record->message));
-    json_object_set_new(object, "endpoint", endpoint_json(record->endpoint));
-    json_object_set_new(object, "ucx_messages", messages);
-    json_object_set_new(object, "registers", registers_json(&ucsd_record_thread(record, 0)->regs));
-    json_object_set_new(object, "stacks", stacks_json(record));
-    json_object_set_new(object, "binding", binding_json(record->binding));
+    json_object_set_new(object, "endpoint", endpoint_to_json(record->endpoint));
+    json_object_set_new(object, "ucx_messages", ucx_messages_to_json(record));
+    json_object_set_new(object, "registers",
+                        registers_to_json(&ucsd_record_thread(record, 0)->regs));
+    json_object_set_new(object, "stacks", stacks_to_json(record));
+    json_object_set_new(object, "binding", binding_to_json(record->binding));
     json_object_set_new(object, "mpi_threads", ucsd_mpi_threads_to_json(record->mpi));
-    json_object_set_new(object, "notes", notes);
+    json_object_set_new(object, "notes", ucsd_json_texts(&record->notes));
+    if (ucsd_rank_set_size(&record->alike) > 1) {
+        json_object_set_new(object, "alike", ucsd_json_ranks(&record->alike));
+    }
     return object;
 }
 
-static json_t *modules_json(const ucsd_record_t *record)
+void ucsd_process_from_json(const json_t *object, ucsd_record_t *record)
 {
-    json_t *modules = json_array();
+    ucsd_arena_t *arena = &record->arena;
 
-    UCSD_FOR_EACH (const ucsd_module_record_t, module, &record->modules) {
-        json_array_append_new(modules, json_pack("{soso}", "path", ucsd_json_text(module->path),
-                                                 "build_id", ucsd_json_text(module->build_id)));
-    }
-    return modules;
-}
-
-json_t *ucsd_record_to_json(ucsd_record_t *record)
-{
-    const char *rank = ucsd_record_text(record, "%d", record->identity.rank);
-    json_t *host = ucsd_json_text(record->identity.host);
-    json_t *document = json_pack(
-        "{si so so so s{sssssoso} s{ss} ss ss s[o] s[o] so}", "format", UCSD_RECORD_FORMAT, "job",
-        ucsd_json_text(record->job), "size", ucsd_json_nonzero(record->identity.size), "directory",
-        ucsd_json_text(record->directory), "verdict", "kind", ucsd_verdict_names[record->kind],
-        "ranks", record->kind != UCSD_VERDICT_NONE ? rank : "", "cause",
-        ucsd_json_text(record->cause.name), "summary", ucsd_json_text(ucsd_record_summary(record)),
-        "hosts", json_string_value(host) ?: "unknown", rank, "missing", "", "stopped",
-        record->is_stopped ? rank : "", "groups",
-        ucsd_trace_to_json(json_pack("{ss}", "ranks", rank), ucsd_record_trace(record)),
-        "processes", process_json(record), "modules", modules_json(record));
-
-    json_decref(host);
-    if (record->mpi != NULL && record->child_of == 0) {
-        json_object_set_new(document, "mpi",
-                            ucsd_mpi_to_json(record->mpi, record->wait, record->identity.rank));
-    }
-    return document;
-}
-
-bool ucsd_record_write(ucsd_record_t *record, int fd)
-{
-    json_t *document = ucsd_record_to_json(record);
-    char *text = json_dumps(document, JSON_INDENT(1));
-    bool succeeded =
-        text != NULL && ucsd_write_all(fd, text, strlen(text)) && ucsd_write_all(fd, "\n", 1);
-
-    free(text);
-    json_decref(document);
-    return succeeded;
+    record->identity.rank = ucsd_json_get_int(object, "rank", UCSD_RANKS_MAX);
+    GET_INTO(record->identity.host, object, "host");
+    record->identity.pid = ucsd_json_get_int(object, "pid", 0);
+    record->forked_from = ucsd_json_get_int(object, "forked_from", 0);
+    record->child_of = ucsd_json_get_int(object, "child_of", 0);
+    record->executable = ucsd_json_keep_text(object, "executable", arena);
+    record->time = json_number_value(json_object_get(object, "time"));
+    failure_from_json(json_object_get(object, "failure"), record);
+    record->signal = signal_from_json(json_object_get(object, "signal"), arena);
+    record->message = ucsd_json_keep_text(object, "message", arena);
+    record->endpoint = endpoint_from_json(json_object_get(object, "endpoint"), arena);
+    ucx_messages_from_json(json_object_get(object, "ucx_messages"), record);
+    stacks_from_json(object, record);
+    record->binding = binding_from_json(json_object_get(object, "binding"), arena);
+    record->mpi = ucsd_mpi_threads_from_json(json_object_get(object, "mpi_threads"), arena);
+    record->notes = ucsd_json_get_texts(object, "notes", arena);
 }

@@ -1,202 +1,236 @@
-#include "model/add.h"
-
-#include "model/fold.h"
+/* Reading a document straight into a job, so that a large one is never in memory twice. */
 #include "model/json.h"
+#include "model/json_mpi.h"
+#include "model/json_process.h"
 #include "model/json_trace.h"
-#include "model/trace.h"
+#include "model/merge.h"
 
-/* Parsing takes up to 100 bytes for each. A real record of the largest size has fewer. */
+/* Parsing takes up to 100 bytes for each. A real document of the largest size has fewer. */
 #define VALUES_MAX (16 << 20)
 
-static void add_hosts(ucsd_job_t *job, json_t *record, ucsd_arena_t *scratch)
+/* Each inlined call counts, so this is well above what a walk keeps. */
+#define FRAMES_MAX 16384
+
+/* The sum of the sizes of the rank sets that can overlap, each of which is walked. */
+#define MENTIONS_MAX (128 << 20)
+
+typedef struct {
+    ucsd_job_t *job;
+    json_t *document;
+    ucsd_arena_t arena;
+    ucsd_verdict_t verdict;
+} reader_t;
+
+/* Empty if they are absent, or are not ranks of this job. */
+static ucsd_rank_set_t get_ranks(reader_t *reader, const json_t *object, const char *key)
 {
-    json_t *hosts = json_object_get(record, "hosts");
+    return ucsd_json_get_ranks(object, key, ucsd_job_rank_limit(reader->job), &reader->arena);
+}
+
+/* No rank is in two of these sets, which bounds the work that a small file can ask for. */
+static bool count_ranks(reader_t *reader, const json_t *text, int limit, size_t *total_p)
+{
+    ucsd_rank_set_t ranks = {0};
+
+    if (!ucsd_rank_set_parse(&ranks, &reader->arena, json_string_value(text), limit)) {
+        return false;
+    }
+    *total_p += ucsd_rank_set_size(&ranks);
+    return *total_p <= UCSD_RANKS_MAX;
+}
+
+static size_t count_mentions(reader_t *reader, const char *list, const char *key)
+{
+    size_t total = 0;
+
+    UCSD_JSON_FOR_EACH (item, reader->document, list) {
+        ucsd_rank_set_t ranks = ucsd_json_get_ranks(item, key, UCSD_RANKS_MAX, &reader->arena);
+
+        total += ucsd_rank_set_size(&ranks);
+    }
+    return total;
+}
+
+static const char *check_contents(reader_t *reader, int limit)
+{
+    size_t grouped = 0;
+    size_t located = 0;
+    size_t waiting = 0;
+    const char *name;
+    json_t *ranks;
+
+    UCSD_JSON_FOR_EACH (group, reader->document, "groups") {
+        const json_t *frames = json_object_get(group, "frames");
+
+        if (!count_ranks(reader, json_object_get(group, "ranks"), limit, &grouped)) {
+            return "a group's ranks are not ranges within the job's size";
+        }
+        if (!json_is_array(frames) || json_array_size(frames) > FRAMES_MAX) {
+            return "a group has no list of frames, or over 16384 of them";
+        }
+    }
+    json_object_foreach (json_object_get(reader->document, "hosts"), name, ranks) {
+        if (!count_ranks(reader, ranks, limit, &located)) {
+            return "a host's ranks are not ranges within the job's size";
+        }
+    }
+    UCSD_JSON_FOR_EACH (wait, json_object_get(reader->document, "mpi"), "waits") {
+        if (!count_ranks(reader, json_object_get(wait, "ranks"), limit, &waiting)) {
+            return "the ranks of an MPI call are not ranges within the job's size";
+        }
+    }
+
+    size_t mentions = count_mentions(reader, "notes", "ranks") +
+                      count_mentions(reader, "links", "ranks") +
+                      count_mentions(reader, "processes", "alike") +
+                      count_mentions(reader, "other_threads", "ranks");
+    return mentions > MENTIONS_MAX
+               ? "its notes, links and failures name over 134 million ranks in all"
+               : NULL;
+}
+
+static const char *check(reader_t *reader)
+{
+    ucsd_job_t *job = reader->job;
+    uint64_t format = ucsd_json_get_count(reader->document, "format");
+    uint64_t size = ucsd_json_get_count(reader->document, "size");
+
+    if (format > UCSD_RECORD_FORMAT) {
+        return ucsd_strf(&job->arena,
+                         "it has format %lu, and this ucs-debug reads up to %d; use a newer one",
+                         format, UCSD_RECORD_FORMAT);
+    }
+    if (format == 0 || !json_is_array(json_object_get(reader->document, "groups"))) {
+        return "it is not a record of ucs-debug";
+    }
+    return ucsd_job_check_identity(job, ucsd_json_get_text(reader->document, "job"), size)
+               ?: check_contents(reader, size != 0 ? (int)size : ucsd_job_rank_limit(job));
+}
+
+static void read_hosts(reader_t *reader)
+{
+    ucsd_job_t *job = reader->job;
+    json_t *hosts = json_object_get(reader->document, "hosts");
+    json_t *addresses = json_object_get(reader->document, "addresses");
     const char *name;
     json_t *value;
 
-    json_object_foreach(hosts, name, value)
-    {
-        ucsd_rank_set_t ranks = ucsd_job_read_ranks(job, hosts, name, scratch);
+    json_object_foreach (hosts, name, value) {
+        ucsd_rank_set_t ranks = get_ranks(reader, hosts, name);
         ucsd_host_t *host = ucsd_job_host(job, name);
 
         UCSD_FOR_EACH_RANK (rank, &ranks) {
             ucsd_job_locate(job, rank, host);
         }
     }
-    json_object_foreach(json_object_get(record, "addresses"), name, value)
-    {
-        ucsd_host_t *host = ucsd_job_host(job, name);
-
-        host->addresses = (ucsd_list_t){0};
-        UCSD_JSON_FOR_EACH (address, json_object_get(record, "addresses"), name) {
-            ucsd_list_add(&host->addresses, &job->arena,
-                          ucsd_job_text(job, json_string_value(address) ?: ""));
-        }
+    json_object_foreach (addresses, name, value) {
+        ucsd_job_host(job, name)->addresses = ucsd_json_get_texts(addresses, name, &job->arena);
     }
-    UCSD_JSON_FOR_EACH (silent, record, "silent_hosts") {
+    UCSD_JSON_FOR_EACH (silent, reader->document, "silent_hosts") {
         ucsd_job_host(job, json_string_value(silent) ?: "unknown")->is_silent = true;
     }
 }
 
-static bool has_more_names(const ucsd_trace_t *a, const ucsd_trace_t *b)
-{
-    long lead = 0;
-
-    for (size_t i = 0; i < a->count; i++) {
-        lead += (a->frames[i].function != NULL) + ucsd_frame_has_line(&a->frames[i]);
-    }
-    for (size_t i = 0; i < b->count; i++) {
-        lead -= (b->frames[i].function != NULL) + ucsd_frame_has_line(&b->frames[i]);
-    }
-    return lead > 0;
-}
-
-static ucsd_group_t *find_group(ucsd_job_t *job, ucsd_trace_t trace, bool has_crashed,
-                                ucsd_arena_t *scratch)
-{
-    if (job->folds && !has_crashed) {
-        ucsd_trace_fold(&trace, scratch);
-    }
-
-    uint64_t key = ucsd_trace_hash(&trace);
-    void **slot = ucsd_table_slot(&job->index.groups, &job->arena, &key, sizeof(key));
-    if (*slot == NULL) {
-        ucsd_list_add(&job->groups, &job->arena, *slot = UCSD_NEW(&job->arena, ucsd_group_t));
-    }
-
-    ucsd_group_t *group = *slot;
-    if (group->trace.frames == NULL || has_more_names(&trace, &group->trace)) {
-        group->trace = ucsd_job_keep_trace(job, &trace);
-    }
-    group->has_crashed |= has_crashed;
-    return group;
-}
-
 /* The record of a rank's child has that rank's number, but says nothing of where the rank is. */
-static bool is_of_child(const json_t *record)
+static bool is_of_child(const json_t *document)
 {
-    const json_t *processes = json_object_get(record, "processes");
+    const json_t *processes = json_object_get(document, "processes");
     const json_t *process = json_array_get(processes, 0);
 
     return json_array_size(processes) == 1 &&
-           json_array_size(json_object_get(record, "groups")) == 1 &&
-           (ucsd_json_get_int(process, "child_of", 0)
-                ?: ucsd_json_get_int(process, "forked_from", 0)) != 0;
+           json_array_size(json_object_get(document, "groups")) == 1 &&
+           (ucsd_json_get_int(process, "child_of", 0) != 0 ||
+            ucsd_json_get_int(process, "forked_from", 0) != 0);
 }
 
-static void add_groups(ucsd_job_t *job, const json_t *record, ucsd_arena_t *scratch)
+static void read_groups(reader_t *reader)
 {
-    const json_t *verdict = json_object_get(record, "verdict");
-    ucsd_rank_set_t blamed = ucsd_job_read_ranks(job, verdict, "ranks", scratch);
-    bool is_crash = ucsd_json_get_choice(verdict, "kind", ucsd_verdict_names) == UCSD_VERDICT_CRASH;
+    bool lists_modules = json_array_size(json_object_get(reader->document, "modules")) > 0;
 
-    /* Outside MPI every process is rank 0. */
-    bool keeps_all = job->is_selection || job->size == 1;
-
-    UCSD_JSON_FOR_EACH (item, record, "groups") {
-        ucsd_rank_set_t ranks = ucsd_job_read_ranks(job, item, "ranks", scratch);
+    UCSD_JSON_FOR_EACH (item, reader->document, "groups") {
+        ucsd_rank_set_t ranks = get_ranks(reader, item, "ranks");
+        ucsd_trace_t trace = ucsd_trace_from_json(item, &reader->arena);
+        bool is_blamed = ucsd_rank_set_has(&reader->verdict.ranks, ucsd_rank_set_first(&ranks));
         bool has_crashed = ucsd_json_get_flag(item, "crashed") ||
-                           (is_crash && ucsd_rank_set_has(&blamed, ucsd_rank_set_first(&ranks)));
-        ucsd_group_t *group =
-            find_group(job, ucsd_trace_from_json(item, scratch), has_crashed, scratch);
+                           (is_blamed && reader->verdict.kind == UCSD_VERDICT_CRASH);
 
-        UCSD_FOR_EACH_RANK (number, &ranks) {
-            ucsd_rank_t *rank = ucsd_job_rank(job, number);
+        ucsd_job_add_stack(reader->job, &trace, has_crashed, &ranks);
+        if (!lists_modules) {
+            ucsd_job_add_builds_of(reader->job, &trace, &ranks);
+        }
+    }
+    UCSD_JSON_FOR_EACH (item, reader->document, "other_threads") {
+        ucsd_rank_set_t ranks = get_ranks(reader, item, "ranks");
+        ucsd_trace_t trace = ucsd_trace_from_json(item, &reader->arena);
 
-            if (rank->group == NULL || keeps_all) {
-                rank->group = rank->group ?: group;
-                ucsd_rank_set_add(&group->ranks, &job->arena, number);
-            }
+        ucsd_job_add_other_thread(reader->job, &trace, &ranks);
+    }
+}
+
+/* A module names its host, or its ranks, or is of the document's one process. */
+static void read_builds(reader_t *reader)
+{
+    ucsd_job_t *job = reader->job;
+    const json_t *first_group = json_array_get(json_object_get(reader->document, "groups"), 0);
+    ucsd_rank_set_t own = get_ranks(reader, first_group, "ranks");
+
+    UCSD_JSON_FOR_EACH (item, reader->document, "modules") {
+        ucsd_build_t *build = ucsd_job_build(job, ucsd_json_get_text(item, "path"),
+                                             ucsd_json_get_text(item, "build_id"));
+        const char *host = ucsd_json_get_text(item, "host");
+
+        if (build != NULL && host != NULL) {
+            ucsd_rank_set_add(&build->hosts, &job->arena, ucsd_job_host(job, host)->index);
+        } else if (build != NULL) {
+            ucsd_rank_set_t ranks = get_ranks(reader, item, "ranks");
+
+            ucsd_rank_set_add_all(&build->ranks, &job->arena, ranks.count > 0 ? &ranks : &own);
         }
     }
 }
 
-static ucsd_build_t *find_build(ucsd_job_t *job, const char *path, const char *build_id)
+static void read_mpi(reader_t *reader)
 {
-    void **name = ucsd_table_named_slot(&job->index.build_names, &job->arena, ucsd_basename(path));
+    const json_t *mpi = json_object_get(reader->document, "mpi");
 
-    if (*name == NULL) {
-        ucsd_list_add(&job->builds, &job->arena, *name = UCSD_NEW(&job->arena, ucsd_list_t));
+    UCSD_JSON_FOR_EACH (item, mpi, "waits") {
+        ucsd_rank_set_t ranks = get_ranks(reader, item, "ranks");
+        ucsd_wait_t wait = ucsd_wait_from_json(item, &reader->arena);
+
+        ucsd_job_add_wait(reader->job, &wait, &ranks);
     }
+    UCSD_JSON_FOR_EACH (item, mpi, "communicators") {
+        ucsd_rank_set_t ranks = get_ranks(reader, item, "ranks");
+        ucsd_membership_t membership = ucsd_membership_from_json(item);
 
-    const void *key[] = {*name, ucsd_job_text(job, build_id)};
-    void **slot = ucsd_table_slot(&job->index.builds, &job->arena, key, sizeof(key));
-    if (*slot == NULL) {
-        ucsd_build_t *build = *slot = UCSD_NEW(&job->arena, ucsd_build_t);
-
-        build->path = ucsd_job_text(job, path);
-        build->build_id = key[1];
-        ucsd_list_add(*name, &job->arena, build);
+        ucsd_job_add_membership(reader->job, &membership, &ranks);
     }
-    return *slot;
-}
+    UCSD_JSON_FOR_EACH (item, mpi, "progress") {
+        ucsd_progress_t progress;
+        int rank = ucsd_progress_from_json(item, &reader->arena, &progress);
 
-static void add_build(ucsd_job_t *job, const json_t *object, const char *path_key,
-                      const ucsd_rank_set_t *ranks, const ucsd_host_t *host)
-{
-    const char *path = ucsd_json_get_text(object, path_key);
-    const char *build_id = ucsd_json_get_text(object, "build_id");
-
-    if (path != NULL && build_id != NULL && path[0] != '[') {
-        ucsd_build_t *build = find_build(job, path, build_id);
-
-        if (host != NULL) {
-            ucsd_rank_set_add(&build->hosts, &job->arena, host->index);
-        } else {
-            ucsd_rank_set_add_all(&build->ranks, &job->arena, ranks);
-        }
+        ucsd_job_add_progress(reader->job, &progress, rank);
     }
 }
 
-/* A record that lists no modules still shows those that its stacks pass through. */
-static void add_builds(ucsd_job_t *job, const json_t *record, ucsd_arena_t *scratch)
+static void read_remarks(reader_t *reader)
 {
-    const json_t *groups = json_object_get(record, "groups");
-    ucsd_rank_set_t own = ucsd_job_read_ranks(job, json_array_get(groups, 0), "ranks", scratch);
-
-    UCSD_JSON_FOR_EACH (module, record, "modules") {
-        ucsd_rank_set_t ranks = ucsd_job_read_ranks(job, module, "ranks", scratch);
-        const char *host = ucsd_json_get_text(module, "host");
-
-        add_build(job, module, "path", ranks.count > 0 ? &ranks : &own,
-                  host != NULL ? ucsd_job_host(job, host) : NULL);
-    }
-    if (json_array_size(json_object_get(record, "modules")) > 0) {
-        return;
-    }
-    UCSD_JSON_FOR_EACH (group, record, "groups") {
-        ucsd_rank_set_t ranks = ucsd_job_read_ranks(job, group, "ranks", scratch);
-        ucsd_table_t seen = {0};
-
-        UCSD_JSON_FOR_EACH (frame, group, "frames") {
-            void **slot =
-                ucsd_table_named_slot(&seen, scratch, ucsd_json_get_text(frame, "build_id") ?: "");
-
-            if (*slot == NULL) {
-                *slot = frame;
-                add_build(job, frame, "module", &ranks, NULL);
-            }
-        }
-    }
-}
-
-static void add_remarks(ucsd_job_t *job, const json_t *record, ucsd_arena_t *scratch)
-{
-    ucsd_rank_set_t ranks = ucsd_job_read_ranks(job, record, "stopped", scratch);
+    ucsd_job_t *job = reader->job;
+    ucsd_rank_set_t ranks = get_ranks(reader, reader->document, "stopped");
 
     UCSD_FOR_EACH_RANK (rank, &ranks) {
         ucsd_job_rank(job, rank)->is_stopped = true;
     }
-    UCSD_JSON_FOR_EACH (item, record, "notes") {
+    UCSD_JSON_FOR_EACH (item, reader->document, "notes") {
         const char *text = ucsd_json_get_text(item, "text");
 
-        ranks = ucsd_job_read_ranks(job, item, "ranks", scratch);
+        ranks = get_ranks(reader, item, "ranks");
         if (text != NULL && !ucsd_json_get_flag(item, "derived")) {
             ucsd_rank_set_add_all(&ucsd_job_note(job, "%s", text)->ranks, &job->arena, &ranks);
         }
     }
-    UCSD_JSON_FOR_EACH (item, record, "links") {
-        ranks = ucsd_job_read_ranks(job, item, "ranks", scratch);
+    UCSD_JSON_FOR_EACH (item, reader->document, "links") {
+        ranks = get_ranks(reader, item, "ranks");
         if (ranks.count == 0) {
             continue;
         }
@@ -208,65 +242,82 @@ static void add_remarks(ucsd_job_t *job, const json_t *record, ucsd_arena_t *scr
     }
 }
 
-static int gravity(ucsd_verdict_kind_t kind)
+/* A verdict that was made for a whole job has details, and stands. Of the others, the gravest. */
+static void keep_verdict(reader_t *reader, const json_t *object)
 {
-    static const int order[] = {
-        [UCSD_VERDICT_HANG] = 1,    [UCSD_VERDICT_DEADLOCK] = 2, [UCSD_VERDICT_MPI_ERROR] = 3,
-        [UCSD_VERDICT_NETWORK] = 4, [UCSD_VERDICT_KILLED] = 5,   [UCSD_VERDICT_CRASH] = 6};
-
-    return order[kind];
-}
-
-static void add_verdict(ucsd_job_t *job, const json_t *record, ucsd_arena_t *scratch)
-{
-    const json_t *verdict = json_object_get(record, "verdict");
+    ucsd_job_t *job = reader->job;
+    const ucsd_verdict_t *verdict = &reader->verdict;
     ucsd_verdict_t *recorded = &job->recorded;
-    ucsd_verdict_kind_t kind = ucsd_json_get_choice(verdict, "kind", ucsd_verdict_names);
-    ucsd_rank_set_t ranks = ucsd_job_read_ranks(job, verdict, "ranks", scratch);
-    const char *cause = ucsd_job_text(job, ucsd_json_get_text(verdict, "cause"));
-    bool is_for_job = json_is_array(json_object_get(verdict, "details"));
+    bool is_for_job = json_is_array(json_object_get(object, "details"));
 
-    if (kind == UCSD_VERDICT_NONE || job->is_recorded_for_job) {
+    if (verdict->kind == UCSD_VERDICT_NONE || job->is_recorded_for_job) {
         return;
     }
-    if (is_for_job || gravity(kind) > gravity(recorded->kind)) {
-        *recorded = (ucsd_verdict_t){
-            .kind = kind,
-            .cause = cause,
-            .summary = ucsd_job_text(job, ucsd_json_get_text(verdict, "summary") ?: "")};
+    if (is_for_job ||
+        ucsd_verdict_kinds[verdict->kind].gravity > ucsd_verdict_kinds[recorded->kind].gravity) {
+        *recorded =
+            (ucsd_verdict_t){.kind = verdict->kind,
+                             .cause = verdict->cause,
+                             .summary = ucsd_job_text(job, verdict->summary),
+                             .details = ucsd_json_get_texts(object, "details", &job->arena)};
         job->is_recorded_for_job = is_for_job;
-        UCSD_JSON_FOR_EACH (line, verdict, "details") {
-            ucsd_list_add(&recorded->details, &job->arena,
-                          ucsd_job_text(job, json_string_value(line) ?: ""));
-        }
     }
-    if (kind == recorded->kind && cause == recorded->cause) {
-        ucsd_rank_set_add_all(&recorded->ranks, &job->arena, &ranks);
+    if (verdict->kind == recorded->kind && verdict->cause == recorded->cause) {
+        ucsd_rank_set_add_all(&recorded->ranks, &job->arena, &verdict->ranks);
     }
 }
 
-static const char *add_record(ucsd_job_t *job, json_t *record)
+/* The earliest records of format 1 have no "failure"; their summary ends in the reason. */
+static void take_failure_from_verdict(ucsd_record_t *record, ucsd_verdict_t *verdict)
 {
-    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t scratch = {0};
-    const char *problem = ucsd_job_check(job, record, &scratch);
+    const char *colon = strstr(verdict->summary, ": ");
 
-    if (problem != NULL) {
-        return problem;
+    if (verdict->kind != UCSD_VERDICT_NONE &&
+        ucsd_rank_set_has(&verdict->ranks, record->identity.rank)) {
+        record->kind = verdict->kind;
+        record->cause.name = verdict->cause;
+        record->cause.text = colon != NULL ? ucsd_keep(&record->arena, colon + strlen(": ")) : NULL;
     }
+}
 
-    job->size = UCSD_MAX(job->size, ucsd_json_get_int(record, "size", 0));
-    job->id = job->id ?: ucsd_job_text(job, ucsd_json_get_text(record, "job"));
-    job->directory = job->directory ?: ucsd_job_text(job, ucsd_json_get_text(record, "directory"));
-    add_hosts(job, record, &scratch);
-    if (job->is_selection || !is_of_child(record)) {
-        add_groups(job, record, &scratch);
-        add_builds(job, record, &scratch);
-        add_verdict(job, record, &scratch);
-        ucsd_job_add_mpi(job, json_object_get(record, "mpi"), &scratch);
+static void read_processes(reader_t *reader)
+{
+    UCSD_JSON_FOR_EACH (item, reader->document, "processes") {
+        UCSD_AUTO(ucsd_record_release) ucsd_record_t record;
+
+        ucsd_record_init(&record);
+        ucsd_process_from_json(item, &record);
+        record.alike = get_ranks(reader, item, "alike");
+        if (json_object_get(item, "failure") == NULL) {
+            take_failure_from_verdict(&record, &reader->verdict);
+        }
+        ucsd_job_keep_process(reader->job, &record);
     }
-    add_remarks(job, record, &scratch);
-    ucsd_job_add_details(job, record, &scratch);
-    return NULL;
+}
+
+static void read_document(reader_t *reader)
+{
+    ucsd_job_t *job = reader->job;
+    const json_t *document = reader->document;
+    const json_t *verdict = json_object_get(document, "verdict");
+
+    ucsd_job_add_identity(job, ucsd_json_get_text(document, "job"),
+                          ucsd_json_get_int(document, "size", 0),
+                          ucsd_json_get_text(document, "directory"));
+    reader->verdict =
+        (ucsd_verdict_t){.kind = ucsd_verdict_kind_named(ucsd_json_get_text(verdict, "kind")),
+                         .ranks = get_ranks(reader, verdict, "ranks"),
+                         .cause = ucsd_job_text(job, ucsd_json_get_text(verdict, "cause")),
+                         .summary = ucsd_json_get_text(verdict, "summary") ?: ""};
+    read_hosts(reader);
+    if (job->is_selection || !is_of_child(document)) {
+        read_groups(reader);
+        read_builds(reader);
+        keep_verdict(reader, verdict);
+        read_mpi(reader);
+    }
+    read_remarks(reader);
+    read_processes(reader);
 }
 
 const char *ucsd_job_add_text(ucsd_job_t *job, const char *text, size_t size)
@@ -278,23 +329,18 @@ const char *ucsd_job_add_text(ucsd_job_t *job, const char *text, size_t size)
         return "it has more than the limit of 16 million JSON values";
     }
 
-    json_t *record = json_loadb(text + mark, size - mark, 0, &error);
-    if (record == NULL) {
+    reader_t reader = {.job = job, .document = json_loadb(text + mark, size - mark, 0, &error)};
+    if (reader.document == NULL) {
         return json_error_code(&error) == json_error_premature_end_of_input
                    ? "it is truncated"
                    : ucsd_strf(&job->arena, "it is not JSON (line %d: %s)", error.line, error.text);
     }
 
-    const char *problem = add_record(job, record);
-    json_decref(record);
-    return problem;
-}
-
-const char *ucsd_job_add_process(ucsd_job_t *job, ucsd_record_t *record)
-{
-    json_t *document = ucsd_record_to_json(record);
-    const char *problem = add_record(job, document);
-
-    json_decref(document);
+    const char *problem = check(&reader);
+    if (problem == NULL) {
+        read_document(&reader);
+    }
+    json_decref(reader.document);
+    ucsd_arena_release(&reader.arena);
     return problem;
 }

@@ -1,9 +1,7 @@
 #include "model/json_trace.h"
 
+#include "model/json.h"
 #include "model/trace.h"
-
-/* Deeper recursion stays folded. */
-#define UNFOLDED_MAX 1024
 
 static json_t *frame_json(const ucsd_frame_t *frame)
 {
@@ -41,7 +39,7 @@ static json_t *frame_json(const ucsd_frame_t *frame)
 json_t *ucsd_trace_to_json(json_t *object, const ucsd_trace_t *folded)
 {
     UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
-    ucsd_trace_t trace = ucsd_trace_unfold(folded, UNFOLDED_MAX, &arena);
+    ucsd_trace_t trace = ucsd_trace_unfold(folded, UCSD_UNFOLDED_MAX, &arena);
     json_t *frames = json_array();
 
     for (size_t i = 0; i < trace.count; i++) {
@@ -65,15 +63,15 @@ static ucsd_method_t method_from(const char *name)
 static ucsd_frame_t frame_from(const json_t *object, ucsd_arena_t *arena)
 {
     const json_t *recursion = json_object_get(object, "recursion");
-    const char *path = ucsd_json_get_text(object, "module");
+    const char *path = ucsd_json_keep_text(object, "module", arena);
     ucsd_module_record_t *module = path != NULL ? UCSD_NEW(arena, ucsd_module_record_t) : NULL;
 
     if (module != NULL) {
         module->path = path;
-        module->build_id = ucsd_json_get_text(object, "build_id");
+        module->build_id = ucsd_json_keep_text(object, "build_id", arena);
     }
-    return (ucsd_frame_t){.function = ucsd_json_get_text(object, "function"),
-                          .file = ucsd_json_get_text(object, "file"),
+    return (ucsd_frame_t){.function = ucsd_json_keep_text(object, "function", arena),
+                          .file = ucsd_json_keep_text(object, "file", arena),
                           .line = (unsigned)ucsd_json_get_int(object, "line", 0),
                           .module = module,
                           .ip = ucsd_json_get_hex(object, "address"),
@@ -105,4 +103,30 @@ ucsd_trace_t ucsd_trace_from_json(const json_t *object, ucsd_arena_t *arena)
         frame->is_inlined &= item_index + 1 < count;
     }
     return trace;
+}
+
+void ucsd_traces_write(const ucsd_list_t *traces, FILE *stream)
+{
+    json_t *array = json_array();
+
+    UCSD_FOR_EACH (const ucsd_trace_t, trace, traces) {
+        json_array_append_new(array, ucsd_trace_to_json(json_object(), trace));
+    }
+    json_dumpf(array, stream, JSON_COMPACT);
+    json_decref(array);
+}
+
+ucsd_list_t ucsd_traces_read(const char *text, size_t size, ucsd_arena_t *arena)
+{
+    json_t *array = json_loadb(text, size, 0, NULL);
+    ucsd_list_t traces = {0};
+
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        ucsd_trace_t *trace = UCSD_NEW(arena, ucsd_trace_t);
+
+        *trace = ucsd_trace_from_json(json_array_get(array, i), arena);
+        ucsd_list_add(&traces, arena, trace);
+    }
+    json_decref(array);
+    return traces;
 }

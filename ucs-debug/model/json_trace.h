@@ -8,7 +8,6 @@
 /** Set the frames in @a object, and return that. */
 json_t *ucsd_trace_to_json(json_t *object, const ucsd_trace_t *folded);
 
-/** The text in the result still belongs to @a object. */
 ucsd_trace_t ucsd_trace_from_json(const json_t *object, ucsd_arena_t *arena);
 
 #endif

@@ -74,6 +74,31 @@ const char *ucsd_json_get_text(const json_t *object, const char *key)
     return json_string_value(json_object_get(object, key));
 }
 
+const char *ucsd_json_keep_text(const json_t *object, const char *key, ucsd_arena_t *arena)
+{
+    return ucsd_keep(arena, ucsd_json_get_text(object, key));
+}
+
+ucsd_list_t ucsd_json_get_texts(const json_t *object, const char *key, ucsd_arena_t *arena)
+{
+    ucsd_list_t texts = {0};
+
+    UCSD_JSON_FOR_EACH (item, object, key) {
+        ucsd_list_add(&texts, arena, ucsd_keep(arena, json_string_value(item) ?: ""));
+    }
+    return texts;
+}
+
+ucsd_rank_set_t ucsd_json_get_ranks(const json_t *object, const char *key, int limit,
+                                    ucsd_arena_t *arena)
+{
+    ucsd_rank_set_t ranks = {0};
+
+    return ucsd_rank_set_parse(&ranks, arena, ucsd_json_get_text(object, key), limit)
+               ? ranks
+               : (ucsd_rank_set_t){0};
+}
+
 uint64_t ucsd_json_get_hex(const json_t *object, const char *key)
 {
     return strtoull(ucsd_json_get_text(object, key) ?: "", NULL, 16);

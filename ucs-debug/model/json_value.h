@@ -23,6 +23,12 @@ uint64_t ucsd_json_get_hex(const json_t *object, const char *key);
 int ucsd_json_get_int(const json_t *object, const char *key, int otherwise);
 uint64_t ucsd_json_get_count(const json_t *object, const char *key);
 
+/** These copy into @a arena. Ranks that are not all below @a limit give an empty set. */
+const char *ucsd_json_keep_text(const json_t *object, const char *key, ucsd_arena_t *arena);
+ucsd_list_t ucsd_json_get_texts(const json_t *object, const char *key, ucsd_arena_t *arena);
+ucsd_rank_set_t ucsd_json_get_ranks(const json_t *object, const char *key, int limit,
+                                    ucsd_arena_t *arena);
+
 static inline bool ucsd_json_get_flag(const json_t *object, const char *key)
 {
     return json_is_true(json_object_get(object, key));

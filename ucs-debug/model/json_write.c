@@ -1,8 +1,9 @@
 /* Lists are written an item at a time, so that a large job is never in memory twice. */
-#include "model/json_write.h"
-
+#include "model/json.h"
 #include "model/json_mpi.h"
+#include "model/json_process.h"
 #include "model/json_trace.h"
+#include "model/merge.h"
 
 /* In a large job every rank may wait for another peer, and no reader wants a million of those. */
 #define KEPT_WAITS_MAX 4096
@@ -10,13 +11,15 @@
 typedef struct {
     ucsd_job_t *job;
     FILE *stream;
-    bool is_part;
+    bool is_part;           /* of a job, so it needs all that a verdict rests on */
+    ucsd_record_t *process; /* the only one, whose verdict this is; or NULL */
     const char *separator;
 } writer_t;
 
 static void put_value(writer_t *writer, json_t *value)
 {
-    char *text = json_dumps(value, JSON_ENCODE_ANY | (writer->is_part ? JSON_COMPACT : 0));
+    bool is_for_machine = writer->is_part && writer->process == NULL;
+    char *text = json_dumps(value, JSON_ENCODE_ANY | (is_for_machine ? JSON_COMPACT : 0));
 
     fputs(text ?: "null", writer->stream);
     free(text);
@@ -73,7 +76,7 @@ static void put_hosts(writer_t *writer)
     }
     end(writer, ']');
 
-    if (writer->is_part) {
+    if (writer->is_part && writer->process == NULL) {
         begin(writer, "addresses", '{');
         UCSD_FOR_EACH (ucsd_host_t, host, hosts) {
             put(writer, host->name, ucsd_json_texts(&host->addresses));
@@ -82,10 +85,10 @@ static void put_hosts(writer_t *writer)
     }
 }
 
-static void put_stacks(writer_t *writer)
+static void put_groups(writer_t *writer, const char *key, const ucsd_list_t *groups)
 {
-    begin(writer, "groups", '[');
-    UCSD_FOR_EACH (ucsd_group_t, group, &writer->job->groups) {
+    begin(writer, key, '[');
+    UCSD_FOR_EACH (ucsd_group_t, group, groups) {
         json_t *object = json_pack("{so}", "ranks", ucsd_json_ranks(&group->ranks));
 
         if (group->has_crashed) {
@@ -94,16 +97,16 @@ static void put_stacks(writer_t *writer)
         put(writer, NULL, ucsd_trace_to_json(object, &group->trace));
     }
     end(writer, ']');
+}
 
+static void put_processes(writer_t *writer)
+{
     begin(writer, "processes", '[');
-    UCSD_FOR_EACH (ucsd_detail_entry_t, process, &writer->job->processes) {
-        UCSD_JSON_FOR_EACH (stack, process->details, "stacks") {
-            ucsd_trace_to_json(stack, process->traces.items[stack_index]);
-        }
-        if (ucsd_rank_set_size(&process->alike) > 1) {
-            json_object_set_new(process->details, "alike", ucsd_json_ranks(&process->alike));
-        }
-        put(writer, NULL, json_incref(process->details));
+    if (writer->process != NULL) {
+        put(writer, NULL, ucsd_process_to_json(writer->process));
+    }
+    UCSD_FOR_EACH (ucsd_record_t, process, &writer->job->processes) {
+        put(writer, NULL, ucsd_process_to_json(process));
     }
     end(writer, ']');
 }
@@ -112,7 +115,8 @@ static void put_stacks(writer_t *writer)
 static void put_builds(writer_t *writer)
 {
     ucsd_job_t *job = writer->job;
-    ucsd_host_t *host = writer->is_part && job->hosts.count == 1 ? job->hosts.items[0] : NULL;
+    bool is_of_node = writer->is_part && writer->process == NULL && job->hosts.count == 1;
+    ucsd_host_t *host = is_of_node ? job->hosts.items[0] : NULL;
 
     begin(writer, "modules", '[');
     UCSD_FOR_EACH (const ucsd_list_t, builds, &job->builds) {
@@ -200,24 +204,38 @@ static void put_remarks(writer_t *writer)
     end(writer, ']');
 }
 
+/* Only a verdict that is about a whole job has details. */
+static json_t *verdict_to_json(ucsd_verdict_t *verdict, bool is_for_job)
+{
+    json_t *object =
+        json_pack("{sssososo}", "kind", ucsd_verdict_kinds[verdict->kind].name, "ranks",
+                  ucsd_json_ranks(&verdict->ranks), "cause", ucsd_json_text(verdict->cause),
+                  "summary", ucsd_json_text(verdict->summary ?: "part of a job"));
+
+    if (is_for_job) {
+        json_object_set_new(object, "details", ucsd_json_texts(&verdict->details));
+    }
+    return object;
+}
+
 static void put_job(writer_t *writer)
 {
     ucsd_job_t *job = writer->job;
-    ucsd_verdict_t *verdict = &job->verdict;
 
     fputc('{', writer->stream);
+    writer->separator = "";
     put(writer, "format", json_integer(UCSD_RECORD_FORMAT));
     put(writer, "job", ucsd_json_text(job->id));
     put(writer, "size", ucsd_json_nonzero(job->size));
     put(writer, "directory", ucsd_json_text(job->directory));
-    put(writer, "verdict",
-        json_pack("{sssosososo}", "kind", ucsd_verdict_names[verdict->kind], "ranks",
-                  ucsd_json_ranks(&verdict->ranks), "cause", ucsd_json_text(verdict->cause),
-                  "summary", ucsd_json_text(verdict->summary ?: "part of a job"), "details",
-                  ucsd_json_texts(&verdict->details)));
+    put(writer, "verdict", verdict_to_json(&job->verdict, writer->process == NULL));
     put(writer, "missing", ucsd_json_ranks(&job->missing));
     put_hosts(writer);
-    put_stacks(writer);
+    put_groups(writer, "groups", &job->groups);
+    if (job->other_threads.count > 0) {
+        put_groups(writer, "other_threads", &job->other_threads);
+    }
+    put_processes(writer);
     put_builds(writer);
     put_mpi(writer);
     put_remarks(writer);
@@ -227,10 +245,34 @@ static void put_job(writer_t *writer)
 
 void ucsd_job_write(ucsd_job_t *job, FILE *stream)
 {
-    put_job(&(writer_t){job, stream, false, ""});
+    put_job(&(writer_t){.job = job, .stream = stream});
 }
 
 void ucsd_job_write_part(ucsd_job_t *job, FILE *stream)
 {
-    put_job(&(writer_t){job, stream, true, ""});
+    put_job(&(writer_t){.job = job, .stream = stream, .is_part = true});
+}
+
+bool ucsd_record_write(ucsd_record_t *record, int fd)
+{
+    UCSD_AUTO(ucsd_job_release) ucsd_job_t job = {.is_selection = true};
+    char *text = NULL;
+    size_t size = 0;
+
+    if (record->identity.rank >= UCSD_RANKS_MAX) {
+        errno = ERANGE;
+        return false;
+    }
+    ucsd_job_add_rank(&job, record);
+    job.verdict = (ucsd_verdict_t){
+        .kind = record->kind, .cause = record->cause.name, .summary = ucsd_record_summary(record)};
+    if (record->kind != UCSD_VERDICT_NONE) {
+        ucsd_rank_set_add(&job.verdict.ranks, &job.arena, record->identity.rank);
+    }
+
+    FILE *stream = ucsd_checked(open_memstream(&text, &size));
+    put_job(&(writer_t){.job = &job, .stream = stream, .is_part = true, .process = record});
+    bool succeeded = fclose(stream) == 0 && ucsd_write_all(fd, text, size);
+    free(text);
+    return succeeded;
 }

@@ -1,6 +1,6 @@
 #include "model/load.h"
 
-#include "model/add.h"
+#include "model/json.h"
 #include "util/files.h"
 
 #include <dirent.h>
@@ -102,8 +102,12 @@ ucsd_load_result_t ucsd_job_load(ucsd_job_t *job, char *const *paths, bool names
     UCSD_FOR_EACH (const source_t, source, &sources) {
         const char *problem = load(job, source);
 
-        *(problem == NULL ? &result.merged : &result.skipped) += 1;
-        if (problem != NULL && names_skips) {
+        if (problem == NULL) {
+            result.merged++;
+            continue;
+        }
+        result.skipped++;
+        if (names_skips) {
             ucsd_warn("skipped %s: %s", source->path, problem);
         }
     }

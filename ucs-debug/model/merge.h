@@ -1,26 +1,49 @@
-/* Merging records into a job. */
-#ifndef UCSD_MODEL_ADD_H
-#define UCSD_MODEL_ADD_H
+/* Merging into a job. What it knows of a rank already stays, so the first word on a rank counts. */
+#ifndef UCSD_MODEL_MERGE_H
+#define UCSD_MODEL_MERGE_H
 
 #include "model/job.h"
 
 /**
- * Merge a record of any number of ranks. What the job knows of a rank already stays.
+ * Merge all that @a record says. If the job keeps it, it takes over its memory and leaves it empty;
+ * so all that it points to must be in its arena, or outlive the job.
  *
- * @return NULL, or why the record cannot be used; then the job is unchanged.
+ * @return NULL, or why it does not belong to this job; then both are unchanged.
  */
-const char *ucsd_job_add_text(ucsd_job_t *job, const char *text, size_t size);
-
-/** The same for one that is not written yet. */
 const char *ucsd_job_add_process(ucsd_job_t *job, ucsd_record_t *record);
 
-/* The parts of that. The first returns why a record is refused; the others need one that is not. */
-const char *ucsd_job_check(ucsd_job_t *job, json_t *record, ucsd_arena_t *scratch);
-void ucsd_job_add_details(ucsd_job_t *job, json_t *record, ucsd_arena_t *scratch);
-void ucsd_job_add_mpi(ucsd_job_t *job, const json_t *mpi, ucsd_arena_t *scratch);
+/*
+ * The steps of that, for input that is about many ranks at once. They copy what they are given,
+ * except for the last.
+ */
 
-/** The ranks in the member @a key; empty if they are absent or are not ranks of this job. */
-ucsd_rank_set_t ucsd_job_read_ranks(const ucsd_job_t *job, const json_t *object, const char *key,
-                                    ucsd_arena_t *scratch);
+/** NULL, or why ranks of a job with this @a id (or NULL) and @a size (or 0) do not belong here. */
+const char *ucsd_job_check_identity(ucsd_job_t *job, const char *id, uint64_t size);
+void ucsd_job_add_identity(ucsd_job_t *job, const char *id, int size, const char *directory);
+
+/** A rank's place, stack, builds and MPI state, but not the details of its process. */
+void ucsd_job_add_rank(ucsd_job_t *job, const ucsd_record_t *record);
+
+/** The stack of the faulting, else the main, thread of @a ranks. */
+void ucsd_job_add_stack(ucsd_job_t *job, const ucsd_trace_t *trace, bool has_crashed,
+                        ucsd_rank_set_t *ranks);
+void ucsd_job_add_other_thread(ucsd_job_t *job, const ucsd_trace_t *trace,
+                               const ucsd_rank_set_t *ranks);
+
+/** The entry for this build of a file, to add ranks or hosts to; NULL if it has no build-id. */
+ucsd_build_t *ucsd_job_build(ucsd_job_t *job, const char *path, const char *build_id);
+
+/** For ranks whose modules are not listed: those that their stack passes through. */
+void ucsd_job_add_builds_of(ucsd_job_t *job, const ucsd_trace_t *trace,
+                            const ucsd_rank_set_t *ranks);
+
+/* In merge_mpi.c. A rank's progress comes last, since it closes that rank's MPI state. */
+void ucsd_job_add_wait(ucsd_job_t *job, const ucsd_wait_t *wait, ucsd_rank_set_t *ranks);
+void ucsd_job_add_membership(ucsd_job_t *job, const ucsd_membership_t *membership,
+                             ucsd_rank_set_t *ranks);
+void ucsd_job_add_progress(ucsd_job_t *job, const ucsd_progress_t *progress, int rank);
+
+/** Keep the details of a process if it failed: each of the first, then one of each kind. */
+void ucsd_job_keep_process(ucsd_job_t *job, ucsd_record_t *record);
 
 #endif

@@ -1,6 +1,5 @@
 /* Merging the ranks' MPI state. Ranks that wait alike, or have come equally far, share an entry. */
-#include "model/add.h"
-#include "model/json_mpi.h"
+#include "model/merge.h"
 
 static uint64_t intern_and_hash(ucsd_job_t *job, ucsd_wait_t *wait)
 {
@@ -21,10 +20,13 @@ static uint64_t intern_and_hash(ucsd_job_t *job, ucsd_wait_t *wait)
     return hash;
 }
 
-static void add_wait(ucsd_job_t *job, const json_t *item, ucsd_arena_t *scratch)
+void ucsd_job_add_wait(ucsd_job_t *job, const ucsd_wait_t *given, ucsd_rank_set_t *ranks)
 {
-    ucsd_rank_set_t ranks = ucsd_job_read_ranks(job, item, "ranks", scratch);
-    ucsd_wait_t wait = ucsd_wait_from_json(item, scratch);
+    size_t size = given->count * sizeof(*given->operations);
+    ucsd_wait_t wait = *given;
+
+    wait.operations = ucsd_checked(ucsd_arena_copy(&job->scratch, given->operations, size));
+
     uint64_t key = intern_and_hash(job, &wait);
     void **slot = ucsd_table_slot(&job->index.waiters, &job->arena, &key, sizeof(key));
     ucsd_waiters_t *waiters = *slot;
@@ -32,11 +34,14 @@ static void add_wait(ucsd_job_t *job, const json_t *item, ucsd_arena_t *scratch)
     if (waiters == NULL) {
         waiters = *slot = UCSD_NEW(&job->arena, ucsd_waiters_t);
         waiters->wait = wait;
-        waiters->wait.operations = ucsd_checked(
-            ucsd_arena_copy(&job->arena, wait.operations, wait.count * sizeof(*wait.operations)));
+        waiters->wait.operations =
+            ucsd_checked(ucsd_arena_copy(&job->arena, wait.operations, size));
         ucsd_list_add(&job->waiters, &job->arena, waiters);
     }
-    UCSD_FOR_EACH_RANK (number, &ranks) {
+    ucsd_arena_reset(&job->scratch);
+
+    /* A rank that was read twice may have moved on, and only its first state counts. */
+    UCSD_FOR_EACH_RANK (number, ranks) {
         ucsd_rank_t *rank = ucsd_job_rank(job, number);
 
         if (rank->waiters == NULL && !rank->has_progress) {
@@ -65,31 +70,25 @@ static ucsd_members_t *find_members(ucsd_job_t *job, ucsd_membership_t membershi
     return *slot;
 }
 
-void ucsd_job_add_mpi(ucsd_job_t *job, const json_t *mpi, ucsd_arena_t *scratch)
+void ucsd_job_add_membership(ucsd_job_t *job, const ucsd_membership_t *membership,
+                             ucsd_rank_set_t *ranks)
 {
-    ucsd_progress_t progress;
+    int first = ucsd_rank_set_first(ranks);
 
-    /* A rank that was read twice may have moved on, and only its first state counts. */
-    UCSD_JSON_FOR_EACH (item, mpi, "waits") {
-        add_wait(job, item, scratch);
+    if (first >= 0 && !ucsd_job_rank(job, first)->has_progress) {
+        ucsd_job_rank(job, ranks->ranges[ranks->count - 1].last);
+        ucsd_rank_set_add_all(&find_members(job, *membership)->ranks, &job->arena, ranks);
     }
-    UCSD_JSON_FOR_EACH (item, mpi, "communicators") {
-        ucsd_rank_set_t ranks = ucsd_job_read_ranks(job, item, "ranks", scratch);
-        int first = ucsd_rank_set_first(&ranks);
+}
 
-        if (first >= 0 && !ucsd_job_rank(job, first)->has_progress) {
-            ucsd_job_rank(job, ranks.ranges[ranks.count - 1].last);
-            ucsd_rank_set_add_all(&find_members(job, ucsd_membership_from_json(item))->ranks,
-                                  &job->arena, &ranks);
-        }
-    }
-    UCSD_JSON_FOR_EACH (item, mpi, "progress") {
-        int rank = ucsd_progress_from_json(item, &progress);
+void ucsd_job_add_progress(ucsd_job_t *job, const ucsd_progress_t *progress, int rank)
+{
+    if (rank >= 0 && rank < job->rank_count && !job->ranks[rank].has_progress) {
+        size_t size = progress->channel_count * sizeof(*progress->channels);
 
-        if (rank >= 0 && rank < job->rank_count && !job->ranks[rank].has_progress) {
-            ucsd_channels_from_json(item, &job->arena, &progress);
-            job->ranks[rank].progress = progress;
-            job->ranks[rank].has_progress = true;
-        }
+        job->ranks[rank].progress = *progress;
+        job->ranks[rank].progress.channels =
+            size > 0 ? ucsd_checked(ucsd_arena_copy(&job->arena, progress->channels, size)) : NULL;
+        job->ranks[rank].has_progress = true;
     }
 }

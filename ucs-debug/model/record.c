@@ -1,33 +1,65 @@
 #include "model/record.h"
 
 #include "model/trace.h"
-
-const char *const ucsd_verdict_names[] = {"none", "crash",    "network", "mpi-error",
-                                          "hang", "deadlock", "killed",  NULL};
+#include "util/table.h"
 
 void ucsd_record_init(ucsd_record_t *record)
 {
-    *record = (ucsd_record_t){.identity.size = 1,
-                              .threads = UCSD_VECTOR_OF(ucsd_thread_record_t),
-                              .notes = UCSD_VECTOR_OF(const char *)};
+    *record = (ucsd_record_t){.identity.size = 1, .threads = UCSD_VECTOR_OF(ucsd_thread_record_t)};
 }
 
 void ucsd_record_release(ucsd_record_t *record)
 {
     ucsd_vector_release(&record->threads);
-    ucsd_vector_release(&record->notes);
     ucsd_arena_release(&record->arena);
 }
 
 const char *ucsd_record_text(ucsd_record_t *record, const char *format, ...)
 {
-    char buffer[UCSD_LINE_MAX];
     va_list args;
 
     va_start(args, format);
-    ucsd_vformat(buffer, sizeof(buffer), format, args);
+    const char *text = ucsd_vstrf(&record->arena, format, args);
     va_end(args);
-    return ucsd_arena_strdup(&record->arena, buffer) ?: "(out of memory)";
+    return text;
+}
+
+ucsd_thread_record_t *ucsd_record_add_thread(ucsd_record_t *record, pid_t tid, ucsd_trace_t trace)
+{
+    const ucsd_thread_record_t thread = {.tid = tid, .trace = trace};
+
+    return ucsd_checked(ucsd_vector_push(&record->threads, &thread));
+}
+
+ucsd_list_t ucsd_record_thread_sets(const ucsd_record_t *record, ucsd_arena_t *arena)
+{
+    ucsd_table_t index = {0};
+    ucsd_list_t sets = {0};
+    void **slot = NULL;
+
+    for (size_t i = 0; i < record->threads.count; i++) {
+        const ucsd_thread_record_t *thread = ucsd_record_thread(record, i);
+
+        /* Threads that were read from a file share their frames. */
+        if (slot == NULL || thread->trace.frames != thread[-1].trace.frames ||
+            thread->trace.count != thread[-1].trace.count) {
+            uint64_t key = ucsd_trace_exact_hash(&thread->trace);
+
+            slot = ucsd_table_slot(&index, arena, &key, sizeof(key));
+        }
+        if (*slot == NULL) {
+            *slot = UCSD_NEW(arena, ucsd_list_t);
+            ucsd_list_add(&sets, arena, *slot);
+        }
+        ucsd_list_add(*slot, arena, thread);
+    }
+    return sets;
+}
+
+uint64_t ucsd_record_signature(const ucsd_record_t *record)
+{
+    return ucsd_failure_signature(ucsd_record_trace(record), record->kind, record->cause.name,
+                                  ucsd_record_is_child(record));
 }
 
 const char *ucsd_short_path(const char *directory, const char *file)
@@ -39,14 +71,6 @@ const char *ucsd_short_path(const char *directory, const char *file)
         file += strlen("./");
     }
     return file;
-}
-
-const char *ucsd_verdict_verb(ucsd_verdict_kind_t kind)
-{
-    static const char *const verbs[] = {"is",    "crashed",       "met a network error", "failed",
-                                        "hangs", "is deadlocked", "was killed"};
-
-    return verbs[kind];
 }
 
 const char *ucsd_record_reason(ucsd_record_t *record)
@@ -62,15 +86,24 @@ const char *ucsd_record_reason(ucsd_record_t *record)
     return ucsd_record_text(record, "%s", buffer);
 }
 
+const char *ucsd_record_summary_for(ucsd_record_t *record, const char *who, size_t count,
+                                    const char *directory)
+{
+    const ucsd_verdict_kind_info_t *kind = &ucsd_verdict_kinds[record->kind];
+    const char *verb = count > 1 && kind->plural != NULL ? kind->plural : kind->verb;
+    const char *place = ucsd_trace_place(ucsd_record_trace(record), directory, &record->arena);
+    const char *reason = ucsd_record_reason(record);
+
+    return ucsd_record_text(record, "%s%s %s in %s%s%s",
+                            ucsd_record_is_child(record) ? "a child of " : "", who, verb, place,
+                            reason != NULL ? ": " : "", reason ?: "");
+}
+
 const char *ucsd_record_summary(ucsd_record_t *record)
 {
     const ucsd_identity_t *identity = &record->identity;
-    const char *reason = ucsd_record_reason(record);
+    const char *who = ucsd_record_text(record, "rank %d%s%s", identity->rank,
+                                       identity->host[0] != '\0' ? " on " : "", identity->host);
 
-    return ucsd_record_text(
-        record, "%srank %d%s%s %s in %s%s%s", record->child_of != 0 ? "a child of " : "",
-        identity->rank, identity->host[0] != '\0' ? " on " : "", identity->host,
-        ucsd_verdict_verb(record->kind),
-        ucsd_trace_place(ucsd_record_trace(record), record->directory, &record->arena),
-        reason != NULL ? ": " : "", reason ?: "");
+    return ucsd_record_summary_for(record, who, 1, record->directory);
 }

@@ -4,12 +4,19 @@
 
 #include "capture/probes/mpi_state.h"
 #include "capture/probes/topology.h"
+#include "model/kinds.h"
 #include "protocol/request.h"
 
 #define UCSD_RECORD_FORMAT 1
 
-/** The si_code of a signal that was read from a log, and of which only the number is known. */
-#define UCSD_SI_UNKNOWN INT_MIN
+/** The si_code of a signal of which a log gave only the number, or that and the address. */
+#define UCSD_SI_UNKNOWN      INT_MIN
+#define UCSD_SI_ADDRESS_ONLY (INT_MIN + 1)
+
+static inline bool ucsd_knows_address(const siginfo_t *info)
+{
+    return info->si_code == UCSD_SI_ADDRESS_ONLY || ucsd_signal_has_address(info);
+}
 
 typedef struct {
     const char *path;
@@ -57,19 +64,6 @@ typedef struct {
     ucsd_trace_t trace; /* and this is then empty */
 } ucsd_thread_record_t;
 
-typedef enum {
-    UCSD_VERDICT_NONE,
-    UCSD_VERDICT_CRASH,
-    UCSD_VERDICT_NETWORK,
-    UCSD_VERDICT_MPI_ERROR,
-    UCSD_VERDICT_HANG,
-    UCSD_VERDICT_DEADLOCK,
-    UCSD_VERDICT_KILLED
-} ucsd_verdict_kind_t;
-
-/** As in verdict.kind; ends with NULL. */
-extern const char *const ucsd_verdict_names[];
-
 typedef struct {
     const char *name; /* as in verdict.cause, or NULL */
     const char *text;
@@ -105,7 +99,11 @@ typedef struct {
 
     ucsd_vector_t threads; /* ucsd_thread_record_t; the faulting, else the main one, first */
     const ucsd_vector_t *mappings; /* ucsd_kept_mapping_t, or NULL; not owned */
-    ucsd_vector_t notes;           /* const char *: what the reader should know of this record */
+    ucsd_list_t notes;             /* what the reader should know of this record */
+
+    /* A job sets these in the records that it keeps. */
+    uint64_t signature;    /* from ucsd_record_signature() */
+    ucsd_rank_set_t alike; /* its rank, and those that failed alike and whose records it dropped */
 } ucsd_record_t;
 
 void ucsd_record_init(ucsd_record_t *record);
@@ -115,11 +113,20 @@ void ucsd_record_release(ucsd_record_t *record);
 const char *ucsd_record_text(ucsd_record_t *record, const char *format, ...) UCSD_PRINTF(2);
 
 #define ucsd_record_note(record, ...)                                                              \
-    ucsd_vector_push(&(record)->notes, &(const char *){ucsd_record_text(record, __VA_ARGS__)})
+    ucsd_list_add(&(record)->notes, &(record)->arena, ucsd_record_text(record, __VA_ARGS__))
+
+/** Whether it is no rank itself, but a process that one has started. */
+static inline bool ucsd_record_is_child(const ucsd_record_t *record)
+{
+    return record->child_of != 0 || record->forked_from != 0;
+}
+
+/** Earlier threads may move. */
+ucsd_thread_record_t *ucsd_record_add_thread(ucsd_record_t *record, pid_t tid, ucsd_trace_t trace);
 
 static inline ucsd_thread_record_t *ucsd_record_thread(const ucsd_record_t *record, size_t index)
 {
-    return ucsd_vector_at(&record->threads, index);
+    return (ucsd_thread_record_t *)ucsd_vector_at(&record->threads, index);
 }
 
 /** The first thread's. A record has at least one. */
@@ -128,14 +135,21 @@ static inline ucsd_trace_t *ucsd_record_trace(const ucsd_record_t *record)
     return &ucsd_record_thread(record, 0)->trace;
 }
 
+/** For each distinct stack, the ucsd_list_t of the threads that have it, in their order. */
+ucsd_list_t ucsd_record_thread_sets(const ucsd_record_t *record, ucsd_arena_t *arena);
+
+/** The same for processes that failed alike. */
+uint64_t ucsd_record_signature(const ucsd_record_t *record);
+
 /** "rank 4 on n3 crashed in store_halo (src/halo.c:88): write through a null pointer" */
 const char *ucsd_record_summary(ucsd_record_t *record);
 
+/** The same for @a who, a phrase for @a count ranks that failed as this one did. */
+const char *ucsd_record_summary_for(ucsd_record_t *record, const char *who, size_t count,
+                                    const char *directory);
+
 /** Why it failed, in a few words; or NULL. */
 const char *ucsd_record_reason(ucsd_record_t *record);
-
-/** "crashed" */
-const char *ucsd_verdict_verb(ucsd_verdict_kind_t kind);
 
 /** @a file, relative to @a directory (or NULL) if it lies below that. */
 const char *ucsd_short_path(const char *directory, const char *file);

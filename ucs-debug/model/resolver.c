@@ -1,4 +1,4 @@
-#include "symbols/resolver.h"
+#include "model/resolver.h"
 
 #include "model/trace.h"
 #include "symbols/binary.h"

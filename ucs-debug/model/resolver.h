@@ -1,6 +1,6 @@
 /* Giving raw stacks their names. Each binary is opened once, however many processes use it. */
-#ifndef UCSD_SYMBOLS_RESOLVER_H
-#define UCSD_SYMBOLS_RESOLVER_H
+#ifndef UCSD_MODEL_RESOLVER_H
+#define UCSD_MODEL_RESOLVER_H
 
 #include "model/record.h"
 #include "util/table.h"

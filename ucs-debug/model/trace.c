@@ -1,30 +1,8 @@
 #include "model/trace.h"
 
-bool ucsd_module_is_libc(const ucsd_module_record_t *module)
+bool ucsd_module_is(const ucsd_module_record_t *module, unsigned classes)
 {
-    static const char *const names[] = {"libc.so", "libc-2.", "libpthread", NULL};
-
-    return module != NULL && ucsd_starts_with_one_of(ucsd_basename(module->path), names);
-}
-
-bool ucsd_module_is_mpi(const ucsd_module_record_t *module)
-{
-    static const char *const names[] = {
-        "libmpi.",   "libmpi_",   "libmpich", "libmpifort", "libmpicxx",     "libopen-",
-        "libpmi",    "mca_",      "libmca_",  "libucp.",    "libucs.",       "libuct",
-        "libucm",    "libucc",    "libpsm",   "libhcoll",   "libevent_core", "libevent_pthreads",
-        "libfabric", "liboshmem", NULL};
-
-    return module != NULL && ucsd_starts_with_one_of(ucsd_basename(module->path), names);
-}
-
-bool ucsd_module_is_runtime(const ucsd_module_record_t *module)
-{
-    static const char *const names[] = {"libstdc++", "libgfortran", "libgcc_s", "libgomp",
-                                        "libomp",    "libiomp",     "[",        NULL};
-
-    return module != NULL && (ucsd_starts_with_one_of(ucsd_basename(module->path), names) ||
-                              ucsd_module_is_libc(module) || ucsd_module_is_mpi(module));
+    return module != NULL && ucsd_library_is(module->path, classes);
 }
 
 bool ucsd_module_is_users(const ucsd_module_record_t *module)
@@ -32,7 +10,7 @@ bool ucsd_module_is_users(const ucsd_module_record_t *module)
     static const char *const places[] = {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", NULL};
 
     return module != NULL && !ucsd_starts_with_one_of(module->path, places) &&
-           !ucsd_module_is_runtime(module);
+           !ucsd_module_is(module, UCSD_LIBRARY_RUNTIME);
 }
 
 const char *ucsd_frame_name(const ucsd_frame_t *frame)
@@ -55,7 +33,7 @@ size_t ucsd_trace_count_without_startup(const ucsd_trace_t *trace)
            !ucsd_frame_is_guessed(&trace->frames[count - 1]);
          count--) {
         const ucsd_frame_t *frame = &trace->frames[count - 1];
-        bool is_in_libc = ucsd_module_is_libc(frame->module);
+        bool is_in_libc = ucsd_module_is(frame->module, UCSD_LIBRARY_LIBC);
 
         if (frame->function != NULL
                 ? !(is_in_libc ? ucsd_starts_with_one_of(frame->function, startup)
@@ -119,58 +97,6 @@ const char *ucsd_module_identity(const ucsd_module_record_t *module)
     return module == NULL ? "" : module->build_id ?: module->path;
 }
 
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-    return text != NULL ? ucsd_hash(hash, text, strlen(text) + 1) : hash;
-}
-
-uint64_t ucsd_trace_hash(const ucsd_trace_t *trace)
-{
-    uint64_t hash = UCSD_HASH_SEED;
-
-    for (size_t i = 0; i < trace->count; i++) {
-        const ucsd_frame_t *frame = &trace->frames[i];
-
-        if (frame->is_folded || frame->module == NULL || frame->offset == 0) {
-            hash = hash_text(hash_text(hash, frame->function ?: ""), frame->file);
-            hash = ucsd_hash(hash, &frame->line, sizeof(frame->line));
-        } else if (!frame->is_inlined) {
-            hash = hash_text(hash, ucsd_module_identity(frame->module));
-            hash = ucsd_hash(hash, &frame->offset, sizeof(frame->offset));
-        }
-    }
-    return hash;
-}
-
-uint64_t ucsd_failure_signature(const ucsd_trace_t *trace, ucsd_verdict_kind_t kind,
-                                const char *cause, bool is_child)
-{
-    const uint8_t facts[] = {(uint8_t)kind, is_child};
-    ucsd_trace_t outer = *trace;
-
-    /* Where exactly MPI notices an error differs from rank to rank. */
-    while (kind != UCSD_VERDICT_CRASH && outer.count > 1 &&
-           ucsd_module_is_runtime(outer.frames->module)) {
-        outer.frames++;
-        outer.count--;
-    }
-    return hash_text(ucsd_hash(ucsd_trace_hash(&outer), facts, sizeof(facts)), cause);
-}
-
-bool ucsd_trace_equal(const ucsd_trace_t *a, const ucsd_trace_t *b)
-{
-    for (size_t i = 0; i < a->count && a->count == b->count; i++) {
-        const ucsd_frame_t *left = &a->frames[i];
-        const ucsd_frame_t *right = &b->frames[i];
-
-        if (left->offset != right->offset || left->repeats != right->repeats ||
-            strcmp(ucsd_module_identity(left->module), ucsd_module_identity(right->module)) != 0) {
-            return false;
-        }
-    }
-    return a->count == b->count;
-}
-
 ucsd_trace_t ucsd_trace_unfold(const ucsd_trace_t *trace, size_t limit, ucsd_arena_t *arena)
 {
     uint64_t total = trace->count;
@@ -201,13 +127,48 @@ ucsd_trace_t ucsd_trace_unfold(const ucsd_trace_t *trace, size_t limit, ucsd_are
     return flat;
 }
 
-bool ucsd_thread_leads_group(const ucsd_record_t *record, size_t index)
+const char *ucsd_explain_missing_lines(const ucsd_module_record_t *module, ucsd_arena_t *arena)
 {
-    for (size_t i = 0; i < index; i++) {
-        if (ucsd_trace_equal(&ucsd_record_thread(record, i)->trace,
-                             &ucsd_record_thread(record, index)->trace)) {
-            return false;
+    const char *build_id = module->build_id ?: "none";
+
+    if (!module->has_file && module->path[0] != '[') {
+        return ucsd_strf(
+            arena, "No names for %s (build-id %s): that file is gone, or is now another build",
+            module->path, build_id);
+    }
+    if (!ucsd_module_is_users(module)) {
+        return NULL;
+    }
+    return ucsd_strf(arena,
+                     "No line numbers for code in %s (build-id %s): "
+                     "compile it with -g, which does not slow it down",
+                     module->path, build_id);
+}
+
+void ucsd_note_missing_lines(ucsd_record_t *record)
+{
+    const ucsd_module_record_t *noted[8];
+    size_t count = 0;
+
+    for (size_t t = 0; t < record->threads.count; t++) {
+        const ucsd_trace_t *trace = &ucsd_record_thread(record, t)->trace;
+
+        for (size_t i = 0; i < trace->count && count < UCSD_COUNT(noted); i++) {
+            const ucsd_frame_t *frame = &trace->frames[i];
+            bool is_outermost = i + 1 == trace->count && trace->end == UCSD_STEP_END; /* _start */
+            size_t known = 0;
+
+            while (known < count && noted[known] != frame->module) {
+                known++;
+            }
+            if (frame->module != NULL && frame->file == NULL && !is_outermost && known == count) {
+                const char *note = ucsd_explain_missing_lines(frame->module, &record->arena);
+
+                noted[count++] = frame->module;
+                if (note != NULL) {
+                    ucsd_record_note(record, "%s", note);
+                }
+            }
         }
     }
-    return true;
 }

@@ -89,7 +89,7 @@ static size_t count_nodes(const ucsd_branch_t *branch)
 
 void ucsd_render_dot(ucsd_job_t *job, FILE *stream)
 {
-    drawing_t drawing = {ucsd_tree_build(job), stream, 0};
+    drawing_t drawing = {ucsd_tree_build(job, &job->groups), stream, 0};
 
     ucsd_tree_choose(drawing.tree, NODES_MAX, count_nodes);
     fputs("digraph job {\n  labelloc=t;\n  fontname=\"sans-serif\";\n  label=\"", stream);

@@ -62,8 +62,9 @@ static void put_verdict(const page_t *page, const ucsd_list_t *notes)
     fprintf(page->stream, "<header class=\"%s\"><p class=\"facts\">",
             job->verdict.kind == UCSD_VERDICT_NONE ? "calm" : "alarm");
     put_element(page, "span", "kind",
-                job->verdict.kind == UCSD_VERDICT_NONE ? "snapshot"
-                                                       : ucsd_verdict_names[job->verdict.kind]);
+                job->verdict.kind == UCSD_VERDICT_NONE
+                    ? "snapshot"
+                    : ucsd_verdict_kinds[job->verdict.kind].name);
     fprintf(page->stream, " %s on %zu host%s, %zu distinct stack%s</p>",
             ucsd_tree_count(page->tree,
                             job->is_selection ? page->tree->root.count : (size_t)job->rank_count),
@@ -84,7 +85,8 @@ static void put_frame(page_t *page, const ucsd_branch_t *branch, size_t index)
     const ucsd_frame_t *frame = branch->frames.items[index];
 
     fprintf(page->stream, "<span class=\"frame%s\">",
-            ucsd_module_is_runtime(frame->module) && !frame->is_folded ? " system" : "");
+            ucsd_module_is(frame->module, UCSD_LIBRARY_RUNTIME) && !frame->is_folded ? " system"
+                                                                                     : "");
     put_element(page, "span", "function", ucsd_frame_name(frame));
     fputc(' ', page->stream);
     put_element(page, "span", "location", ucsd_tree_location(page->tree, frame));
@@ -131,14 +133,15 @@ static void put_branch(page_t *page, const ucsd_branch_t *branch, int depth)
         ucsd_rank_set_add_all(&own, arena, &group->ranks);
     }
     if (branch->number > 0) {
-        fprintf(page->stream, " id=\"s%zu\" data-ranks=\"%s\"", branch->number,
+        fprintf(page->stream, " id=\"%c%zu\" data-ranks=\"%s\"",
+                page->tree->is_of_threads ? 't' : 's', branch->number,
                 ucsd_rank_set_text(&own, arena));
     }
     fprintf(page->stream, "><summary><i class=\"%s\"></i>",
-            branch->number > 0 ? colour_of(page, branch) : "fork");
+            branch->number > 0 && !page->tree->is_of_threads ? colour_of(page, branch) : "fork");
     put_frame(page, branch, 0);
     fprintf(page->stream, " <span class=\"ranks\"><b>%s</b> %s</span></summary>\n",
-            ucsd_tree_count(page->tree, branch->count), ucsd_rank_set_brief(&ranks, arena));
+            ucsd_branch_count(page->tree, branch, &ranks), ucsd_rank_set_brief(&ranks, arena));
     UCSD_FOR_EACH (const ucsd_frame_t, frame, &branch->frames) {
         if (frame_index > 0) {
             put_frame(page, branch, frame_index);
@@ -279,7 +282,7 @@ static size_t count_rows(const ucsd_branch_t *branch)
 
 void ucsd_render_html(ucsd_job_t *job, FILE *stream)
 {
-    page_t page = {.tree = ucsd_tree_build(job), .job = job, .stream = stream};
+    page_t page = {.tree = ucsd_tree_build(job, &job->groups), .job = job, .stream = stream};
     ucsd_list_t notes = ucsd_tree_notes(page.tree);
 
     ucsd_tree_choose(page.tree, ROWS_MAX, count_rows);
@@ -298,6 +301,14 @@ void ucsd_render_html(ucsd_job_t *job, FILE *stream)
           "id=\"tree\"><h2>Stacks</h2>\n",
           stream);
     put_children(&page, &page.tree->root, 0);
+    if (job->other_threads.count > 0) {
+        page_t threads = {
+            .tree = ucsd_tree_build(job, &job->other_threads), .job = job, .stream = stream};
+
+        ucsd_tree_choose(threads.tree, ROWS_MAX, count_rows);
+        fputs("<h2>Other threads</h2>\n", stream);
+        put_children(&threads, &threads.tree->root, 0);
+    }
     fputs("</section>\n", stream);
     put_map(&page);
     fprintf(stream, "</main>\n<script>\n%s</script></body></html>\n", ucsd_page_script);

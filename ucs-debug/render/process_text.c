@@ -26,44 +26,43 @@ static void print_cause(ucsd_output_t *output, const ucsd_record_t *record, ucsd
     }
 }
 
-static void print_group_heading(ucsd_output_t *output, const ucsd_record_t *record, size_t first)
+static void print_heading(ucsd_output_t *output, const ucsd_list_t *threads, ucsd_arena_t *arena)
 {
-    const ucsd_thread_record_t *leader = ucsd_record_thread(record, first);
-    char buffer[UCSD_LINE_MAX];
-    ucsd_text_t list = ucsd_text_init(buffer, sizeof(buffer));
-    size_t members = 0;
+    const ucsd_thread_record_t *first = threads->items[0];
+    ucsd_list_t tids = {0};
 
-    for (size_t i = first; i < record->threads.count; i++) {
-        const ucsd_thread_record_t *thread = ucsd_record_thread(record, i);
-
-        if (ucsd_trace_equal(&thread->trace, &leader->trace) && members++ < LISTED_THREADS_MAX) {
-            ucsd_text_add(&list, "%s%d", members > 1 ? ", " : "", thread->tid);
+    UCSD_FOR_EACH (const ucsd_thread_record_t, thread, threads) {
+        if (thread_index <= LISTED_THREADS_MAX) {
+            ucsd_list_add(&tids, arena,
+                          thread_index < LISTED_THREADS_MAX ? ucsd_strf(arena, "%d", thread->tid)
+                                                            : "...");
         }
     }
-
-    if (members > 1) {
-        ucsd_output_line(output, "%zu threads (%s%s):", members, buffer,
-                         members > LISTED_THREADS_MAX ? ", ..." : "");
-    } else if (leader->name != NULL) {
-        ucsd_output_line(output, "Thread %s \"%s\":", buffer, leader->name);
+    if (threads->count > 1) {
+        ucsd_output_line(output, "%zu threads (%s):", threads->count,
+                         ucsd_list_join(&tids, arena, ", "));
+    } else if (first->name != NULL) {
+        ucsd_output_line(output, "Thread %d \"%s\":", first->tid, first->name);
     } else {
-        ucsd_output_line(output, "Thread %s:", buffer);
+        ucsd_output_line(output, "Thread %d:", first->tid);
     }
 }
 
 static void print_threads(ucsd_output_t *output, const ucsd_record_t *record, ucsd_detail_t detail)
 {
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+    ucsd_list_t sets = ucsd_record_thread_sets(record, &arena);
     bool needs_headings =
         record->threads.count > 1 || ucsd_record_thread(record, 0)->tid != record->identity.pid;
 
-    for (size_t i = 0; i < record->threads.count; i++) {
-        if (ucsd_thread_leads_group(record, i)) {
-            if (needs_headings) {
-                print_group_heading(output, record, i);
-            }
-            ucsd_print_trace(output, record, &ucsd_record_thread(record, i)->trace, detail,
-                             i == 0 && record->kind != UCSD_VERDICT_NONE);
+    UCSD_FOR_EACH (const ucsd_list_t, set, &sets) {
+        const ucsd_thread_record_t *first = set->items[0];
+
+        if (needs_headings) {
+            print_heading(output, set, &arena);
         }
+        ucsd_print_trace(output, record, &first->trace, detail,
+                         set_index == 0 && record->kind != UCSD_VERDICT_NONE);
     }
 }
 
@@ -166,52 +165,6 @@ void ucsd_print_record(ucsd_output_t *output, const ucsd_record_t *record, ucsd_
     }
 }
 
-const char *ucsd_explain_missing_lines(const ucsd_module_record_t *module, ucsd_arena_t *arena)
-{
-    const char *build_id = module->build_id ?: "none";
-
-    if (!module->has_file && module->path[0] != '[') {
-        return ucsd_strf(
-            arena, "No names for %s (build-id %s): that file is gone, or is now another build",
-            module->path, build_id);
-    }
-    if (!ucsd_module_is_users(module)) {
-        return NULL;
-    }
-    return ucsd_strf(arena,
-                     "No line numbers for code in %s (build-id %s): "
-                     "compile it with -g, which does not slow it down",
-                     module->path, build_id);
-}
-
-void ucsd_note_missing_lines(ucsd_record_t *record)
-{
-    const ucsd_module_record_t *noted[8];
-    size_t count = 0;
-
-    for (size_t t = 0; t < record->threads.count; t++) {
-        const ucsd_trace_t *trace = &ucsd_record_thread(record, t)->trace;
-
-        for (size_t i = 0; i < trace->count && count < UCSD_COUNT(noted); i++) {
-            const ucsd_frame_t *frame = &trace->frames[i];
-            bool is_outermost = i + 1 == trace->count && trace->end == UCSD_STEP_END; /* _start */
-            size_t known = 0;
-
-            while (known < count && noted[known] != frame->module) {
-                known++;
-            }
-            if (frame->module != NULL && frame->file == NULL && !is_outermost && known == count) {
-                const char *note = ucsd_explain_missing_lines(frame->module, &record->arena);
-
-                noted[count++] = frame->module;
-                if (note != NULL) {
-                    ucsd_record_note(record, "%s", note);
-                }
-            }
-        }
-    }
-}
-
 void ucsd_print_binding(ucsd_output_t *output, ucsd_record_t *record)
 {
     if (record->binding != NULL) {
@@ -221,7 +174,7 @@ void ucsd_print_binding(ucsd_output_t *output, ucsd_record_t *record)
 
 void ucsd_print_notes(ucsd_output_t *output, const ucsd_record_t *record)
 {
-    for (size_t i = 0; i < record->notes.count; i++) {
-        ucsd_output_line(output, "%s", *(const char **)ucsd_vector_at(&record->notes, i));
+    UCSD_FOR_EACH (const char, note, &record->notes) {
+        ucsd_output_line(output, "%s", note);
     }
 }

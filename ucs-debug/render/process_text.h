@@ -7,12 +7,6 @@
 /** Everything after the headline and before the notes, which the callers place themselves. */
 void ucsd_print_record(ucsd_output_t *output, const ucsd_record_t *record, ucsd_detail_t detail);
 
-/** Why a module has no lines, or NULL if nobody expects it to. */
-const char *ucsd_explain_missing_lines(const ucsd_module_record_t *module, ucsd_arena_t *arena);
-
-/** Add a note for each module whose lines are missing, with the reason. */
-void ucsd_note_missing_lines(ucsd_record_t *record);
-
 /** Where it ran, if that is known. */
 void ucsd_print_binding(ucsd_output_t *output, ucsd_record_t *record);
 

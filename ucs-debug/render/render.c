@@ -1,6 +1,6 @@
 #include "render/render.h"
 
-#include "model/json_write.h"
+#include "model/json.h"
 #include "util/files.h"
 
 #include <strings.h>

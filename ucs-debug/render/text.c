@@ -119,7 +119,7 @@ static void add_branch(page_t *page, const ucsd_branch_t *branch, const char *fi
                       ucsd_frame_name(frame), ucsd_tree_location(page->tree, frame));
         if (frame_index == 0) {
             row->ranks =
-                ucsd_strf(page->arena, "%-8s %s", ucsd_tree_count(page->tree, branch->count),
+                ucsd_strf(page->arena, "%-8s %s", ucsd_branch_count(page->tree, branch, &ranks),
                           ucsd_rank_set_brief(&ranks, page->arena));
             row->is_urgent = branch->urgency != UCSD_URGENCY_NONE && branch->children.count == 0;
         } else {
@@ -181,8 +181,8 @@ static void print_tree(page_t *page)
 
 void ucsd_render_text(ucsd_job_t *job, FILE *stream, ucsd_tree_extent_t extent, bool has_colour)
 {
-    page_t page = {ucsd_tree_build(job),      &job->arena, {0}, stream,
-                   extent == UCSD_TREE_WHOLE, has_colour};
+    page_t page = {ucsd_tree_build(job, &job->groups), &job->arena, {0}, stream,
+                   extent == UCSD_TREE_WHOLE,          has_colour};
     ucsd_list_t notes = ucsd_tree_notes(page.tree);
 
     fputs("ucs-debug: ", stream);
@@ -192,6 +192,12 @@ void ucsd_render_text(ucsd_job_t *job, FILE *stream, ucsd_tree_extent_t extent, 
         fprintf(stream, "           %s\n", ucsd_printable(page.arena, line));
     }
     if (extent != UCSD_TREE_NONE && job->groups.count > 0) {
+        print_tree(&page);
+    }
+    if (extent == UCSD_TREE_WHOLE && job->other_threads.count > 0) {
+        page.tree = ucsd_tree_build(job, &job->other_threads);
+        page.rows = (ucsd_list_t){0};
+        fputs("ucs-debug: the ranks' other threads:\n", stream);
         print_tree(&page);
     }
     UCSD_FOR_EACH (const char, note, &notes) {

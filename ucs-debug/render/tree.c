@@ -129,13 +129,14 @@ static void order_ends(ucsd_tree_t *tree)
     }
 }
 
-ucsd_tree_t *ucsd_tree_build(ucsd_job_t *job)
+ucsd_tree_t *ucsd_tree_build(ucsd_job_t *job, const ucsd_list_t *groups)
 {
     ucsd_tree_t *tree = UCSD_NEW(&job->arena, ucsd_tree_t);
     ucsd_table_t steps = {0};
 
     tree->job = job;
-    UCSD_FOR_EACH (ucsd_group_t, group, &job->groups) {
+    tree->is_of_threads = groups != &job->groups;
+    UCSD_FOR_EACH (ucsd_group_t, group, groups) {
         insert(tree, &steps, group);
     }
     settle(tree, &tree->root);
@@ -181,6 +182,12 @@ ucsd_rank_set_t ucsd_branch_ranks(ucsd_tree_t *tree, const ucsd_branch_t *branch
 const char *ucsd_tree_count(ucsd_tree_t *tree, size_t count)
 {
     return ucsd_strf(&tree->job->arena, "%zu rank%s", count, count == 1 ? "" : "s");
+}
+
+const char *ucsd_branch_count(ucsd_tree_t *tree, const ucsd_branch_t *branch,
+                              ucsd_rank_set_t *ranks)
+{
+    return ucsd_tree_count(tree, tree->is_of_threads ? ucsd_rank_set_size(ranks) : branch->count);
 }
 
 const char *ucsd_branch_rest(ucsd_tree_t *tree, const ucsd_branch_t *branch)

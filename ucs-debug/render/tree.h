@@ -23,12 +23,13 @@ typedef struct ucsd_branch {
 
 typedef struct {
     ucsd_job_t *job;
+    bool is_of_threads; /* else each rank is at one end */
     ucsd_branch_t root; /* has no frames */
     ucsd_list_t ends;   /* ucsd_branch_t: odd ones first, but the largest right after the failed */
 } ucsd_tree_t;
 
-/** It lives in the job's memory. */
-ucsd_tree_t *ucsd_tree_build(ucsd_job_t *job);
+/** The tree of @a groups, a list of the job. It lives in the job's memory. */
+ucsd_tree_t *ucsd_tree_build(ucsd_job_t *job, const ucsd_list_t *groups);
 
 /** Show as many ends, in their order, as fit in @a budget; a branch costs what @a cost says. */
 void ucsd_tree_choose(ucsd_tree_t *tree, size_t budget, size_t (*cost)(const ucsd_branch_t *));
@@ -40,6 +41,10 @@ const char *ucsd_branch_rest(ucsd_tree_t *tree, const ucsd_branch_t *branch);
 
 /** "1 rank", "5 ranks" */
 const char *ucsd_tree_count(ucsd_tree_t *tree, size_t count);
+
+/** The same for the @a ranks of a branch. A rank with several threads there counts once. */
+const char *ucsd_branch_count(ucsd_tree_t *tree, const ucsd_branch_t *branch,
+                              ucsd_rank_set_t *ranks);
 
 /** "src/halo.c:88", or the module and offset; "" for an entry to MPI. */
 const char *ucsd_tree_location(ucsd_tree_t *tree, const ucsd_frame_t *frame);

@@ -23,8 +23,6 @@ libtools_la_SOURCES += \
 	%D%/lookup.h \
 	%D%/reader.c \
 	%D%/reader.h \
-	%D%/resolver.c \
-	%D%/resolver.h \
 	%D%/symtab.c \
 	%D%/symtab.h
 if HAVE_BFD

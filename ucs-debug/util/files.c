@@ -43,23 +43,29 @@ char *ucsd_file_text(ucsd_arena_t *arena, const char *path)
     return text != NULL ? text + ucsd_byte_order_mark_length(text) : NULL;
 }
 
-void ucsd_make_directories(const char *directory)
+int ucsd_make_directories(const char *directory)
 {
     char path[PATH_MAX];
 
     for (int length = 1; directory[length - 1] != '\0'; length++) {
         if (directory[length] == '/' || directory[length] == '\0') {
-            ucsd_format(path, sizeof(path), "%.*s", length, directory);
-            mkdir(path, S_IRWXU);
+            snprintf(path, sizeof(path), "%.*s", length, directory);
+
+            /* An automounter or a read-only file system may refuse one that is there already. */
+            int error = mkdir(path, S_IRWXU) == 0 ? 0 : errno;
+            if (error != 0 && access(path, F_OK) != 0) {
+                return error;
+            }
         }
     }
+    return 0;
 }
 
 void ucsd_draft_open(ucsd_draft_t *draft, const char *directory)
 {
-    ucsd_make_directories(directory);
-    ucsd_format(draft->path, sizeof(draft->path), "%s/.draft-XXXXXX", directory);
-    draft->fd = mkostemp(draft->path, O_CLOEXEC);
+    snprintf(draft->path, sizeof(draft->path), "%s/.draft-XXXXXX", directory);
+    errno = ucsd_make_directories(directory);
+    draft->fd = errno == 0 ? mkostemp(draft->path, O_CLOEXEC) : -1;
 }
 
 /* A link cannot replace a file. Where the file system has none, a check has to do. */

@@ -10,8 +10,8 @@ char *ucsd_file_read(ucsd_arena_t *arena, const char *path, size_t size_max, siz
 /** The same for a file of text that people write or that the kernel makes up. */
 char *ucsd_file_text(ucsd_arena_t *arena, const char *path);
 
-/** As mkdir -p, private to the user. A failure shows when the directory is used. */
-void ucsd_make_directories(const char *directory);
+/** As mkdir -p, private to the user. Returns 0 or an errno. */
+int ucsd_make_directories(const char *directory);
 
 /** A private file that gets its name only when it is complete. */
 typedef struct {

@@ -18,18 +18,26 @@ void *ucsd_checked(void *memory)
     return memory;
 }
 
+char *ucsd_vstrf(ucsd_arena_t *arena, const char *format, va_list args)
+{
+    va_list again;
+
+    va_copy(again, args);
+    int length = vsnprintf(NULL, 0, format, again);
+    va_end(again);
+
+    size_t size = (size_t)UCSD_MAX(length, 0) + 1;
+    char *text = UCSD_NEW_ARRAY(arena, char, size);
+    vsnprintf(text, size, format, args);
+    return text;
+}
+
 char *ucsd_strf(ucsd_arena_t *arena, const char *format, ...)
 {
     va_list args;
 
     va_start(args, format);
-    int length = vsnprintf(NULL, 0, format, args);
-    va_end(args);
-
-    size_t size = (size_t)UCSD_MAX(length, 0) + 1;
-    char *text = UCSD_NEW_ARRAY(arena, char, size);
-    va_start(args, format);
-    vsnprintf(text, size, format, args);
+    char *text = ucsd_vstrf(arena, format, args);
     va_end(args);
     return text;
 }

@@ -4,6 +4,10 @@
 
 #include "base/arena.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
 /** @a memory, unless it is NULL; then the process ends with a message. */
 void *ucsd_checked(void *memory) __attribute__((returns_nonnull));
 
@@ -13,6 +17,7 @@ void *ucsd_checked(void *memory) __attribute__((returns_nonnull));
 
 /** As asprintf, of any length. */
 char *ucsd_strf(ucsd_arena_t *arena, const char *format, ...) UCSD_PRINTF(2);
+char *ucsd_vstrf(ucsd_arena_t *arena, const char *format, va_list args);
 
 /** "64 KiB", "1.5 GiB" */
 char *ucsd_size_text(uint64_t bytes, ucsd_arena_t *arena);

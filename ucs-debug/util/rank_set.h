@@ -20,6 +20,9 @@ typedef struct {
     bool is_unsorted;
 } ucsd_rank_set_t;
 
+/** A set to read from, which lasts to the end of the block. */
+#define UCSD_ONE_RANK(rank) ((ucsd_rank_set_t){&(ucsd_rank_range_t){rank, rank}, 1, false})
+
 void ucsd_rank_set_add_range(ucsd_rank_set_t *set, ucsd_arena_t *arena, int first, int last);
 void ucsd_rank_set_add_all(ucsd_rank_set_t *set, ucsd_arena_t *arena, const ucsd_rank_set_t *other);
 

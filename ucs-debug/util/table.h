@@ -18,6 +18,17 @@ void **ucsd_table_slot(ucsd_table_t *table, ucsd_arena_t *arena, const void *key
 /** The value for @a key, or NULL. */
 void *ucsd_table_find(const ucsd_table_t *table, const void *key, size_t size);
 
+/** For a table that serves as a set. Returns whether @a key is new in it. */
+static inline bool ucsd_table_add(ucsd_table_t *table, ucsd_arena_t *arena, const void *key,
+                                  size_t size)
+{
+    void **slot = ucsd_table_slot(table, arena, key, size);
+    bool is_new = *slot == NULL;
+
+    *slot = table;
+    return is_new;
+}
+
 static inline void **ucsd_table_named_slot(ucsd_table_t *table, ucsd_arena_t *arena,
                                            const char *name)
 {

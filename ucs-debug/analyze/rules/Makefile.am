@@ -1,9 +1,12 @@
 libtools_la_SOURCES += \
-	%D%/causes.c \
-	%D%/causes.h \
+	%D%/evidence.c \
 	%D%/exception.c \
 	%D%/faults.c \
 	%D%/files.c \
 	%D%/glibc.c \
+	%D%/job_death.c \
+	%D%/job_failure.c \
+	%D%/job_network.c \
 	%D%/mpi.c \
+	%D%/rules.def \
 	%D%/rules.h

@@ -17,7 +17,7 @@ bool ucsd_fault_address(const ucsd_evidence_t *evidence, int signo, uint64_t *ad
 {
     const ucsd_record_t *record = evidence->record;
 
-    if (!ucsd_is_signal(evidence, signo) || !ucsd_signal_has_address(record->signal) ||
+    if (!ucsd_is_signal(evidence, signo) || !ucsd_knows_address(record->signal) ||
         ucsd_record_trace(record)->count == 0) {
         return false;
     }
@@ -35,8 +35,7 @@ const ucsd_kept_mapping_t *ucsd_mapping_at(const ucsd_evidence_t *evidence, uint
 }
 
 const ucsd_kept_mapping_t *ucsd_next_library(const ucsd_evidence_t *evidence,
-                                             const ucsd_kept_mapping_t *previous,
-                                             const char *const *names)
+                                             const ucsd_kept_mapping_t *previous, unsigned classes)
 {
     const ucsd_vector_t *mappings = evidence->record->mappings;
 
@@ -45,7 +44,7 @@ const ucsd_kept_mapping_t *ucsd_next_library(const ucsd_evidence_t *evidence,
 
         if ((previous == NULL ||
              (mapping > previous && strcmp(mapping->path, previous->path) != 0)) &&
-            ucsd_starts_with_one_of(ucsd_basename(mapping->path), names)) {
+            ucsd_library_is(mapping->path, classes)) {
             return mapping;
         }
     }
@@ -61,34 +60,4 @@ const char *ucsd_read_text(const ucsd_evidence_t *evidence, uint64_t address)
          i++) {
     }
     return text[0] != '\0' ? UCSD_SAY(evidence, "%.*s", (int)strcspn(text, "\n"), text) : NULL;
-}
-
-void ucsd_find_cause(const ucsd_evidence_t *evidence)
-{
-    /* A cause comes before its symptoms: a broken heap and a foreign handle fault near null too. */
-    static ucsd_rule_t *const rules[] = {
-        ucsd_rule_sent_signal,     ucsd_rule_wild_jump,
-        ucsd_rule_stack_overflow,  ucsd_rule_wrong_mpi_inside,
-        ucsd_rule_fault_in_malloc, ucsd_rule_null_pointer,
-        ucsd_rule_device_pointer,  ucsd_rule_mapped_file,
-        ucsd_rule_arithmetic,      ucsd_rule_unsupported_instruction,
-        ucsd_rule_glibc_abort,     ucsd_rule_uncaught_exception,
-        ucsd_rule_ucx_message};
-    ucsd_record_t *record = evidence->record;
-
-    if (record->kind == UCSD_VERDICT_NONE || record->kind == UCSD_VERDICT_HANG) {
-        return;
-    }
-    for (size_t i = 0; i < UCSD_COUNT(rules) && record->cause.text == NULL; i++) {
-        ucsd_cause_t cause = rules[i](evidence);
-        record->cause = cause.text != NULL ? cause : record->cause;
-    }
-
-    /* A mix of MPIs can explain a crash anywhere, but a plainer cause is more likely. */
-    ucsd_cause_t mix = ucsd_rule_wrong_mpi(evidence);
-    if (mix.text != NULL && record->cause.text == NULL) {
-        record->cause = mix;
-    } else if (mix.text != NULL && strcmp(record->cause.name ?: "", mix.name) != 0) {
-        ucsd_record_note(record, "Besides, %s", mix.text);
-    }
 }

@@ -91,7 +91,7 @@ static const char *name_type(const ucsd_evidence_t *evidence, uint64_t type)
                                                                 : NULL;
 }
 
-ucsd_cause_t ucsd_rule_uncaught_exception(const ucsd_evidence_t *evidence)
+static const char *test_uncaught_exception(const ucsd_evidence_t *evidence)
 {
     static const char *const throws[] = {"__cxa_throw", "__cxa_rethrow", "std::rethrow_exception",
                                          NULL};
@@ -104,7 +104,7 @@ ucsd_cause_t ucsd_rule_uncaught_exception(const ucsd_evidence_t *evidence)
         thrower++;
     }
     if (!ucsd_has_aborted(evidence) || thrower == trace->count) {
-        return UCSD_NO_CAUSE;
+        return NULL;
     }
 
     const ucsd_trace_t outside = {trace->frames + thrower, trace->count - thrower, trace->end};
@@ -112,10 +112,14 @@ ucsd_cause_t ucsd_rule_uncaught_exception(const ucsd_evidence_t *evidence)
         evidence->space != NULL
             ? name_type(evidence, find_type(evidence, trace->frames->sp, outside.frames->sp))
             : NULL;
-    return (ucsd_cause_t){"uncaught-exception",
-                          UCSD_SAY(evidence,
-                                   "a C++ exception%s was not caught; it was thrown in %s",
-                                   type != NULL ? UCSD_SAY(evidence, " of type %s", type) : "",
-                                   ucsd_trace_place(&outside, record->directory, &record->arena)),
-                          "fix what made it throw, or catch it; the message above may say more"};
+    return UCSD_SAY(evidence, "a C++ exception%s was not caught; it was thrown in %s",
+                    type != NULL ? UCSD_SAY(evidence, " of type %s", type) : "",
+                    ucsd_trace_place(&outside, record->directory, &record->arena));
 }
+
+const ucsd_rule_t ucsd_rule_uncaught_exception = {
+    .name = "uncaught-exception",
+    .needs = UCSD_SOURCE_CORE,
+    .test = test_uncaught_exception,
+    .remedy = "fix what made it throw, or catch it; the message above may say more",
+};

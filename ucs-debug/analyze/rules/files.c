@@ -8,7 +8,7 @@
 #include <sys/vfs.h>
 
 /* Other processes free and take pages while we look. */
-#define NEARLY_NONE ((uint64_t)16 * UCSD_PAGE_SIZE)
+#define NEARLY_NONE ((uint64_t)16 * (uint64_t)getpagesize())
 
 /* Segments of shared memory are mostly unlinked at once, but may still be open. */
 static bool stat_deleted(const ucsd_evidence_t *evidence, const ucsd_kept_mapping_t *mapping,
@@ -32,49 +32,96 @@ static bool stat_deleted(const ucsd_evidence_t *evidence, const ucsd_kept_mappin
     return found;
 }
 
-ucsd_cause_t ucsd_rule_mapped_file(const ucsd_evidence_t *evidence)
+/* The mapped file in which a page could not be had, or NULL. */
+static const ucsd_kept_mapping_t *find_file(const ucsd_evidence_t *evidence, uint64_t *offset_p)
 {
-    ucsd_arena_t *arena = &evidence->record->arena;
-    const ucsd_kept_mapping_t *mapping = NULL;
-    struct statfs system;
-    struct stat file;
     uint64_t address;
 
-    if (!evidence->is_live || !ucsd_fault_address(evidence, SIGBUS, &address) ||
-        evidence->record->signal->si_code != BUS_ADRERR ||
-        (mapping = ucsd_mapping_at(evidence, address)) == NULL || mapping->path[0] != '/') {
-        return UCSD_NO_CAUSE;
+    if (!ucsd_fault_address(evidence, SIGBUS, &address) ||
+        evidence->record->signal->si_code != BUS_ADRERR) {
+        return NULL;
     }
 
-    uint64_t offset = mapping->file_offset + (address - mapping->range.start);
+    const ucsd_kept_mapping_t *mapping = ucsd_mapping_at(evidence, address);
+    if (mapping == NULL || mapping->path[0] != '/') {
+        return NULL;
+    }
+    *offset_p = mapping->file_offset + (address - mapping->range.start);
+    return mapping;
+}
+
+static const char *test_file_truncated(const ucsd_evidence_t *evidence)
+{
+    uint64_t offset;
+    const ucsd_kept_mapping_t *mapping = find_file(evidence, &offset);
+    struct stat file;
+
+    if (mapping == NULL) {
+        return NULL;
+    }
+
     bool has_size = mapping->is_deleted ? stat_deleted(evidence, mapping, &file)
                                         : stat(mapping->path, &file) == 0;
-    if (has_size && offset >= (uint64_t)file.st_size) {
-        return (ucsd_cause_t){
-            "file-truncated",
-            UCSD_SAY(evidence,
-                     "the mapped file %s has only %ld bytes, and was accessed at offset %lu",
-                     mapping->path, file.st_size, offset),
-            "find what truncates or rewrites that file during the job, or size it before mapping "
-            "it"};
+    if (!has_size || offset < (uint64_t)file.st_size) {
+        return NULL;
+    }
+    return UCSD_SAY(evidence,
+                    "the mapped file %s has only %ld bytes, and was accessed at offset %lu",
+                    mapping->path, file.st_size, offset);
+}
+
+const ucsd_rule_t ucsd_rule_file_truncated = {
+    .name = "file-truncated",
+    .needs = UCSD_SOURCE_LIVE,
+    .test = test_file_truncated,
+    .remedy =
+        "find what truncates or rewrites that file during the job, or size it before mapping it",
+};
+
+static const char *describe_full(const ucsd_evidence_t *evidence, bool is_memory)
+{
+    ucsd_arena_t *arena = &evidence->record->arena;
+    uint64_t offset;
+    const ucsd_kept_mapping_t *mapping = find_file(evidence, &offset);
+    struct statfs system;
+
+    if (mapping == NULL || ucsd_starts_with(mapping->path, "/memfd:") ||
+        ucsd_starts_with(mapping->path, "/SYSV")) {
+        return NULL;
     }
 
     const char *directory =
         UCSD_SAY(evidence, "%.*s", UCSD_MAX(ucsd_dirname_length(mapping->path), 1), mapping->path);
-    if (ucsd_starts_with(mapping->path, "/memfd:") || ucsd_starts_with(mapping->path, "/SYSV") ||
-        statfs(directory, &system) != 0 || system.f_blocks == 0 ||
-        system.f_bavail * (uint64_t)system.f_bsize >= NEARLY_NONE) {
-        return UCSD_NO_CAUSE;
+    if (statfs(directory, &system) != 0 || (system.f_type == TMPFS_MAGIC) != is_memory ||
+        system.f_blocks == 0 || system.f_bavail * (uint64_t)system.f_bsize >= NEARLY_NONE) {
+        return NULL;
     }
-
-    bool is_memory = system.f_type == TMPFS_MAGIC;
-    return (ucsd_cause_t){
-        is_memory ? "shm-full" : "disk-full",
-        UCSD_SAY(evidence, "%s is full (size %s, %s free), so %s got no page", directory,
-                 ucsd_size_text(system.f_blocks * (uint64_t)system.f_bsize, arena),
-                 ucsd_size_text(system.f_bavail * (uint64_t)system.f_bsize, arena),
-                 ucsd_basename(mapping->path)),
-        is_memory
-            ? "enlarge it (in a container, --shm-size), or remove what earlier jobs left there"
-            : "free space on that file system"};
+    return UCSD_SAY(evidence, "%s is full (size %s, %s free), so %s got no page", directory,
+                    ucsd_size_text(system.f_blocks * (uint64_t)system.f_bsize, arena),
+                    ucsd_size_text(system.f_bavail * (uint64_t)system.f_bsize, arena),
+                    ucsd_basename(mapping->path));
 }
+
+static const char *test_shm_full(const ucsd_evidence_t *evidence)
+{
+    return describe_full(evidence, true);
+}
+
+const ucsd_rule_t ucsd_rule_shm_full = {
+    .name = "shm-full",
+    .needs = UCSD_SOURCE_LIVE,
+    .test = test_shm_full,
+    .remedy = "enlarge it (in a container, --shm-size), or remove what earlier jobs left there",
+};
+
+static const char *test_disk_full(const ucsd_evidence_t *evidence)
+{
+    return describe_full(evidence, false);
+}
+
+const ucsd_rule_t ucsd_rule_disk_full = {
+    .name = "disk-full",
+    .needs = UCSD_SOURCE_LIVE,
+    .test = test_disk_full,
+    .remedy = "free space on that file system",
+};

@@ -6,10 +6,18 @@
 #define FIND_THE_WRITE                                                                             \
     "the damage was done earlier; find it with valgrind, or build with -fsanitize=address"
 
+/* Empty if the process has not aborted, or glibc has said nothing. */
 static const char *abort_message(const ucsd_evidence_t *evidence)
 {
-    const ucsd_kept_mapping_t *mapping =
-        ucsd_next_library(evidence, NULL, (const char *const[]){"libc.so", "libc-2.", NULL});
+    if (!ucsd_has_aborted(evidence)) {
+        return "";
+    }
+
+    const ucsd_kept_mapping_t *mapping = ucsd_next_library(evidence, NULL, UCSD_LIBRARY_LIBC);
+    while (mapping != NULL && !ucsd_starts_with(ucsd_basename(mapping->path), "libc")) {
+        mapping = ucsd_next_library(evidence, mapping, UCSD_LIBRARY_LIBC); /* past libpthread */
+    }
+
     const ucsd_module_t *libc =
         mapping != NULL ? ucsd_module_at(evidence->space, mapping->range.start) : NULL;
     UCSD_AUTO(ucsd_fd_cleanup)
@@ -18,12 +26,12 @@ static const char *abort_message(const ucsd_evidence_t *evidence)
     uint64_t message = 0;
 
     /* It points to the message's size, an int, and the text after that. */
-    return libc != NULL && ucsd_elf_find_name(fd, "__abort_msg", &variable) &&
-                   ucsd_space_get(evidence->space, libc->bias + variable.value, &message,
-                                  sizeof(message)) &&
-                   message != 0
-               ? ucsd_read_text(evidence, message + sizeof(unsigned))
-               : NULL;
+    if (libc == NULL || !ucsd_elf_find_name(fd, "__abort_msg", &variable) ||
+        !ucsd_space_get(evidence->space, libc->bias + variable.value, &message, sizeof(message)) ||
+        message == 0) {
+        return "";
+    }
+    return ucsd_read_text(evidence, message + sizeof(unsigned)) ?: "";
 }
 
 static bool is_about_heap(const char *message)
@@ -45,39 +53,62 @@ static bool is_about_heap(const char *message)
     return ucsd_starts_with_one_of(message, starts) || strstr(message, "malloc.c:") != NULL;
 }
 
-ucsd_cause_t ucsd_rule_glibc_abort(const ucsd_evidence_t *evidence)
+static const char *test_heap_check(const ucsd_evidence_t *evidence)
 {
-    if (!ucsd_has_aborted(evidence)) {
-        return UCSD_NO_CAUSE;
+    const char *message = abort_message(evidence);
+
+    return is_about_heap(message)
+               ? UCSD_SAY(evidence, "the heap is corrupt; glibc says \"%s\"", message)
+               : NULL;
+}
+
+const ucsd_rule_t ucsd_rule_heap_check = {
+    .name = "heap-corruption",
+    .needs = UCSD_SOURCE_CORE,
+    .test = test_heap_check,
+    .remedy = FIND_THE_WRITE,
+};
+
+static const char *test_buffer_overflow(const ucsd_evidence_t *evidence)
+{
+    const char *message = abort_message(evidence);
+
+    return ucsd_starts_with(message, "*** ")
+               ? UCSD_SAY(evidence, "a buffer was overrun; glibc says \"%s\"", message)
+               : NULL;
+}
+
+const ucsd_rule_t ucsd_rule_buffer_overflow = {
+    .name = "buffer-overflow",
+    .needs = UCSD_SOURCE_CORE,
+    .test = test_buffer_overflow,
+    .remedy = "check the sizes of the arrays in the innermost function of yours",
+};
+
+static const char *test_assertion(const ucsd_evidence_t *evidence)
+{
+    if (!ucsd_has_aborted(evidence) ||
+        !ucsd_trace_has_function(ucsd_record_trace(evidence->record), "__assert_")) {
+        return NULL;
     }
 
     const char *message = abort_message(evidence);
-    if (message != NULL && is_about_heap(message)) {
-        return (ucsd_cause_t){"heap-corruption",
-                              UCSD_SAY(evidence, "the heap is corrupt; glibc says \"%s\"", message),
-                              FIND_THE_WRITE};
+    if (message[0] == '\0') {
+        return "an assertion failed";
     }
-    if (message != NULL && ucsd_starts_with(message, "*** ")) {
-        return (ucsd_cause_t){
-            "buffer-overflow",
-            UCSD_SAY(evidence, "a buffer was overrun; glibc says \"%s\"", message),
-            "check the sizes of the arrays in the innermost function of yours"};
-    }
-    if (ucsd_trace_has_function(ucsd_record_trace(evidence->record), "__assert_")) {
-        const char *condition = message != NULL ? strstr(message, "Assertion ") ?: message : NULL;
-
-        return (ucsd_cause_t){
-            "assertion",
-            condition != NULL
-                ? UCSD_SAY(evidence, "an assertion failed; glibc says \"%s\"", condition)
-                : "an assertion failed",
-            "find out why that condition does not hold"};
-    }
-    return UCSD_NO_CAUSE;
+    return UCSD_SAY(evidence, "an assertion failed; glibc says \"%s\"",
+                    strstr(message, "Assertion ") ?: message);
 }
 
+const ucsd_rule_t ucsd_rule_assertion = {
+    .name = "assertion",
+    .needs = UCSD_SOURCE_CORE,
+    .test = test_assertion,
+    .remedy = "find out why that condition does not hold",
+};
+
 /* The allocator touches only its own lists, and the header of what it is given. */
-ucsd_cause_t ucsd_rule_fault_in_malloc(const ucsd_evidence_t *evidence)
+static const char *test_fault_in_malloc(const ucsd_evidence_t *evidence)
 {
     static const char *const entries[] = {"malloc",         "calloc",        "realloc",
                                           "free",           "cfree",         "memalign",
@@ -86,19 +117,24 @@ ucsd_cause_t ucsd_rule_fault_in_malloc(const ucsd_evidence_t *evidence)
     bool is_fault = (ucsd_is_signal(evidence, SIGSEGV) || ucsd_is_signal(evidence, SIGBUS)) &&
                     evidence->record->signal->si_code > 0;
 
-    for (size_t i = 0; is_fault && i < trace->count && ucsd_module_is_libc(trace->frames[i].module);
+    for (size_t i = 0;
+         is_fault && i < trace->count && ucsd_module_is(trace->frames[i].module, UCSD_LIBRARY_LIBC);
          i++) {
         const char *name = trace->frames[i].function ?: "";
 
         name = strstr(name, "__libc_") != NULL ? strstr(name, "__libc_") + strlen("__libc_") : name;
         if (ucsd_is_one_of(name, entries)) {
-            return (ucsd_cause_t){
-                "heap-corruption",
-                UCSD_SAY(evidence,
-                         "%s() faulted, so the heap is corrupt or it was given a bad pointer",
-                         name),
-                FIND_THE_WRITE};
+            return UCSD_SAY(evidence,
+                            "%s() faulted, so the heap is corrupt or it was given a bad pointer",
+                            name);
         }
     }
-    return UCSD_NO_CAUSE;
+    return NULL;
 }
+
+const ucsd_rule_t ucsd_rule_fault_in_malloc = {
+    .name = "heap-corruption",
+    .needs = UCSD_SOURCE_CORE,
+    .test = test_fault_in_malloc,
+    .remedy = FIND_THE_WRITE,
+};

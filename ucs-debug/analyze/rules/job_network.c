@@ -20,7 +20,7 @@ static void add_break(ucsd_job_t *job, ucsd_list_t *breaks, break_t found)
 /* "10.0.0.2" of "10.0.0.2:4000", and "fe80::2" of "[fe80::2]:4000". */
 static const char *without_port(ucsd_job_t *job, const char *endpoint)
 {
-    if (endpoint == NULL) {
+    if (endpoint[0] == '\0') {
         return NULL;
     }
     return endpoint[0] == '['
@@ -32,16 +32,14 @@ static ucsd_list_t find_breaks(ucsd_job_t *job)
 {
     ucsd_list_t breaks = {0};
 
-    UCSD_FOR_EACH (const ucsd_detail_entry_t, process, &job->processes) {
-        const char *peer =
-            ucsd_json_get_text(json_object_get(process->details, "endpoint"), "peer");
+    UCSD_FOR_EACH (const ucsd_record_t, process, &job->processes) {
+        const char *peer = process->endpoint != NULL ? process->endpoint->peer : "";
 
-        if (process->kind == UCSD_VERDICT_NETWORK && !process->is_child) {
+        if (process->kind == UCSD_VERDICT_NETWORK && !ucsd_record_is_child(process)) {
             break_t found = {.address = without_port(job, peer),
-                             .what = ucsd_json_get_text(process->details, "message")
-                                         ?: "UCX lost the connection"};
+                             .what = process->message ?: "UCX lost the connection"};
 
-            ucsd_rank_set_add(&found.ranks, &job->arena, process->rank);
+            ucsd_rank_set_add(&found.ranks, &job->arena, process->identity.rank);
             job->verdict.cause = job->verdict.cause ?: process->cause.name;
             add_break(job, &breaks, found);
         }

@@ -7,20 +7,17 @@
 
 #include <stdlib.h>
 
-static const char *const mpi_libraries[] = {"libmpi.so",  "libmpich.so",  "libmpi_cray.so",
-                                            "libmpi_gnu", "libmpi_intel", NULL};
-
 /* Whether the program has called MPI or UCX, and that has not called the program back. */
 static bool is_below_mpi(const ucsd_evidence_t *evidence)
 {
     const ucsd_trace_t *trace = ucsd_record_trace(evidence->record);
 
     for (size_t i = 0; i < trace->count; i++) {
-        if (ucsd_module_is_mpi(trace->frames[i].module) ||
+        if (ucsd_module_is(trace->frames[i].module, UCSD_LIBRARY_OF_MPI) ||
             ucsd_starts_with(trace->frames[i].function ?: "", "PMPI_")) {
             return true;
         }
-        if (!ucsd_module_is_runtime(trace->frames[i].module)) {
+        if (!ucsd_module_is(trace->frames[i].module, UCSD_LIBRARY_RUNTIME)) {
             break;
         }
     }
@@ -28,27 +25,30 @@ static bool is_below_mpi(const ucsd_evidence_t *evidence)
 }
 
 /* A GPU runtime reserves the addresses of device memory as a mapping that the host cannot touch. */
-ucsd_cause_t ucsd_rule_device_pointer(const ucsd_evidence_t *evidence)
+static const char *test_device_pointer(const ucsd_evidence_t *evidence)
 {
-    static const char *const runtimes[] = {"libcuda.so",     "libcudart",    "libamdhip64",
-                                           "libhsa-runtime", "libze_loader", NULL};
-    const ucsd_kept_mapping_t *runtime = ucsd_next_library(evidence, NULL, runtimes);
+    const ucsd_kept_mapping_t *runtime = ucsd_next_library(evidence, NULL, UCSD_LIBRARY_GPU);
     const ucsd_kept_mapping_t *mapping;
     uint64_t address;
 
     if (runtime == NULL || !ucsd_fault_address(evidence, SIGSEGV, &address) ||
         (mapping = ucsd_mapping_at(evidence, address)) == NULL || !mapping->is_inaccessible ||
         !is_below_mpi(evidence)) {
-        return UCSD_NO_CAUSE;
+        return NULL;
     }
-    return (ucsd_cause_t){"device-pointer",
-                          UCSD_SAY(evidence,
-                                   "a GPU pointer was given to a host-only MPI or UCX: it touched "
-                                   "0x%lx, which the host cannot access, and %s is loaded",
-                                   address, ucsd_basename(runtime->path)),
-                          "use an MPI and a UCX that are built for this GPU (see `ucx_info -d`), "
-                          "or copy the buffer to the host first"};
+    return UCSD_SAY(evidence,
+                    "a GPU pointer was given to a host-only MPI or UCX: it touched 0x%lx, which "
+                    "the host cannot access, and %s is loaded",
+                    address, ucsd_basename(runtime->path));
 }
+
+const ucsd_rule_t ucsd_rule_device_pointer = {
+    .name = "device-pointer",
+    .needs = UCSD_SOURCE_CORE,
+    .test = test_device_pointer,
+    .remedy = "use an MPI and a UCX that are built for this GPU (see `ucx_info -d`), or copy the "
+              "buffer to the host first",
+};
 
 /* Open MPI's sonames are 20, 40 and so on; MPICH and all that share its ABI have 12. */
 static const char *family_of(const char *library)
@@ -62,14 +62,14 @@ static const char *family_of(const char *library)
 static const char *find_other_need(const ucsd_evidence_t *evidence, const char *family)
 {
     ucsd_record_t *record = evidence->record;
-    const char *program = evidence->is_live
+    const char *program = ucsd_is_live(evidence)
                               ? UCSD_SAY(evidence, "/proc/%d/exe", record->identity.pid)
                               : record->executable;
     UCSD_AUTO(ucsd_fd_cleanup) int fd = ucsd_open(program ?: "");
     ucsd_list_t needs = ucsd_elf_needed(fd, &record->arena);
 
     UCSD_FOR_EACH (const char, need, &needs) {
-        if (ucsd_starts_with_one_of(need, mpi_libraries) && family_of(need) != NULL &&
+        if (ucsd_library_is(need, UCSD_LIBRARY_MPI) && family_of(need) != NULL &&
             strcmp(family_of(need), family) != 0) {
             return need;
         }
@@ -85,12 +85,12 @@ static bool is_mpich_handle(uint64_t address)
     return (kind == 0x44 || kind == 0x4c || kind == 0x58) && (address & 0xffffff) < 0x10000;
 }
 
-static const char *describe_mix(const ucsd_evidence_t *evidence)
+static const char *test_wrong_mpi(const ucsd_evidence_t *evidence)
 {
     const ucsd_record_t *record = evidence->record;
-    const ucsd_kept_mapping_t *first = ucsd_next_library(evidence, NULL, mpi_libraries);
+    const ucsd_kept_mapping_t *first = ucsd_next_library(evidence, NULL, UCSD_LIBRARY_MPI);
     const ucsd_kept_mapping_t *second =
-        first != NULL ? ucsd_next_library(evidence, first, mpi_libraries) : NULL;
+        first != NULL ? ucsd_next_library(evidence, first, UCSD_LIBRARY_MPI) : NULL;
     const char *family = first != NULL ? family_of(ucsd_basename(first->path)) : NULL;
     const char *need = family != NULL ? find_other_need(evidence, family) : NULL;
     uint64_t address;
@@ -121,17 +121,29 @@ static const char *describe_mix(const ucsd_evidence_t *evidence)
     return NULL;
 }
 
-ucsd_cause_t ucsd_rule_wrong_mpi(const ucsd_evidence_t *evidence)
+static const char *test_wrong_mpi_inside(const ucsd_evidence_t *evidence)
 {
-    return (ucsd_cause_t){"wrong-mpi", describe_mix(evidence),
-                          "build the program and its libraries with one MPI, and start it with "
-                          "that MPI's launcher; compare `ldd` and `which mpirun`"};
+    return is_below_mpi(evidence) ? test_wrong_mpi(evidence) : NULL;
 }
 
-ucsd_cause_t ucsd_rule_wrong_mpi_inside(const ucsd_evidence_t *evidence)
-{
-    return is_below_mpi(evidence) ? ucsd_rule_wrong_mpi(evidence) : UCSD_NO_CAUSE;
-}
+static const char use_one_mpi[] = "build the program and its libraries with one MPI, and start it "
+                                  "with that MPI's launcher; compare `ldd` and `which mpirun`";
+
+const ucsd_rule_t ucsd_rule_wrong_mpi_inside = {
+    .name = "wrong-mpi",
+    .needs = UCSD_SOURCE_CORE,
+    .test = test_wrong_mpi_inside,
+    .remedy = use_one_mpi,
+};
+
+/* A mix of MPIs can explain a crash anywhere, but outside MPI a plainer cause is more likely. */
+const ucsd_rule_t ucsd_rule_wrong_mpi = {
+    .name = "wrong-mpi",
+    .needs = UCSD_SOURCE_CORE,
+    .test = test_wrong_mpi,
+    .remedy = use_one_mpi,
+    .is_worth_a_note = true,
+};
 
 static const char *describe_limits(const ucsd_evidence_t *evidence)
 {
@@ -147,7 +159,7 @@ static const char *describe_limits(const ucsd_evidence_t *evidence)
 }
 
 /* The message that ended the process; or the one before that which says most. */
-ucsd_cause_t ucsd_rule_ucx_message(const ucsd_evidence_t *evidence)
+static const ucsd_known_message_t *find_ucx_message(const ucsd_evidence_t *evidence)
 {
     ucsd_record_t *record = evidence->record;
     const ucsd_known_message_t *best = NULL;
@@ -165,15 +177,31 @@ ucsd_cause_t ucsd_rule_ucx_message(const ucsd_evidence_t *evidence)
     if (best == NULL && record->message != NULL) {
         best = ucsd_known_message(record->message);
     }
-    if (best == NULL) {
-        return UCSD_NO_CAUSE;
-    }
-
-    bool has_limits =
-        best->role == UCSD_MESSAGE_REGISTERS && evidence->is_live && record->mappings != NULL;
-    return (ucsd_cause_t){"ucx-error",
-                          has_limits
-                              ? UCSD_SAY(evidence, "%s; %s", best->cause, describe_limits(evidence))
-                              : best->cause,
-                          best->remedy};
+    return best;
 }
+
+static const char *test_ucx_message(const ucsd_evidence_t *evidence)
+{
+    const ucsd_known_message_t *known = find_ucx_message(evidence);
+
+    if (known == NULL) {
+        return NULL;
+    }
+    if (known->role == UCSD_MESSAGE_REGISTERS && ucsd_is_live(evidence) &&
+        evidence->record->mappings != NULL) {
+        return UCSD_SAY(evidence, "%s; %s", known->cause, describe_limits(evidence));
+    }
+    return known->cause;
+}
+
+static const char *advise_on_ucx(const ucsd_evidence_t *evidence)
+{
+    return find_ucx_message(evidence)->remedy;
+}
+
+const ucsd_rule_t ucsd_rule_ucx_message = {
+    .name = "ucx-error",
+    .needs = UCSD_SOURCE_CORE,
+    .test = test_ucx_message,
+    .advise = advise_on_ucx,
+};

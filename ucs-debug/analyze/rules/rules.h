@@ -1,30 +1,37 @@
-/* The rules, and what they share. Each returns a cause without text if it does not apply. */
+/* What a rule is, and the questions that rules for processes share. rules.def lists them all. */
 #ifndef UCSD_ANALYZE_RULES_RULES_H
 #define UCSD_ANALYZE_RULES_RULES_H
 
-#include "analyze/rules/causes.h"
+#include "analyze/causes.h"
+#include "model/job.h"
 #include "model/trace.h"
 
-typedef ucsd_cause_t ucsd_rule_t(const ucsd_evidence_t *evidence);
+typedef struct {
+    const char *name; /* as in verdict.cause, or NULL */
+    ucsd_source_t needs;
 
-/* faults.c */
-ucsd_rule_t ucsd_rule_sent_signal, ucsd_rule_wild_jump, ucsd_rule_null_pointer,
-    ucsd_rule_stack_overflow, ucsd_rule_arithmetic, ucsd_rule_unsupported_instruction;
+    /** The reason in words if the rule applies, else NULL. */
+    const char *(*test)(const ucsd_evidence_t *evidence);
 
-/* files.c */
-ucsd_rule_t ucsd_rule_mapped_file;
+    /* What to try. Where that depends on the evidence, a function gives it. */
+    const char *remedy;
+    const char *(*advise)(const ucsd_evidence_t *evidence);
 
-/* mpi.c */
-ucsd_rule_t ucsd_rule_device_pointer, ucsd_rule_wrong_mpi_inside, ucsd_rule_wrong_mpi,
-    ucsd_rule_ucx_message;
+    bool is_worth_a_note; /* even if an earlier rule has given the cause */
+} ucsd_rule_t;
 
-/* glibc.c and exception.c */
-ucsd_rule_t ucsd_rule_glibc_abort, ucsd_rule_fault_in_malloc, ucsd_rule_uncaught_exception;
-
-#define UCSD_NO_CAUSE ((ucsd_cause_t){0})
+/* A rule for jobs sets job->verdict and returns true, if it has the evidence. */
+#define PROCESS_RULE(name) extern const ucsd_rule_t ucsd_rule_##name;
+#define JOB_RULE(name)     bool ucsd_judge_##name(ucsd_job_t *job);
+#include "analyze/rules/rules.def"
 
 /** Format into the record's memory. */
 #define UCSD_SAY(evidence, ...) ucsd_record_text((evidence)->record, __VA_ARGS__)
+
+static inline bool ucsd_is_live(const ucsd_evidence_t *evidence)
+{
+    return evidence->source == UCSD_SOURCE_LIVE;
+}
 
 bool ucsd_is_signal(const ucsd_evidence_t *evidence, int signo);
 
@@ -37,10 +44,9 @@ bool ucsd_fault_address(const ucsd_evidence_t *evidence, int signo, uint64_t *ad
 /** The mapping that holds @a address, or NULL. */
 const ucsd_kept_mapping_t *ucsd_mapping_at(const ucsd_evidence_t *evidence, uint64_t address);
 
-/** The mapping after @a previous (or NULL) of another file that starts like one of @a names. */
+/** The mapping after @a previous (or NULL) of another file of one of the library @a classes. */
 const ucsd_kept_mapping_t *ucsd_next_library(const ucsd_evidence_t *evidence,
-                                             const ucsd_kept_mapping_t *previous,
-                                             const char *const *names);
+                                             const ucsd_kept_mapping_t *previous, unsigned classes);
 
 /** Text from the process, up to its first line break; or NULL. */
 const char *ucsd_read_text(const ucsd_evidence_t *evidence, uint64_t address);

@@ -3,7 +3,7 @@
 #define UCSD_CAPTURE_LOGS_BINARIES_H
 
 #include "capture/logs/frames.h"
-#include "symbols/resolver.h"
+#include "model/resolver.h"
 #include "unwind/image.h"
 
 typedef struct {

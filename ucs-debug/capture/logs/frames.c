@@ -36,8 +36,9 @@ static int read_index(const char **text_p)
 }
 
 /* "[host:4121] " of Open MPI, "[host:4121 :0:4121] " of UCX, and our own. */
-static const char *read_identity(const char *text, ucsd_identity_t *identity)
+static const char *read_identity(const char *text, ucsd_logged_t *logged)
 {
+    ucsd_identity_t *identity = &logged->identity;
     size_t length = strcspn(text, ":] ");
     const char *at = text + length + 1;
     uint64_t pid;
@@ -53,8 +54,12 @@ static const char *read_identity(const char *text, ucsd_identity_t *identity)
         identity->rank =
             (int)UCSD_MIN(strtoul(at + strlen(" rank "), NULL, 10), (unsigned long)INT_MAX);
     }
-    at = strchr(at, ']') + 1;
-    return at + (*at == ' ');
+
+    /* The last number is the thread's, and otherwise the process's. */
+    const char *end = strchr(at, ']');
+    const char *colon = memrchr(text, ':', (size_t)(end - text));
+    logged->tid = (pid_t)(strtoul(colon + 1, NULL, 10) % INT_MAX);
+    return end + 1 + (end[1] == ' ');
 }
 
 /* A torn line may have other text before the module, which then starts after the last space. */
@@ -201,14 +206,14 @@ ucsd_logged_t ucsd_read_logged(const char *text, ucsd_arena_t *arena)
 {
     ucsd_logged_t blank = {.index = -1, .identity.rank = -1};
 
-    text = read_identity(text, &blank.identity);
+    text = read_identity(text, &blank);
 
     ucsd_logged_t logged = blank;
     if (read_signal(text, &logged)) {
         logged.kind = UCSD_LOGGED_SIGNAL;
     } else if (ucsd_starts_with(text, "==== backtrace")) {
         logged.kind = UCSD_LOGGED_START;
-        logged.identity.pid = (pid_t)(strtoul(text + strcspn(text, DIGITS), NULL, 10) % INT_MAX);
+        logged.tid = (pid_t)(strtoul(text + strcspn(text, DIGITS), NULL, 10) % INT_MAX);
     } else if (ucsd_starts_with(text, "=========") ||
                ucsd_starts_with(text, "*** End of error message")) {
         logged.kind = UCSD_LOGGED_END;

@@ -31,6 +31,7 @@ typedef struct {
     int signal;
     bool was_sent; /* then the address that Open MPI prints next is none */
     ucsd_identity_t identity;
+    pid_t tid;
 } ucsd_logged_t;
 
 /** A quick test that nearly all other lines fail. */

@@ -81,7 +81,7 @@ static bool is_signal_return(ucsd_log_line_t *line, bool may_end_handler)
 
     /* Without that libc, it is known by its place. */
     return may_end_handler && logged->module != NULL &&
-           ucsd_module_is_libc(&(ucsd_module_record_t){.path = logged->module}) &&
+           ucsd_module_is(&(ucsd_module_record_t){.path = logged->module}, UCSD_LIBRARY_LIBC) &&
            (logged->symbol == NULL || strstr(logged->symbol, "sigaction") != NULL ||
             strstr(logged->symbol, "killpg") != NULL);
 }

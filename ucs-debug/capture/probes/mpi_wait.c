@@ -11,17 +11,11 @@
 #define SETTLING_TRIES 50
 #define SETTLING_STEP  2000 /* microseconds */
 
-static bool is_named(const ucsd_module_record_t *module, const char *const *names)
-{
-    return module != NULL && ucsd_starts_with_one_of(ucsd_basename(module->path), names);
-}
-
 /* The helpers of MPI and of threaded libraries, when they are idle, will never send anything. */
 static bool is_infrastructure(const ucsd_module_record_t *module)
 {
-    static const char *const helpers[] = {"libopenblas", "libcuda", "libhsa-", "libevent", NULL};
-
-    return ucsd_module_is_runtime(module) || is_named(module, helpers);
+    return ucsd_module_is(module,
+                          UCSD_LIBRARY_RUNTIME | UCSD_LIBRARY_GPU | UCSD_LIBRARY_THREAD_POOL);
 }
 
 static bool may_call_mpi(const ucsd_trace_t *trace)
@@ -58,7 +52,7 @@ static bool is_in_callback(const ucsd_trace_t *trace, const ucsd_wait_t *wait)
         return false;
     }
     for (size_t i = 0; i < trace->count; i++) {
-        entry = ucsd_module_is_mpi(trace->frames[i].module) ? i : entry;
+        entry = ucsd_module_is(trace->frames[i].module, UCSD_LIBRARY_OF_MPI) ? i : entry;
     }
     for (size_t i = 0; i < entry; i++) {
         const ucsd_module_record_t *module = trace->frames[i].module;
@@ -73,14 +67,16 @@ static bool is_in_callback(const ucsd_trace_t *trace, const ucsd_wait_t *wait)
 /* Whether it is in a join, a lock or a barrier. True also if that cannot be found out. */
 static bool waits_for_a_thread(const ucsd_thread_record_t *thread)
 {
-    static const char *const openmp[] = {"libgomp", "libomp", "libiomp", NULL};
     char path[64];
 
-    if (thread->trace.count == 0 || is_named(thread->trace.frames->module, openmp)) {
+    if (thread->trace.count == 0 ||
+        ucsd_module_is(thread->trace.frames->module, UCSD_LIBRARY_OPENMP)) {
         return true;
     }
     snprintf(path, sizeof(path), "/proc/%d/syscall", thread->tid);
-    for (int i = 0; i < SETTLING_TRIES && ucsd_module_is_libc(thread->trace.frames->module); i++) {
+    for (int i = 0;
+         i < SETTLING_TRIES && ucsd_module_is(thread->trace.frames->module, UCSD_LIBRARY_LIBC);
+         i++) {
         FILE *file = fopen(path, "re");
         char text[32];
         bool is_read = file != NULL && fgets(text, sizeof(text), file) != NULL;
