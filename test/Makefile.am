@@ -63,6 +63,7 @@ bin_tests_SOURCES = \
 	test/gtest-like/stacks.cc \
 	test/gtest-like/symbols.cc \
 	test/gtest-like/ucx.cc \
+	test/gtest-like/values.cc \
 	test/gtest-like/watchdog.cc \
 	test/gtest-like/support/cluster.cc \
 	test/gtest-like/support/cluster.h \

@@ -83,6 +83,13 @@ void ucsd_arch_regs_from_context(const void *ucontext, ucsd_regs_t *regs);
 /** From a ucontext_t that lies at @a address in @a space. */
 bool ucsd_arch_regs_read_context(ucsd_space_t *space, uint64_t address, ucsd_regs_t *regs);
 
+/** The floating-point and vector registers of that context. */
+bool ucsd_arch_fp_regs_read_context(ucsd_space_t *space, uint64_t address,
+                                    ucsd_kernel_fp_regs_t *fp_regs);
+
+/** Whether the processor could map @a address. A fault on any other does not tell its address. */
+bool ucsd_arch_is_possible_address(uint64_t address);
+
 /** From the layout that ptrace and core files use. */
 void ucsd_arch_regs_from_kernel(const ucsd_kernel_regs_t *kernel, ucsd_regs_t *regs);
 bool ucsd_arch_fp_register(const ucsd_kernel_fp_regs_t *kernel, unsigned reg, uint8_t value[16]);

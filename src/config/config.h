@@ -52,6 +52,7 @@ typedef struct {
     int debug_signo;
     int log_level_trigger;
     int report_detail;
+    int report_variables;
     int symbolizer;
     int on_hang;
     int has_mpi_layer;

@@ -75,7 +75,7 @@ protected:
 
     std::string find_cause(ucsd_source_t source = UCSD_SOURCE_CORE)
     {
-        const ucsd_evidence_t evidence = {&process, nullptr, source};
+        const ucsd_evidence_t evidence = {&process, nullptr, source, true};
 
         process.cause = {};
         ucsd_find_cause(&evidence);

@@ -15,6 +15,7 @@ typedef struct {
     ucsd_record_t *record;
     ucsd_space_t *space; /* NULL if the memory cannot be read; the record then has no mappings */
     ucsd_source_t source;
+    bool may_quote_values; /* UCS_REPORT_VARIABLES */
 } ucsd_evidence_t;
 
 /** Set record->cause from the first rule that applies. */

@@ -191,7 +191,7 @@ static void add_to_job(ucsd_job_t *job, const logged_trace_t *logged, size_t ord
             ucsd_record_text(&record, "signal %d (%s)", origin->signal, strsignal(origin->signal));
     }
     ucsd_record_add_thread(&record, origin->identity.pid, logged->trace);
-    ucsd_find_cause(&(ucsd_evidence_t){&record, NULL, UCSD_SOURCE_LOG});
+    ucsd_find_cause(&(ucsd_evidence_t){.record = &record, .source = UCSD_SOURCE_LOG});
     ucsd_job_add_process(job, &record);
 }
 

@@ -140,6 +140,15 @@ void ucsd_blame(ucsd_job_t *job, ucsd_record_t *first)
                                 .cause = first->cause.name,
                                 .culprit = first};
     verdict->summary = describe_failure(job, first, &verdict->ranks);
+
+    ucsd_list_t values = ucsd_record_key_values(first);
+    UCSD_FOR_EACH (const char, line, &values) {
+        ucsd_verdict_add(job, "%s%s",
+                         ucsd_rank_set_size(&verdict->ranks) > 1 && line_index == 0
+                             ? ucsd_strf(&job->arena, "In rank %d: ", first->identity.rank)
+                             : "",
+                         line);
+    }
     if (first->cause.remedy != NULL) {
         ucsd_verdict_add(job, "Try: %s.", first->cause.remedy);
     }

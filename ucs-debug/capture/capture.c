@@ -1,6 +1,7 @@
 #include "capture/capture.h"
 
 #include "capture/processes.h"
+#include "model/trace.h"
 #include "remote/remote.h"
 
 /* Large, but only the pages that a walk touches take memory. */
@@ -32,18 +33,28 @@ void ucsd_capture_thread(ucsd_capture_t *capture, pid_t tid, const ucsd_regs_t *
     ucsd_checked(ucsd_vector_push(&capture->record->threads, &thread));
 }
 
+void ucsd_capture_fp_regs(ucsd_capture_t *capture, const ucsd_kernel_fp_regs_t *fp_regs)
+{
+    ucsd_record_t *record = capture->record;
+
+    ucsd_record_thread(record, record->threads.count - 1)->fp_regs =
+        ucsd_arena_copy(&record->arena, fp_regs, sizeof(*fp_regs));
+}
+
 void ucsd_capture_remote(ucsd_capture_t *capture, ucsd_remote_t *remote)
 {
     capture->remote = remote;
     for (size_t i = 0; i < ucsd_remote_thread_count(remote); i++) {
         const ucsd_thread_t *thread = ucsd_remote_thread(remote, i);
         ucsd_capture_thread(capture, thread->tid, thread->has_registers ? &thread->regs : NULL);
+        if (thread->has_registers && thread->regs.known == UCSD_BIT(UCSD_REG_COUNT) - 1) {
+            ucsd_capture_fp_regs(capture, &thread->fp_regs);
+        }
     }
 }
 
-static void probe_and_resume(ucsd_capture_t *capture)
+static void resume(ucsd_capture_t *capture)
 {
-    ucsd_run_probes(capture, UCSD_PROBE_HELD);
     if (capture->remote != NULL) {
         ucsd_remote_resume(UCSD_TAKE(capture->remote));
     }
@@ -51,6 +62,7 @@ static void probe_and_resume(ucsd_capture_t *capture)
 
 static void name_frames(ucsd_capture_t *capture, ucsd_resolver_t *resolver)
 {
+    capture->resolver = resolver;
     ucsd_run_probes(capture, UCSD_PROBE_RESUMED);
     for (size_t i = 0; i < capture->walks.count; i++) {
         walked_t *walked = *(walked_t **)ucsd_vector_at(&capture->walks, i);
@@ -67,7 +79,9 @@ static void name_frames(ucsd_capture_t *capture, ucsd_resolver_t *resolver)
 
 void ucsd_capture_finish(ucsd_capture_t *capture, ucsd_resolver_t *resolver)
 {
-    probe_and_resume(capture);
+    ucsd_run_probes(capture, UCSD_PROBE_HELD);
+    capture->has_others_running = capture->remote != NULL;
+    resume(capture);
     name_frames(capture, resolver);
 }
 
@@ -81,8 +95,9 @@ static void allow_suspension(bool is_allowed)
     sigprocmask(is_allowed ? SIG_UNBLOCK : SIG_BLOCK, &signals, NULL);
 }
 
-ucs_status_t ucsd_capture_process(ucsd_record_t *record, pid_t pid, ucsd_resolver_t *resolver,
-                                  ucsd_remote_t **remote_p)
+/* Values must be read while the process is held, and so must the names that lead to them. */
+static ucs_status_t capture_once(ucsd_record_t *record, pid_t pid, ucsd_resolver_t *resolver,
+                                 bool reads_values, ucsd_remote_t **remote_p)
 {
     static const char *const our_library[] = {UCSD_LIBRARY_NAME, NULL};
 
@@ -105,9 +120,48 @@ ucs_status_t ucsd_capture_process(ucsd_record_t *record, pid_t pid, ucsd_resolve
 
     capture.wants_modules = true;
     ucsd_capture_remote(&capture, *remote_p);
-    probe_and_resume(&capture);
+    ucsd_run_probes(&capture, UCSD_PROBE_HELD);
+    if (reads_values) {
+        name_frames(&capture, resolver);
+    }
+    resume(&capture);
     allow_suspension(true);
-    name_frames(&capture, resolver);
+    if (!reads_values) {
+        capture.has_moved_on = true;
+        name_frames(&capture, resolver);
+    }
     ucsd_run_probes(&capture, UCSD_PROBE_LAST);
     return UCS_OK;
+}
+
+/* Opening the debug information may take seconds, for which the process must not be held. */
+static void open_files_first(pid_t pid, ucsd_resolver_t *resolver)
+{
+    UCSD_AUTO(ucsd_remote_cleanup) ucsd_remote_t *remote = NULL;
+    UCSD_AUTO(ucsd_record_release) ucsd_record_t record;
+
+    ucsd_record_init(&record);
+    if (capture_once(&record, pid, resolver, false, &remote) != UCS_OK) {
+        return;
+    }
+
+    const ucsd_trace_t *trace = ucsd_record_trace(&record);
+    for (size_t i = 0; i < trace->count; i++) {
+        ucsd_binary_t *binary = ucsd_resolver_binary(resolver, trace->frames[i].module);
+
+        if (binary != NULL && ucsd_module_is_users(trace->frames[i].module)) {
+            ucsd_binary_variables(binary);
+        }
+    }
+}
+
+ucs_status_t ucsd_capture_process(ucsd_record_t *record, pid_t pid, ucsd_resolver_t *resolver,
+                                  ucsd_remote_t **remote_p)
+{
+    bool reads_values = !resolver->is_raw && resolver->config->report_variables;
+
+    if (reads_values && resolver->modules == NULL) {
+        open_files_first(pid, resolver);
+    }
+    return capture_once(record, pid, resolver, reads_values, remote_p);
 }

@@ -15,6 +15,9 @@ ucsd_capture_t ucsd_capture_begin(ucsd_record_t *record, ucsd_space_t *space,
 /** Add a thread and walk its stack. @a regs is NULL for one that could not be read. */
 void ucsd_capture_thread(ucsd_capture_t *capture, pid_t tid, const ucsd_regs_t *regs);
 
+/** Give the thread that was added last its vector registers, in which variables may be. */
+void ucsd_capture_fp_regs(ucsd_capture_t *capture, const ucsd_kernel_fp_regs_t *fp_regs);
+
 /** The same for every thread of @a remote, which the capture resumes when it is finished. */
 void ucsd_capture_remote(ucsd_capture_t *capture, ucsd_remote_t *remote);
 

@@ -95,6 +95,12 @@ static void read_notes(ucsd_core_t *core, Elf *elf, const GElf_Phdr *segment)
 
         if (note.n_type == NT_PRSTATUS) {
             read_thread(core, data, note.n_descsz);
+        } else if (note.n_type == NT_PRFPREG && note.n_descsz >= sizeof(ucsd_kernel_fp_regs_t) &&
+                   core->threads.count > 0) {
+            ucsd_core_thread_t *thread = ucsd_vector_at(&core->threads, core->threads.count - 1);
+
+            memcpy(&thread->fp_regs, data, sizeof(thread->fp_regs));
+            thread->has_fp_regs = true;
         } else if (note.n_type == NT_PRPSINFO && note.n_descsz >= sizeof(struct elf_prpsinfo)) {
             memcpy(&core->pid, data + offsetof(struct elf_prpsinfo, pr_pid), sizeof(core->pid));
         } else if (note.n_type == NT_SIGINFO && note.n_descsz >= sizeof(core->info) &&

@@ -9,6 +9,8 @@
 typedef struct {
     pid_t tid;
     ucsd_regs_t regs;
+    bool has_fp_regs;
+    ucsd_kernel_fp_regs_t fp_regs;
 } ucsd_core_thread_t;
 
 /** A range of addresses, and where in a file its bytes are. */

@@ -40,15 +40,18 @@ void ucsd_record_core(ucsd_record_t *record, ucsd_core_t *core, const char *path
 {
     ucsd_capture_t capture = ucsd_capture_begin(record, &core->space, &core->mappings, 0);
 
+    record->identity.pid = core->pid;
+    record->executable = ucsd_arena_strdup(&record->arena, ucsd_core_program(core));
     for (size_t i = 0; i < core->threads.count; i++) {
         const ucsd_core_thread_t *thread = ucsd_vector_at(&core->threads, i);
         ucsd_capture_thread(&capture, thread->tid, &thread->regs);
+        if (thread->has_fp_regs) {
+            ucsd_capture_fp_regs(&capture, &thread->fp_regs);
+        }
     }
     ucsd_capture_finish(&capture, resolver);
     ucsd_run_probes(&capture, UCSD_PROBE_LAST);
 
-    record->identity.pid = core->pid;
-    record->executable = ucsd_arena_strdup(&record->arena, ucsd_core_program(core));
     describe_signal(record, &core->info);
     check_executable(record, core);
     if (core->size < core->expected_size) {

@@ -30,6 +30,7 @@ static int capture_from_memory(ucsd_capture_t *capture, const ucsd_request_t *re
     UCSD_AUTO(ucsd_remote_cleanup) ucsd_remote_t *others = NULL;
     bool wants_others = ucsd_request_wants_all_threads(request);
     ucsd_regs_t regs;
+    ucsd_kernel_fp_regs_t fp_regs;
     bool is_write;
 
     if (!ucsd_arch_regs_read_context(capture->space, request->context, &regs)) {
@@ -43,6 +44,10 @@ static int capture_from_memory(ucsd_capture_t *capture, const ucsd_request_t *re
     }
 
     ucsd_capture_thread(capture, request->tid, &regs);
+    if (request->kind == UCSD_INCIDENT_SIGNAL &&
+        ucsd_arch_fp_regs_read_context(capture->space, request->context, &fp_regs)) {
+        ucsd_capture_fp_regs(capture, &fp_regs);
+    }
     if (others != NULL) {
         ucsd_capture_remote(capture, others);
     } else if (wants_others) {

@@ -51,7 +51,8 @@ static ucsd_role_t find_role(ucsd_record_t *record)
 
 static void explain(ucsd_record_t *record, const ucsd_request_t *request, ucsd_space_t *space)
 {
-    ucsd_find_cause(&(ucsd_evidence_t){record, space, UCSD_SOURCE_LIVE});
+    ucsd_find_cause(
+        &(ucsd_evidence_t){record, space, UCSD_SOURCE_LIVE, request->config.report_variables});
     if (request->kind == UCSD_INCIDENT_MPI_ERROR || request->kind == UCSD_INCIDENT_HANG) {
         fold_mpi(record, request);
     }

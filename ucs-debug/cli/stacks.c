@@ -92,7 +92,8 @@ static bool read_core(session_t *session, const char *path, const char *executab
     UCSD_AUTO(ucsd_record_release) ucsd_record_t record;
     ucsd_record_init(&record);
     ucsd_record_core(&record, &core, path, &session->job.resolver);
-    ucsd_find_cause(&(ucsd_evidence_t){&record, &core.space, UCSD_SOURCE_CORE});
+    ucsd_find_cause(&(ucsd_evidence_t){&record, &core.space, UCSD_SOURCE_CORE,
+                                       session->job.resolver.config->report_variables});
     add_record(session, &record,
                ucsd_record_text(&record, "Core of process %d: %s", core.pid,
                                 record.executable ?: "unknown"));
@@ -198,7 +199,7 @@ const ucsd_subcommand_t ucsd_stacks_command = {
               {"core", 0, "FILE", "A core file, from the kernel or from gcore."},
               {"job", 0, "LAUNCHER_PID",
                "The pid of mpirun, mpiexec, srun or a script above one; or a Slurm JOB[.STEP]."}},
-    .options = (const char *const[]){"REPORT_DETAIL", "REPORT_TIMEOUT", "SYMBOLIZER", "DEBUG_DIRS",
-                                     "CACHE_DIR", NULL},
+    .options = (const char *const[]){"REPORT_DETAIL", "REPORT_VARIABLES", "REPORT_TIMEOUT",
+                                     "SYMBOLIZER", "DEBUG_DIRS", "CACHE_DIR", NULL},
     .run = stacks,
 };

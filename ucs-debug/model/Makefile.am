@@ -1,5 +1,6 @@
 libtools_la_SOURCES += \
 	%D%/binding.h \
+	%D%/focus.c \
 	%D%/fold.c \
 	%D%/fold.h \
 	%D%/job.c \
@@ -24,14 +25,19 @@ libtools_la_SOURCES += \
 	%D%/merge.c \
 	%D%/merge.h \
 	%D%/merge_mpi.c \
+	%D%/names.c \
+	%D%/names.h \
 	%D%/record.c \
 	%D%/record.h \
 	%D%/resolver.c \
 	%D%/resolver.h \
 	%D%/save.c \
 	%D%/save.h \
+	%D%/source.c \
+	%D%/source.h \
 	%D%/trace.c \
 	%D%/trace.h \
 	%D%/trace_hash.c \
+	%D%/variables.h \
 	%D%/waits.c \
 	%D%/waits.h

@@ -85,3 +85,12 @@ void ucsd_trace_fold(ucsd_trace_t *trace, ucsd_arena_t *arena)
     frame->is_folded = true;
     frame->is_inlined = false;
 }
+
+const char *ucsd_trace_mpi_call(const ucsd_trace_t *trace, ucsd_arena_t *arena)
+{
+    size_t entry = find_entry(trace);
+    const char *name =
+        entry < trace->count ? standard_name(trace->frames[entry].function, arena) : NULL;
+
+    return name != NULL && ucsd_starts_with(name, "MPI_") ? name : NULL;
+}

@@ -7,4 +7,8 @@
 /** In place. It works by modules, so before the frames have names; and again after. */
 void ucsd_trace_fold(ucsd_trace_t *trace, ucsd_arena_t *arena);
 
+/** "MPI_Send" if the stack ends inside that call, and not in a callback of the program's; or NULL.
+ */
+const char *ucsd_trace_mpi_call(const ucsd_trace_t *trace, ucsd_arena_t *arena);
+
 #endif

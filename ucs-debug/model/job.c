@@ -146,6 +146,7 @@ ucsd_frame_t ucsd_job_keep_frame(ucsd_job_t *job, const ucsd_frame_t *frame)
     ucsd_frame_t kept = *frame;
 
     kept.regs = NULL;
+    kept.variables = NULL;
     kept.function = ucsd_job_text(job, frame->function);
     kept.file = ucsd_job_text(job, frame->file);
     kept.module = keep_module(job, frame->module);

@@ -3,6 +3,36 @@
 #include "model/json.h"
 #include "model/trace.h"
 
+static json_t *variables_to_json(const ucsd_list_t *variables)
+{
+    json_t *array = json_array();
+
+    UCSD_FOR_EACH (const ucsd_variable_t, variable, variables) {
+        json_array_append_new(array,
+                              json_pack("{sososbsb}", "name", ucsd_json_text(variable->name),
+                                        "value", ucsd_json_text(variable->value), "argument",
+                                        variable->is_argument, "on_line", variable->is_on_line));
+    }
+    return array;
+}
+
+static ucsd_list_t *variables_from_json(const json_t *frame, ucsd_arena_t *arena)
+{
+    ucsd_list_t *variables =
+        json_object_get(frame, "variables") != NULL ? UCSD_NEW(arena, ucsd_list_t) : NULL;
+
+    UCSD_JSON_FOR_EACH (item, frame, "variables") {
+        ucsd_variable_t *variable = UCSD_NEW(arena, ucsd_variable_t);
+
+        *variable = (ucsd_variable_t){ucsd_json_keep_text(item, "name", arena) ?: "?",
+                                      ucsd_json_keep_text(item, "value", arena) ?: "?",
+                                      ucsd_json_get_flag(item, "argument"),
+                                      ucsd_json_get_flag(item, "on_line")};
+        ucsd_list_add(variables, arena, variable);
+    }
+    return variables;
+}
+
 static json_t *frame_json(const ucsd_frame_t *frame)
 {
     const ucsd_module_record_t *module = frame->module;
@@ -19,6 +49,9 @@ static json_t *frame_json(const ucsd_frame_t *frame)
     json_object_set_new(object, "method", json_string(ucsd_method_name(frame->method)));
     json_object_set_new(object, "address", ucsd_json_hex(frame->ip));
     json_object_set_new(object, "inlined", json_boolean(frame->is_inlined));
+    if (frame->variables != NULL) {
+        json_object_set_new(object, "variables", variables_to_json(frame->variables));
+    }
     if (frame->is_signal_return) {
         json_object_set_new(object, "signal_frame", json_true());
     }
@@ -74,6 +107,7 @@ static ucsd_frame_t frame_from(const json_t *object, ucsd_arena_t *arena)
                           .file = ucsd_json_keep_text(object, "file", arena),
                           .line = (unsigned)ucsd_json_get_int(object, "line", 0),
                           .module = module,
+                          .variables = variables_from_json(object, arena),
                           .ip = ucsd_json_get_hex(object, "address"),
                           .offset = ucsd_json_get_hex(object, "offset"),
                           .method = method_from(ucsd_json_get_text(object, "method") ?: "cfi"),

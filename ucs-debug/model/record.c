@@ -1,7 +1,12 @@
 #include "model/record.h"
 
+#include "model/fold.h"
+#include "model/names.h"
 #include "model/trace.h"
 #include "util/table.h"
+
+#define KEY_VALUE_MAX 48
+#define KEY_LINE_MAX  130
 
 void ucsd_record_init(ucsd_record_t *record)
 {
@@ -86,6 +91,28 @@ const char *ucsd_record_reason(ucsd_record_t *record)
     return ucsd_record_text(record, "%s", buffer);
 }
 
+/* A fault in a library is put on the line that called it, so that must say what it called. */
+static const char *describe_callee(ucsd_record_t *record)
+{
+    const ucsd_trace_t *trace = ucsd_record_trace(record);
+    const ucsd_frame_t *focus = ucsd_trace_focus(trace);
+
+    if (record->kind != UCSD_VERDICT_CRASH || focus == NULL || focus == trace->frames) {
+        return "";
+    }
+
+    const char *call = ucsd_trace_mpi_call(trace, &record->arena);
+    if (call != NULL && ucsd_frame_class(trace, focus) != UCSD_CODE_RUNTIME) {
+        return ucsd_record_text(record, ", inside %s", call);
+    }
+    if (ucsd_frame_class(trace, focus - 1) >= UCSD_CODE_PACKAGED && focus[-1].function != NULL &&
+        focus[-1].module != focus->module) {
+        return ucsd_record_text(record, ", inside %s",
+                                ucsd_frame_place(focus - 1, record->directory, &record->arena));
+    }
+    return "";
+}
+
 const char *ucsd_record_summary_for(ucsd_record_t *record, const char *who, size_t count,
                                     const char *directory)
 {
@@ -94,9 +121,9 @@ const char *ucsd_record_summary_for(ucsd_record_t *record, const char *who, size
     const char *place = ucsd_trace_place(ucsd_record_trace(record), directory, &record->arena);
     const char *reason = ucsd_record_reason(record);
 
-    return ucsd_record_text(record, "%s%s %s in %s%s%s",
+    return ucsd_record_text(record, "%s%s %s in %s%s%s%s",
                             ucsd_record_is_child(record) ? "a child of " : "", who, verb, place,
-                            reason != NULL ? ": " : "", reason ?: "");
+                            describe_callee(record), reason != NULL ? ": " : "", reason ?: "");
 }
 
 const char *ucsd_record_summary(ucsd_record_t *record)
@@ -106,4 +133,58 @@ const char *ucsd_record_summary(ucsd_record_t *record)
                                        identity->host[0] != '\0' ? " on " : "", identity->host);
 
     return ucsd_record_summary_for(record, who, 1, record->directory);
+}
+
+/* Add to @a parts while their line stays within its width. */
+static void add_value(ucsd_record_t *record, const ucsd_variable_t *variable, ucsd_list_t *parts,
+                      size_t *width_p)
+{
+    const char *value = variable->value;
+
+    /* The address of a structure says less than its members do, and the report has both. */
+    if (strlen(value) > KEY_VALUE_MAX && value[0] != '"') {
+        int kept = (int)strcspn(value, "{");
+
+        value = value[kept] != '\0' ? ucsd_record_text(record, "%.*s{...}", kept, value) : value;
+    }
+
+    const char *part = ucsd_record_text(record, "%s = %s", variable->name, value);
+    if (*width_p <= KEY_LINE_MAX) {
+        *width_p += strlen(part) + strlen(", ");
+        ucsd_list_add(parts, &record->arena, *width_p <= KEY_LINE_MAX ? part : "...");
+    }
+}
+
+ucsd_list_t ucsd_record_key_values(ucsd_record_t *record)
+{
+    const ucsd_frame_t *focus = ucsd_trace_focus(ucsd_record_trace(record));
+    ucsd_list_t arguments = {0};
+    ucsd_list_t operands = {0};
+    ucsd_list_t lines = {0};
+
+    if (focus == NULL || focus->variables == NULL) {
+        return lines;
+    }
+
+    const char *name = ucsd_bare_name(focus->function ?: "??", &record->arena);
+    bool lists_arguments = strcmp(name, "main") != 0;
+    size_t widths[] = {strlen(name), 0};
+    UCSD_FOR_EACH (const ucsd_variable_t, variable, focus->variables) {
+        if (variable->is_argument && lists_arguments) {
+            add_value(record, variable, &arguments, &widths[0]);
+        } else if (variable->is_on_line && strcmp(variable->value, UCSD_OPTIMIZED_OUT) != 0) {
+            add_value(record, variable, &operands, &widths[1]);
+        }
+    }
+    if (arguments.count > 0) {
+        ucsd_list_add(&lines, &record->arena,
+                      ucsd_record_text(record, "%s(%s)", name,
+                                       ucsd_list_join(&arguments, &record->arena, ", ")));
+    }
+    if (operands.count > 0) {
+        ucsd_list_add(&lines, &record->arena,
+                      ucsd_record_text(record, "On that line, %s.",
+                                       ucsd_list_join(&operands, &record->arena, ", ")));
+    }
+    return lines;
 }

@@ -5,6 +5,7 @@
 #include "capture/probes/mpi_state.h"
 #include "capture/probes/topology.h"
 #include "model/kinds.h"
+#include "model/variables.h"
 #include "protocol/request.h"
 
 #define UCSD_RECORD_FORMAT 1
@@ -40,6 +41,8 @@ typedef struct {
     uint64_t sp;
     uint64_t cfa;
     const ucsd_regs_t *regs; /* as recovered for this frame; NULL once it is saved or merged */
+    ucsd_list_t
+        *variables; /* ucsd_variable_t; NULL if none were read, or it stands for many ranks */
     ucsd_frame_kind_t kind;
     ucsd_method_t method;
     bool is_inlined;
@@ -60,8 +63,9 @@ typedef struct {
 typedef struct {
     pid_t tid;
     const char *name;
-    ucsd_regs_t regs;   /* none is known if the thread could not be read */
-    ucsd_trace_t trace; /* and this is then empty */
+    ucsd_regs_t regs;                     /* none is known if the thread could not be read */
+    ucsd_trace_t trace;                   /* and this is then empty */
+    const ucsd_kernel_fp_regs_t *fp_regs; /* or NULL; they are not saved */
 } ucsd_thread_record_t;
 
 typedef struct {
@@ -86,7 +90,8 @@ typedef struct {
     ucsd_cause_t cause;
     const char *headline;
     const siginfo_t *signal;
-    const char *access; /* "read" or "write", if the fault says */
+    const char *access;   /* "read" or "write", if the fault says */
+    ucsd_list_t accesses; /* ucsd_access_t, on the innermost line of the user's; not saved */
     const char *message;
     const ucsd_endpoint_t *endpoint;
     const ucsd_ucx_message_t *ucx_messages;
@@ -147,6 +152,9 @@ const char *ucsd_record_summary(ucsd_record_t *record);
 /** The same for @a who, a phrase for @a count ranks that failed as this one did. */
 const char *ucsd_record_summary_for(ucsd_record_t *record, const char *who, size_t count,
                                     const char *directory);
+
+/** "store_halo(index = 2, flux = 0.25)", then what else the line that failed uses; or nothing. */
+ucsd_list_t ucsd_record_key_values(ucsd_record_t *record);
 
 /** Why it failed, in a few words; or NULL. */
 const char *ucsd_record_reason(ucsd_record_t *record);

@@ -274,6 +274,16 @@ static known_module_t *find_again(ucsd_resolver_t *resolver, const ucsd_module_r
     return get_module(resolver, &raw, module->path, NULL);
 }
 
+ucsd_binary_t *ucsd_resolver_binary(ucsd_resolver_t *resolver, const ucsd_module_record_t *module)
+{
+    for (const known_module_t *known = resolver->modules; known != NULL; known = known->next) {
+        if (&known->record == module) {
+            return known->binary;
+        }
+    }
+    return NULL;
+}
+
 void ucsd_resolver_learn(ucsd_resolver_t *resolver, const ucsd_trace_t *site)
 {
     known_module_t *module = site->count > 0 && site->frames->module != NULL

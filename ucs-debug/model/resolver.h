@@ -3,6 +3,7 @@
 #define UCSD_MODEL_RESOLVER_H
 
 #include "model/record.h"
+#include "symbols/binary.h"
 #include "util/table.h"
 
 /** Records point into it, so release it after them. */
@@ -34,6 +35,9 @@ ucsd_trace_t ucsd_resolve_with_regs(ucsd_resolver_t *resolver, const ucsd_stack_
  * is looked up once. The modules learn whether they have a file.
  */
 ucsd_trace_t ucsd_resolve_again(ucsd_resolver_t *resolver, const ucsd_trace_t *trace);
+
+/** The open file of a module, or NULL. */
+ucsd_binary_t *ucsd_resolver_binary(ucsd_resolver_t *resolver, const ucsd_module_record_t *module);
 
 /** Take the frames at one address, which another node has named, as the answer for it. */
 void ucsd_resolver_learn(ucsd_resolver_t *resolver, const ucsd_trace_t *site);

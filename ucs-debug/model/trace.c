@@ -5,14 +5,6 @@ bool ucsd_module_is(const ucsd_module_record_t *module, unsigned classes)
     return module != NULL && ucsd_library_is(module->path, classes);
 }
 
-bool ucsd_module_is_users(const ucsd_module_record_t *module)
-{
-    static const char *const places[] = {"/lib/", "/lib64/", "/usr/lib/", "/usr/lib64/", NULL};
-
-    return module != NULL && !ucsd_starts_with_one_of(module->path, places) &&
-           !ucsd_module_is(module, UCSD_LIBRARY_RUNTIME);
-}
-
 const char *ucsd_frame_name(const ucsd_frame_t *frame)
 {
     return frame->is_signal_return ? "<signal handler called>" : frame->function ?: "??";
@@ -45,28 +37,6 @@ size_t ucsd_trace_count_without_startup(const ucsd_trace_t *trace)
     return count > 0 ? count : trace->count;
 }
 
-const ucsd_frame_t *ucsd_trace_focus(const ucsd_trace_t *trace)
-{
-    const ucsd_frame_t *without_line = NULL;
-
-    for (size_t i = 0; i < trace->count; i++) {
-        const ucsd_frame_t *frame = &trace->frames[i];
-
-        /* A frame that was read back from text has its line, but no module. */
-        if (frame->module != NULL ? !ucsd_module_is_users(frame->module)
-                                  : !ucsd_frame_has_line(frame) || frame->file[0] == '.') {
-            continue;
-        }
-        if (!ucsd_frame_has_line(frame)) {
-            without_line = without_line ?: frame;
-        } else if (!ucsd_starts_with(frame->file, "/usr/") ||
-                   strstr(frame->file, "/include/") == NULL) {
-            return frame;
-        }
-    }
-    return without_line != NULL || trace->count == 0 ? without_line : &trace->frames[0];
-}
-
 bool ucsd_trace_has_function(const ucsd_trace_t *trace, const char *part_of_name)
 {
     for (size_t i = 0; i < trace->count; i++) {
@@ -77,19 +47,6 @@ bool ucsd_trace_has_function(const ucsd_trace_t *trace, const char *part_of_name
         }
     }
     return false;
-}
-
-const char *ucsd_trace_place(const ucsd_trace_t *trace, const char *directory, ucsd_arena_t *arena)
-{
-    const ucsd_frame_t *frame = ucsd_trace_focus(trace);
-    const char *function =
-        frame != NULL && frame->function != NULL ? frame->function : "an unknown function";
-
-    if (frame == NULL || !ucsd_frame_has_line(frame)) {
-        return function;
-    }
-    return ucsd_strf(arena, "%s (%s:%u)", function, ucsd_short_path(directory, frame->file),
-                     frame->line);
 }
 
 const char *ucsd_module_identity(const ucsd_module_record_t *module)
@@ -118,6 +75,8 @@ ucsd_trace_t ucsd_trace_unfold(const ucsd_trace_t *trace, size_t limit, ucsd_are
         frame.cycle = frame.repeats = frame.omitted = 0;
         for (flat.frames[flat.count++] = frame; copies > 0; copies--, flat.count++) {
             flat.frames[flat.count] = flat.frames[flat.count - cycle];
+            flat.frames[flat.count].regs = NULL; /* each round has its own */
+            flat.frames[flat.count].variables = NULL;
             if (flat.frames[flat.count].method == UCSD_METHOD_CONTEXT) {
                 flat.frames[flat.count].method = frame.method;
             }

@@ -11,9 +11,6 @@
 /** Whether @a module, which may be NULL, is of one of the ucsd_library_class_t in @a classes. */
 bool ucsd_module_is(const ucsd_module_record_t *module, unsigned classes);
 
-/** Whether a module is the user's, rather than the system's, the compiler's or the MPI's. */
-bool ucsd_module_is_users(const ucsd_module_record_t *module);
-
 /** What is the same for two copies of one build. */
 const char *ucsd_module_identity(const ucsd_module_record_t *module);
 
@@ -29,12 +26,6 @@ static inline bool ucsd_frame_has_line(const ucsd_frame_t *frame)
 /** Without the frames below main or a thread's function, which are the same in every stack. */
 size_t ucsd_trace_count_without_startup(const ucsd_trace_t *trace);
 
-/** Where the user should look: the innermost frame of their own code, else the first; or NULL. */
-const ucsd_frame_t *ucsd_trace_focus(const ucsd_trace_t *trace);
-
-/** That frame as "store_halo (src/halo.c:88)". */
-const char *ucsd_trace_place(const ucsd_trace_t *trace, const char *directory, ucsd_arena_t *arena);
-
 bool ucsd_trace_has_function(const ucsd_trace_t *trace, const char *part_of_name);
 
 /** The same trace with recursion written out, or unchanged if that needs more than @a limit. */
@@ -45,6 +36,31 @@ const char *ucsd_explain_missing_lines(const ucsd_module_record_t *module, ucsd_
 
 /** Add a note for each module whose lines are missing, with the reason. */
 void ucsd_note_missing_lines(ucsd_record_t *record);
+
+/* In focus.c. */
+
+/** Whether a module is the user's, rather than the system's, the compiler's or the MPI's. */
+bool ucsd_module_is_users(const ucsd_module_record_t *module);
+
+/** Whose code a frame is. A later one is more likely to hold the mistake. */
+typedef enum {
+    UCSD_CODE_RUNTIME,  /* libc, a compiler's library or MPI */
+    UCSD_CODE_HEADER,   /* a library's, compiled into the program */
+    UCSD_CODE_PACKAGED, /* an application or a library that came with the system */
+    UCSD_CODE_USERS
+} ucsd_code_class_t;
+
+ucsd_code_class_t ucsd_frame_class(const ucsd_trace_t *trace, const ucsd_frame_t *frame);
+
+/** The innermost frame of the best class, with a line or else a name; NULL for an empty trace. */
+const ucsd_frame_t *ucsd_trace_innermost_of_user(const ucsd_trace_t *trace);
+
+/** Where the user should look: that frame, or the caller of a helper that only reports errors. */
+const ucsd_frame_t *ucsd_trace_focus(const ucsd_trace_t *trace);
+
+/** "store_halo (src/halo.c:88)" or "dgemm_ (libopenblas.so.0)", for a frame or for the focus. */
+const char *ucsd_frame_place(const ucsd_frame_t *frame, const char *directory, ucsd_arena_t *arena);
+const char *ucsd_trace_place(const ucsd_trace_t *trace, const char *directory, ucsd_arena_t *arena);
 
 /* In trace_hash.c. */
 

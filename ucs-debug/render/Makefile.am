@@ -1,7 +1,5 @@
 libtools_la_SOURCES += \
 	%D%/dot.c \
-	%D%/excerpt.c \
-	%D%/excerpt.h \
 	%D%/html.c \
 	%D%/mail.c \
 	%D%/mail.h \

@@ -1,6 +1,6 @@
 /* One page that needs nothing else. It reads without its script, which only adds the search. */
+#include "model/source.h"
 #include "model/trace.h"
-#include "render/excerpt.h"
 #include "render/render.h"
 #include "render/tree.h"
 

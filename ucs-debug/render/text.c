@@ -1,3 +1,4 @@
+#include "model/names.h"
 #include "model/trace.h"
 #include "render/render.h"
 #include "render/tree.h"
@@ -6,7 +7,6 @@
 #define SCREEN_NOTES      5
 #define OUTER_FRAMES      2 /* of a long run, on a screen */
 #define INNER_FRAMES      6
-#define NAME_SHOWN_MAX    120
 #define ALIGNED_MAX       64
 #define INDENTS_MAX       16
 
@@ -62,19 +62,39 @@ static row_t *add_row(page_t *page, const char *lines, const char *name, const c
 {
     row_t *row = UCSD_NEW(page->arena, row_t);
 
-    if (!page->is_whole && strlen(name) > NAME_SHOWN_MAX) {
-        name = ucsd_strf(page->arena, "%.*s...", NAME_SHOWN_MAX, name);
-    }
     *row = (row_t){.lines = lines, .name = name, .location = location};
     ucsd_list_add(&page->rows, page->arena, row);
     return row;
 }
 
+static bool is_users(const ucsd_branch_t *branch, size_t index)
+{
+    return ucsd_tree_is_users(branch->tree, branch->frames.items[index]);
+}
+
+/* Rows go to the user's frames, then to what those call, and to where a library faulted. */
+static bool deserves_row(const ucsd_branch_t *branch, size_t index)
+{
+    const ucsd_frame_t *frame = branch->frames.items[index];
+    size_t inner_users = 0;
+
+    if (index == 0 || frame == branch->focus || index + 1 == branch->frames.count) {
+        return true;
+    }
+    for (size_t i = index + 1; i < branch->frames.count && inner_users < INNER_FRAMES; i++) {
+        inner_users += is_users(branch, i);
+    }
+    if (is_users(branch, index)) {
+        return index < OUTER_FRAMES || inner_users < INNER_FRAMES;
+    }
+    return inner_users == 0 && is_users(branch, index - 1) && frame->function != NULL;
+}
+
+/* A row that says that one frame is left out would save nothing. */
 static bool is_elided(const ucsd_branch_t *branch, size_t index)
 {
-    return branch->frames.count > OUTER_FRAMES + INNER_FRAMES + 1 && index >= OUTER_FRAMES &&
-           index + INNER_FRAMES < branch->frames.count &&
-           branch->frames.items[index] != branch->focus;
+    return !deserves_row(branch, index) &&
+           !(deserves_row(branch, index - 1) && deserves_row(branch, index + 1));
 }
 
 static size_t count_lines(const ucsd_branch_t *branch)
@@ -116,7 +136,8 @@ static void add_branch(page_t *page, const ucsd_branch_t *branch, const char *fi
             elided = 0;
         }
         row = add_row(page, row == NULL ? first_lines : indent(page, margin, "└─ "),
-                      ucsd_frame_name(frame), ucsd_tree_location(page->tree, frame));
+                      ucsd_short_name(ucsd_frame_name(frame), page->arena),
+                      ucsd_tree_location(page->tree, frame));
         if (frame_index == 0) {
             row->ranks =
                 ucsd_strf(page->arena, "%-8s %s", ucsd_branch_count(page->tree, branch, &ranks),

@@ -1,8 +1,10 @@
 #include "render/trace_text.h"
 
+#include "model/names.h"
+#include "model/source.h"
 #include "model/trace.h"
-#include "render/excerpt.h"
 
+#define VALUE_MAX_SHOWN  100
 #define ALIGNED_NAME_MAX 40
 #define NAME_MAX_SHOWN   1000 /* so that a template's name cannot push its line off the end */
 
@@ -10,17 +12,25 @@
 static const struct {
     size_t inner, outer;
     unsigned source_lines;
-} limits[] = {{16, 8, 0}, {96, 32, 1}, {UCSD_STACK_FRAMES_MAX, UCSD_STACK_FRAMES_MAX, 3}};
+    size_t frames_with_values;
+} limits[] = {
+    {16, 8, 0, 0}, {96, 32, 1, 3}, {UCSD_STACK_FRAMES_MAX, UCSD_STACK_FRAMES_MAX, 3, SIZE_MAX}};
+
+static const char *name_of(const ucsd_frame_t *frame, ucsd_detail_t detail, ucsd_arena_t *arena)
+{
+    return detail == UCSD_DETAIL_FULL ? ucsd_frame_name(frame)
+                                      : ucsd_short_name(ucsd_frame_name(frame), arena);
+}
 
 static void print_frame(ucsd_output_t *output, const ucsd_record_t *record,
-                        const ucsd_frame_t *frame, const char *label, int width,
+                        const ucsd_frame_t *frame, const char *label, const char *name, int width,
                         ucsd_detail_t detail)
 {
     char buffer[UCSD_LINE_MAX];
     ucsd_text_t text = ucsd_text_init(buffer, sizeof(buffer));
     bool has_line = ucsd_frame_has_line(frame);
 
-    ucsd_text_add(&text, "  %s %-*.*s", label, width, NAME_MAX_SHOWN, ucsd_frame_name(frame));
+    ucsd_text_add(&text, "  %s %-*.*s", label, width, NAME_MAX_SHOWN, name);
     if (has_line) {
         ucsd_text_add(&text, "  %s:%u", ucsd_short_path(record->directory, frame->file),
                       frame->line);
@@ -67,12 +77,34 @@ static void print_gaps(ucsd_output_t *output, const ucsd_frame_t *frame)
     }
 }
 
-static int name_width(const ucsd_trace_t *trace, size_t count)
+static void print_variables(ucsd_output_t *output, const ucsd_frame_t *frame, bool is_focus,
+                            ucsd_detail_t detail)
+{
+    UCSD_FOR_EACH (const ucsd_variable_t, variable, frame->variables) {
+        const char *value = variable->value;
+        int length = (int)strlen(value);
+
+        /* Cut after a whole member, since part of a number would be another number. */
+        if (detail != UCSD_DETAIL_FULL && length > VALUE_MAX_SHOWN) {
+            const char *comma = memrchr(value, ',', VALUE_MAX_SHOWN);
+
+            length = comma != NULL ? (int)(comma - value) : length;
+        }
+        if (detail == UCSD_DETAIL_FULL || variable->is_argument ||
+            (variable->is_on_line && is_focus)) {
+            ucsd_output_line(output, "       %s = %.*s%s", variable->name, length, value,
+                             value[length] != '\0' ? ", ..." : "");
+        }
+    }
+}
+
+static int name_width(const ucsd_trace_t *trace, size_t count, ucsd_detail_t detail,
+                      ucsd_arena_t *arena)
 {
     size_t width = 0;
 
     for (size_t i = 0; i < count; i++) {
-        size_t length = strlen(ucsd_frame_name(&trace->frames[i]));
+        size_t length = strlen(name_of(&trace->frames[i], detail, arena));
         width = length <= ALIGNED_NAME_MAX ? UCSD_MAX(width, length) : width;
     }
     return (int)width;
@@ -81,10 +113,12 @@ static int name_width(const ucsd_trace_t *trace, size_t count)
 void ucsd_print_trace(ucsd_output_t *output, const ucsd_record_t *record, const ucsd_trace_t *trace,
                       ucsd_detail_t detail, bool with_source)
 {
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
     size_t count =
         detail == UCSD_DETAIL_FULL ? trace->count : ucsd_trace_count_without_startup(trace);
     const ucsd_frame_t *focus = ucsd_trace_focus(trace);
-    int width = name_width(trace, count);
+    int width = name_width(trace, count, detail, &arena);
+    size_t with_values = 0;
     uint64_t number = 0;
     uint64_t hidden = 0;
     char label[24];
@@ -101,9 +135,13 @@ void ucsd_print_trace(ucsd_output_t *output, const ucsd_record_t *record, const 
         }
         print_gaps(output, &(ucsd_frame_t){.omitted = hidden});
         hidden = 0;
-        print_frame(output, record, frame, label, width, detail);
+        print_frame(output, record, frame, label, name_of(frame, detail, &arena), width, detail);
         if (frame == focus && with_source && limits[detail].source_lines > 0) {
             print_excerpt(output, frame, limits[detail].source_lines);
+        }
+        if (frame->variables != NULL && (with_values++ < limits[detail].frames_with_values ||
+                                         (frame == focus && detail != UCSD_DETAIL_BRIEF))) {
+            print_variables(output, frame, frame == focus, detail);
         }
         print_gaps(output, frame);
     }

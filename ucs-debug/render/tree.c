@@ -22,6 +22,26 @@ static step_t step_to(ucsd_job_t *job, const ucsd_branch_t *parent, const ucsd_f
                                                : frame->offset};
 }
 
+/* The frames by which libc gets from abort() or a failed assertion to the signal say nothing. */
+static size_t count_plumbing(const ucsd_trace_t *trace)
+{
+    size_t count = 0;
+    bool raises = false;
+
+    for (; count + 2 < ucsd_trace_count_without_startup(trace) &&
+           ucsd_module_is(trace->frames[count].module, UCSD_LIBRARY_LIBC) &&
+           ucsd_module_is(trace->frames[count + 1].module, UCSD_LIBRARY_LIBC);
+         count++) {
+        raises |= ucsd_ends_with(trace->frames[count].function ?: "", "raise");
+    }
+    return raises ? count : 0;
+}
+
+bool ucsd_tree_is_users(const ucsd_tree_t *tree, const ucsd_frame_t *frame)
+{
+    return ucsd_table_find(&tree->users, &frame, sizeof(void *)) != NULL;
+}
+
 static void insert(ucsd_tree_t *tree, ucsd_table_t *steps, ucsd_group_t *group)
 {
     static const ucsd_frame_t no_stack = {.function = "(no stack: it may be stuck in the kernel)",
@@ -30,15 +50,21 @@ static void insert(ucsd_tree_t *tree, ucsd_table_t *steps, ucsd_group_t *group)
     size_t count = ucsd_trace_count_without_startup(&group->trace);
     const ucsd_frame_t *focus = ucsd_trace_focus(&group->trace);
     ucsd_branch_t *branch = &tree->root;
+    size_t innermost = count_plumbing(&group->trace);
 
-    for (size_t i = UCSD_MAX(count, 1U); i-- > 0;) {
+    for (size_t i = UCSD_MAX(count, 1U); i-- > innermost;) {
         const ucsd_frame_t *frame = count > 0 ? &group->trace.frames[i] : &no_stack;
-        step_t step = step_to(job, branch, frame, i == 0);
+        step_t step = step_to(job, branch, frame, i == innermost);
         void **slot = ucsd_table_slot(steps, &job->arena, &step, sizeof(step));
 
         if (*slot == NULL) {
             ucsd_branch_t *child = *slot = UCSD_NEW(&job->arena, ucsd_branch_t);
 
+            child->tree = tree;
+            if (count > 0 && frame->function != NULL &&
+                ucsd_frame_class(&group->trace, frame) >= UCSD_CODE_PACKAGED) {
+                ucsd_table_add(&tree->users, &job->arena, &frame, sizeof(void *));
+            }
             ucsd_list_add(&child->frames, &job->arena, frame);
             ucsd_list_add(&branch->children, &job->arena, child);
         }

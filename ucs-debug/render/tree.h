@@ -6,6 +6,7 @@
 
 /** Frames that the same ranks pass through, one after another. */
 typedef struct ucsd_branch {
+    const struct ucsd_tree *tree;
     struct ucsd_branch *parent;
     ucsd_list_t frames;   /* ucsd_frame_t, outermost first */
     ucsd_list_t children; /* ucsd_branch_t */
@@ -21,8 +22,9 @@ typedef struct ucsd_branch {
     bool is_shown;
 } ucsd_branch_t;
 
-typedef struct {
+typedef struct ucsd_tree {
     ucsd_job_t *job;
+    ucsd_table_t users; /* the frames that are named, and are the application's */
     bool is_of_threads; /* else each rank is at one end */
     ucsd_branch_t root; /* has no frames */
     ucsd_list_t ends;   /* ucsd_branch_t: odd ones first, but the largest right after the failed */
@@ -33,6 +35,8 @@ ucsd_tree_t *ucsd_tree_build(ucsd_job_t *job, const ucsd_list_t *groups);
 
 /** Show as many ends, in their order, as fit in @a budget; a branch costs what @a cost says. */
 void ucsd_tree_choose(ucsd_tree_t *tree, size_t budget, size_t (*cost)(const ucsd_branch_t *));
+
+bool ucsd_tree_is_users(const ucsd_tree_t *tree, const ucsd_frame_t *frame);
 
 ucsd_rank_set_t ucsd_branch_ranks(ucsd_tree_t *tree, const ucsd_branch_t *branch);
 

@@ -6,6 +6,8 @@
 #include "symbols/elf_file.h"
 #include "symbols/lookup.h"
 
+struct ucsd_dw_index;
+
 typedef struct {
     /** NULL if the library cannot read @a file, which stays open until close(). */
     void *(*open)(const ucsd_elf_file_t *file, const ucsd_config_t *config);
@@ -21,5 +23,9 @@ typedef struct {
 
 extern const ucsd_backend_t ucsd_backend_dw;
 extern const ucsd_backend_t ucsd_backend_bfd;
+
+/** As that of ucsd_backend_dw, with what variables need too. Nothing else may have read @a file. */
+void *ucsd_dw_open_for_variables(const ucsd_elf_file_t *file, const ucsd_config_t *config,
+                                 struct ucsd_dw_index **index_p);
 
 #endif

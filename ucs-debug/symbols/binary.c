@@ -1,6 +1,7 @@
 #include "symbols/binary.h"
 
 #include "symbols/cache.h"
+#include "symbols/elf_names.h"
 #include "symbols/reader.h"
 #include "util/memory.h"
 
@@ -13,6 +14,15 @@
 struct ucsd_binary {
     ucsd_reader_t reader;
     ucsd_cache_t *cache; /* or NULL */
+
+    /* Lookups leave out the sections that only variables need, so those have a reader of their own.
+     */
+    struct {
+        bool was_opened;
+        ucsd_elf_file_t file;
+        void *state;
+        struct ucsd_dw_index *index;
+    } variables;
 };
 
 static uint64_t add_status(uint64_t stamp, const struct stat *status)
@@ -80,6 +90,10 @@ ucsd_binary_t *ucsd_binary_open(int fd, const char *path, const char *build_id,
 void ucsd_binary_close(ucsd_binary_t *binary)
 {
     if (binary != NULL) {
+        if (binary->variables.state != NULL) {
+            ucsd_backend_dw.close(binary->variables.state);
+        }
+        ucsd_elf_file_close(&binary->variables.file);
         ucsd_cache_close(binary->cache);
         ucsd_reader_release(&binary->reader);
         free(binary);
@@ -123,4 +137,30 @@ void ucsd_binary_lookup(ucsd_binary_t *binary, uint64_t address, ucsd_lookup_t *
 bool ucsd_binary_has_debug_info(const ucsd_binary_t *binary)
 {
     return binary->reader.dwarf != NULL;
+}
+
+struct ucsd_dw_index *ucsd_binary_variables(ucsd_binary_t *binary)
+{
+    const ucsd_elf_file_t *dwarf = binary->reader.dwarf;
+
+    if (!binary->variables.was_opened && dwarf != NULL &&
+        ucsd_elf_file_open(&binary->variables.file, fcntl(dwarf->fd, F_DUPFD_CLOEXEC, 0),
+                           dwarf->path)) {
+        binary->variables.state = ucsd_dw_open_for_variables(
+            &binary->variables.file, binary->reader.config, &binary->variables.index);
+    }
+    binary->variables.was_opened = true;
+    return binary->variables.index;
+}
+
+bool ucsd_binary_find_variable(const ucsd_binary_t *binary, const char *name, uint64_t *address_p)
+{
+    ucsd_elf_name_t found;
+
+    if (binary->reader.dwarf == NULL ||
+        !ucsd_elf_find_name(binary->reader.dwarf->fd, name, &found) || !found.is_plain_data) {
+        return false;
+    }
+    *address_p = found.value;
+    return true;
 }

@@ -27,4 +27,10 @@ void ucsd_binary_lookup(ucsd_binary_t *binary, uint64_t address, ucsd_lookup_t *
 /** Whether any line can be found in it. */
 bool ucsd_binary_has_debug_info(const ucsd_binary_t *binary);
 
+/** Its debug information, for reading variables; or NULL. It is opened at the first call. */
+struct ucsd_dw_index *ucsd_binary_variables(ucsd_binary_t *binary);
+
+/** The address in the file of a global variable. */
+bool ucsd_binary_find_variable(const ucsd_binary_t *binary, const char *name, uint64_t *address_p);
+
 #endif

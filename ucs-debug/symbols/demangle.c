@@ -1,6 +1,7 @@
 #include "symbols/demangle.h"
 
 #include "base/text.h"
+#include "util/memory.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -14,7 +15,6 @@ static const struct {
     const char *prefix, *separator, *suffix;
 } fortran_schemes[] = {
     {"__", "_MOD_", ""}, /* gfortran: __M_MOD_P */
-    {"_QM", "P", ""},    /* flang: _QMmPp */
     {"", "_mp_", "_"},   /* Intel: M_mp_P_ */
 };
 
@@ -41,7 +41,8 @@ bool ucsd_is_mangled(const char *name)
 {
     const char *separator;
 
-    return ucsd_starts_with(name, "_Z") || fortran_scheme(name, &separator) >= 0;
+    return ucsd_starts_with(name, "_Z") || ucsd_starts_with(name, "_Q") ||
+           fortran_scheme(name, &separator) >= 0;
 }
 
 static bool is_fortran_source(const char *file)
@@ -56,6 +57,30 @@ static bool is_fortran_source(const char *file)
         }
     }
     return false;
+}
+
+/* Its names are in lower case, so a capital starts each part: Module, Submodule, host Function,
+ * Procedure. */
+static const char *demangle_flang(ucsd_arena_t *arena, const char *name)
+{
+    size_t size = 2 * strlen(name);
+    ucsd_text_t text = ucsd_text_init(UCSD_NEW_ARRAY(arena, char, size), size);
+
+    if (strcmp(name, "_QQmain") == 0) {
+        return "MAIN";
+    }
+    for (const char *at = name + strlen("_Q"); *at != '\0';) {
+        size_t length = strspn(at + 1, "abcdefghijklmnopqrstuvwxyz0123456789_.");
+
+        if (strchr("MSFP", *at) == NULL) {
+            return name;
+        }
+        if (length > 0) {
+            ucsd_text_add(&text, "%s%.*s", text.length > 0 ? "::" : "", (int)length, at + 1);
+        }
+        at += 1 + length;
+    }
+    return text.length > 0 ? text.data : name;
 }
 
 const char *ucsd_demangle(ucsd_arena_t *arena, const char *name, const char *file)
@@ -74,6 +99,10 @@ const char *ucsd_demangle(ucsd_arena_t *arena, const char *name, const char *fil
         copy = ucsd_arena_strdup(arena, cxx);
         free(cxx);
         return copy;
+    }
+
+    if (ucsd_starts_with(copy, "_Q")) {
+        return demangle_flang(arena, copy);
     }
 
     int scheme = fortran_scheme(name, &separator);

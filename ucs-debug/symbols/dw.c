@@ -19,6 +19,7 @@ typedef struct {
     ucsd_elf_file_t common_file; /* where dwz has put what several binaries share */
     Dwarf *common;
     bool lacks_common;
+    bool is_for_variables;
 } dw_t;
 
 static void dw_close(void *state)
@@ -53,7 +54,7 @@ static void exile_dead_rows(Elf_Data *lines)
 
 static Dwarf *begin(dw_t *dw, const ucsd_elf_file_t *file)
 {
-    ucsd_inflate_debug_sections(file, &dw->arena);
+    ucsd_inflate_debug_sections(file, dw->is_for_variables, &dw->arena);
     return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 }
 
@@ -75,13 +76,15 @@ static void attach_common(dw_t *dw, const ucsd_elf_file_t *file, const ucsd_conf
     dw->lacks_common = dw->common == NULL;
 }
 
-static void *dw_open(const ucsd_elf_file_t *file, const ucsd_config_t *config)
+static dw_t *open_for(const ucsd_elf_file_t *file, const ucsd_config_t *config,
+                      bool is_for_variables)
 {
     dw_t *dw = calloc(1, sizeof(*dw));
 
     if (dw == NULL) {
         return NULL;
     }
+    dw->is_for_variables = is_for_variables;
     dw->dwarf = begin(dw, file);
     if (dw->dwarf != NULL) {
         attach_common(dw, file, config);
@@ -92,6 +95,20 @@ static void *dw_open(const ucsd_elf_file_t *file, const ucsd_config_t *config)
         dw_close(dw);
         return NULL;
     }
+    return dw;
+}
+
+static void *dw_open(const ucsd_elf_file_t *file, const ucsd_config_t *config)
+{
+    return open_for(file, config, false);
+}
+
+void *ucsd_dw_open_for_variables(const ucsd_elf_file_t *file, const ucsd_config_t *config,
+                                 ucsd_dw_index_t **index_p)
+{
+    dw_t *dw = open_for(file, config, true);
+
+    *index_p = dw != NULL ? &dw->index : NULL;
     return dw;
 }
 

@@ -17,7 +17,7 @@ typedef struct {
     ucsd_vector_t functions;
 } ucsd_dw_unit_t;
 
-typedef struct {
+typedef struct ucsd_dw_index {
     ucsd_vector_t units;
     ucsd_vector_t ranges;
     ucsd_table_t inlined; /* for each scope that was asked about */

@@ -22,7 +22,8 @@ static bool search_table(Elf *elf, GElf_Word type, const char *name, ucsd_elf_na
     ucsd_elf_symbols_open(&table, elf, type);
     while (ucsd_elf_symbols_next(&table)) {
         if (!table.is_old_version && strcmp(table.name, name) == 0) {
-            *found = (ucsd_elf_name_t){table.symbol.st_value, table.symbol.st_size};
+            *found = (ucsd_elf_name_t){table.symbol.st_value, table.symbol.st_size,
+                                       GELF_ST_TYPE(table.symbol.st_info) == STT_OBJECT};
             return true;
         }
     }

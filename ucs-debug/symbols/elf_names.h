@@ -7,6 +7,7 @@
 typedef struct {
     uint64_t value;
     uint64_t size;
+    bool is_plain_data; /* no code, and not one for each thread */
 } ucsd_elf_name_t;
 
 /** A symbol that it defines; of several versions, the default one. */

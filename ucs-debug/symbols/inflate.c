@@ -81,10 +81,11 @@ static bool inflate_section(Elf *elf, Elf_Scn *section, GElf_Shdr *header, ucsd_
     return true;
 }
 
-void ucsd_inflate_debug_sections(const ucsd_elf_file_t *file, ucsd_arena_t *arena)
+void ucsd_inflate_debug_sections(const ucsd_elf_file_t *file, bool wants_locations,
+                                 ucsd_arena_t *arena)
 {
-    static const char *const unneeded[] = {".debug_loc",     ".debug_mac",   ".debug_pub",
-                                           ".debug_gnu_pub", ".debug_frame", NULL};
+    static const char *const unneeded[] = {".debug_mac",   ".debug_pub",   ".debug_gnu_pub",
+                                           ".debug_frame", ".debug_names", NULL};
     GElf_Shdr header;
 
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section)) != NULL;) {
@@ -93,7 +94,8 @@ void ucsd_inflate_debug_sections(const ucsd_elf_file_t *file, ucsd_arena_t *aren
         if (!ucsd_starts_with(name, ".debug_") || (header.sh_flags & SHF_COMPRESSED) == 0) {
             continue;
         }
-        if (ucsd_starts_with_one_of(name, unneeded) || strcmp(name, ".debug_names") == 0) {
+        if (ucsd_starts_with_one_of(name, unneeded) ||
+            (!wants_locations && ucsd_starts_with(name, ".debug_loc"))) {
             header.sh_type = SHT_NOBITS;
         } else if (!inflate_section(file->elf, section, &header, arena)) {
             continue;

@@ -7,8 +7,10 @@
 
 /**
  * Make the sections that lookups need look uncompressed to libdw, and hide the others from it.
+ * Only variables need location lists.
  * Their contents go in @a arena. A section that cannot be inflated is left as it is.
  */
-void ucsd_inflate_debug_sections(const ucsd_elf_file_t *file, ucsd_arena_t *arena);
+void ucsd_inflate_debug_sections(const ucsd_elf_file_t *file, bool wants_locations,
+                                 ucsd_arena_t *arena);
 
 #endif

@@ -8,5 +8,6 @@ libtools_la_SOURCES += \
 	%D%/job_failure.c \
 	%D%/job_network.c \
 	%D%/mpi.c \
+	%D%/pointers.c \
 	%D%/rules.def \
 	%D%/rules.h

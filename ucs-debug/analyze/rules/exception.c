@@ -6,6 +6,7 @@
 #include "symbols/demangle.h"
 
 #define SCANNED_MAX 8192
+#define BASES_MAX   16
 #define COUNT_MAX   1000
 
 /* What the Itanium ABI, as libstdc++ has it, puts before the object that was thrown. */
@@ -23,32 +24,42 @@ typedef struct {
 #define CLASS_GNU_CXX UINT64_C(0x474e5543432b2b00) /* "GNUCC++", then 1 for such a rethrow */
 
 /* One that has been handled and freed has no references left. */
-static bool read_header(const ucsd_evidence_t *evidence, uint64_t address, header_t *header)
+static bool read_header(const ucsd_evidence_t *evidence, uint64_t address, header_t *header,
+                        uint64_t *object_p)
 {
     if (address % _Alignof(header_t) != 0 ||
         !ucsd_space_get(evidence->space, address, header, sizeof(*header)) ||
         (header->class & ~UINT64_C(1)) != CLASS_GNU_CXX || header->handlers == 0) {
         return false;
     }
+    uint64_t object = address + sizeof(*header);
     if (header->class != CLASS_GNU_CXX) {
         uint64_t earlier = header->earlier;
 
-        if (!ucsd_space_get(evidence->space, header->type - sizeof(*header), header,
-                            sizeof(*header))) {
+        object = header->type;
+        if (!ucsd_space_get(evidence->space, object - sizeof(*header), header, sizeof(*header))) {
             return false;
         }
         header->earlier = earlier;
     }
+    *object_p = object;
     return header->references > 0 && header->references < COUNT_MAX;
 }
 
-/* The address of its std::type_info, or 0 unless the stack points to just one that is current. */
-static uint64_t find_type(const ucsd_evidence_t *evidence, uint64_t start, uint64_t end)
+typedef struct {
+    uint64_t type; /* the address of its std::type_info */
+    uint64_t object;
+} thrown_t;
+
+/* All zeros unless the stack points to just one that is current. */
+static thrown_t find_thrown(const ucsd_evidence_t *evidence, uint64_t start, uint64_t end)
 {
     static const size_t parts[] = {offsetof(header_t, class), offsetof(header_t, type),
                                    sizeof(header_t)};
     header_t best = {0};
     uint64_t best_address = 0;
+    uint64_t best_object = 0;
+    uint64_t object;
     uint64_t word;
     header_t header;
 
@@ -58,19 +69,20 @@ static uint64_t find_type(const ucsd_evidence_t *evidence, uint64_t start, uint6
         for (size_t i = 0; i < UCSD_COUNT(parts); i++) {
             uint64_t address = word - parts[i];
 
-            if (!read_header(evidence, address, &header) ||
+            if (!read_header(evidence, address, &header, &object) ||
                 address + offsetof(header_t, type) == best.earlier) {
                 continue;
             }
             if (best_address != 0 && header.earlier != best_address + offsetof(header_t, type) &&
                 header.type != best.type) {
-                return 0;
+                return (thrown_t){0};
             }
             best = header;
+            best_object = object;
             best_address = address;
         }
     }
-    return best.type;
+    return (thrown_t){best.type, best_object};
 }
 
 static const char *name_type(const ucsd_evidence_t *evidence, uint64_t type)
@@ -91,6 +103,41 @@ static const char *name_type(const ucsd_evidence_t *evidence, uint64_t type)
                                                                 : NULL;
 }
 
+/*
+ * Calling what() would run the program's code. But most exceptions derive, by single inheritance,
+ * from one of two classes that keep their message right after the pointer to their virtual table.
+ */
+static const char *read_message(const ucsd_evidence_t *evidence, thrown_t thrown)
+{
+    const size_t word = sizeof(uint64_t);
+    uint64_t type = thrown.type;
+    uint64_t message;
+
+    for (int depth = 0; depth < BASES_MAX; depth++) {
+        const char *name = name_type(evidence, type);
+
+        if (name == NULL) {
+            return NULL;
+        }
+        if (strcmp(name, "std::runtime_error") == 0 || strcmp(name, "std::logic_error") == 0) {
+            return ucsd_space_get(evidence->space, thrown.object + word, &message, word)
+                       ? ucsd_read_text(evidence, message)
+                       : NULL;
+        }
+
+        /* The type_info's own type says whether a pointer to that of its only base follows. */
+        uint64_t table;
+        uint64_t own_type;
+        if (!ucsd_space_get(evidence->space, type, &table, word) ||
+            !ucsd_space_get(evidence->space, table - word, &own_type, word) ||
+            strcmp(name_type(evidence, own_type) ?: "", "__cxxabiv1::__si_class_type_info") != 0 ||
+            !ucsd_space_get(evidence->space, type + 2 * word, &type, word)) {
+            return NULL;
+        }
+    }
+    return NULL;
+}
+
 static const char *test_uncaught_exception(const ucsd_evidence_t *evidence)
 {
     static const char *const throws[] = {"__cxa_throw", "__cxa_rethrow", "std::rethrow_exception",
@@ -108,18 +155,21 @@ static const char *test_uncaught_exception(const ucsd_evidence_t *evidence)
     }
 
     const ucsd_trace_t outside = {trace->frames + thrower, trace->count - thrower, trace->end};
-    const char *type =
-        evidence->space != NULL
-            ? name_type(evidence, find_type(evidence, trace->frames->sp, outside.frames->sp))
-            : NULL;
-    return UCSD_SAY(evidence, "a C++ exception%s was not caught; it was thrown in %s",
+    thrown_t thrown = evidence->space != NULL
+                          ? find_thrown(evidence, trace->frames->sp, outside.frames->sp)
+                          : (thrown_t){0};
+    const char *type = name_type(evidence, thrown.type);
+    const char *message = evidence->may_quote_values ? read_message(evidence, thrown) : NULL;
+
+    return UCSD_SAY(evidence, "a C++ exception%s was not caught; it was thrown in %s%s",
                     type != NULL ? UCSD_SAY(evidence, " of type %s", type) : "",
-                    ucsd_trace_place(&outside, record->directory, &record->arena));
+                    ucsd_trace_place(&outside, record->directory, &record->arena),
+                    message != NULL ? UCSD_SAY(evidence, ", and says \"%s\"", message) : "");
 }
 
 const ucsd_rule_t ucsd_rule_uncaught_exception = {
     .name = "uncaught-exception",
     .needs = UCSD_SOURCE_CORE,
     .test = test_uncaught_exception,
-    .remedy = "fix what made it throw, or catch it; the message above may say more",
+    .remedy = "fix what made it throw, or catch it",
 };

@@ -2,9 +2,7 @@
 #include "analyze/rules/rules.h"
 #include "arch/instruction_set.h"
 #include "capture/proc.h"
-
-/* The kernel maps nothing below this, so a member or an element of a null pointer lies there. */
-#define NULL_REACH 65536
+#include "model/fold.h"
 
 /* A push, a leaf's red zone and a stack probe all stay this close below the stack pointer. */
 #define BELOW_SP_MAX ((uint64_t)getpagesize())
@@ -49,24 +47,6 @@ const ucsd_rule_t ucsd_rule_wild_jump = {
     .needs = UCSD_SOURCE_CORE,
     .test = test_wild_jump,
     .remedy = "look for a bad function pointer, or a buffer overrun on the stack",
-};
-
-static const char *test_null_pointer(const ucsd_evidence_t *evidence)
-{
-    uint64_t address;
-
-    if (!ucsd_fault_address(evidence, SIGSEGV, &address) || address >= NULL_REACH) {
-        return NULL;
-    }
-    return UCSD_SAY(evidence, "%s through a null pointer%s", evidence->record->access ?: "access",
-                    address != 0 ? UCSD_SAY(evidence, ", at offset 0x%lx", address) : "");
-}
-
-const ucsd_rule_t ucsd_rule_null_pointer = {
-    .name = "null-pointer",
-    .needs = UCSD_SOURCE_LOG,
-    .test = test_null_pointer,
-    .remedy = "look for an allocation that failed, or a pointer that was never set",
 };
 
 static bool is_openmp_worker(const ucsd_trace_t *trace)
@@ -151,11 +131,25 @@ static int arithmetic_code(const ucsd_evidence_t *evidence)
     return ucsd_is_signal(evidence, SIGFPE) ? evidence->record->signal->si_code : 0;
 }
 
+static const char *find_zero_divisor(const ucsd_evidence_t *evidence)
+{
+    UCSD_FOR_EACH (const ucsd_access_t, access, &evidence->record->accesses) {
+        if (access->is_zero_divisor) {
+            return access->base;
+        }
+    }
+    return NULL;
+}
+
 static const char *test_integer_divide(const ucsd_evidence_t *evidence)
 {
-    return arithmetic_code(evidence) == FPE_INTDIV
-               ? "integer division by zero, or of the lowest integer by -1"
-               : NULL;
+    const char *divisor = find_zero_divisor(evidence);
+
+    if (arithmetic_code(evidence) != FPE_INTDIV) {
+        return NULL;
+    }
+    return divisor != NULL ? UCSD_SAY(evidence, "integer division by zero: `%s` is 0", divisor)
+                           : "integer division by zero, or of the lowest integer by -1";
 }
 
 const ucsd_rule_t ucsd_rule_integer_divide = {
@@ -165,6 +159,18 @@ const ucsd_rule_t ucsd_rule_integer_divide = {
     .remedy = "check the divisor; a count of ranks or of elements may be 0",
 };
 
+/* Only a reduction computes with the program's numbers. Other calls make NaNs of their own. */
+static const ucsd_module_record_t *find_trapping_library(const ucsd_evidence_t *evidence)
+{
+    const ucsd_trace_t *trace = ucsd_record_trace(evidence->record);
+    const char *call = ucsd_trace_mpi_call(trace, &evidence->record->arena);
+
+    return call != NULL && strcasestr(call, "reduce") == NULL && strcasestr(call, "scan") == NULL &&
+                   strcasestr(call, "accumulate") == NULL && !ucsd_starts_with(call, "MPI_Wait")
+               ? trace->frames->module
+               : NULL;
+}
+
 static const char *test_fp_trap(const ucsd_evidence_t *evidence)
 {
     int code = arithmetic_code(evidence);
@@ -172,11 +178,24 @@ static const char *test_fp_trap(const ucsd_evidence_t *evidence)
     if (code < FPE_FLTDIV || code > FPE_FLTINV) {
         return NULL;
     }
-    return UCSD_SAY(evidence, "trapped %s", ucsd_signal_reason(evidence->record->signal));
+
+    const char *reason = ucsd_signal_reason(evidence->record->signal);
+    const char *divisor =
+        code == FPE_FLTDIV || code == FPE_FLTINV ? find_zero_divisor(evidence) : NULL;
+    const ucsd_module_record_t *library = find_trapping_library(evidence);
+    if (library != NULL) {
+        return UCSD_SAY(evidence, "trapped %s in %s, and not in your code", reason,
+                        ucsd_basename(library->path));
+    }
+    return UCSD_SAY(evidence, "trapped %s%s", reason,
+                    divisor != NULL ? UCSD_SAY(evidence, ": the divisor `%s` is 0", divisor) : "");
 }
 
 static const char *advise_on_trap(const ucsd_evidence_t *evidence)
 {
+    if (find_trapping_library(evidence) != NULL) {
+        return "turn floating-point traps off around that call, or on only after it";
+    }
     switch (arithmetic_code(evidence)) {
     case FPE_FLTDIV:
         return "check the divisor, or the argument of a logarithm";

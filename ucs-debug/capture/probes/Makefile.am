@@ -10,4 +10,5 @@ libtools_la_SOURCES += \
 	%D%/sockets.c \
 	%D%/sockets.h \
 	%D%/topology.c \
-	%D%/topology.h
+	%D%/topology.h \
+	%D%/values.c

@@ -31,6 +31,7 @@ static const struct {
     {ucsd_probe_modules, UCSD_PROBE_RESUMED, NEEDS_MEMORY},
     {ucsd_probe_paths, UCSD_PROBE_RESUMED, NEEDS_PROCESS},
     {probe_mpi_wait, UCSD_PROBE_NAMED, NEEDS_MEMORY},
+    {ucsd_probe_values, UCSD_PROBE_NAMED, NEEDS_MEMORY},
     {ucsd_probe_topology, UCSD_PROBE_LAST, NEEDS_PROCESS},
 };
 

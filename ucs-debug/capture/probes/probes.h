@@ -2,7 +2,7 @@
 #ifndef UCSD_CAPTURE_PROBES_PROBES_H
 #define UCSD_CAPTURE_PROBES_PROBES_H
 
-#include "model/record.h"
+#include "model/resolver.h"
 
 /** A capture under way. */
 typedef struct {
@@ -11,6 +11,11 @@ typedef struct {
     pid_t pid;           /* 0 for a core */
     bool wants_modules;  /* all that are loaded, which serves only to compare ranks */
     bool wants_binding;  /* even if the process may run on every CPU */
+
+    /* From UCSD_PROBE_NAMED on. */
+    ucsd_resolver_t *resolver;
+    bool has_moved_on; /* the first thread runs again, so its memory no longer fits its stack */
+    bool has_others_running; /* the same for its other threads */
 
     /* For capture.c. */
     ucsd_remote_t *remote;
@@ -29,6 +34,6 @@ void ucsd_run_probes(const ucsd_capture_t *capture, ucsd_probe_phase_t phase);
 
 typedef void ucsd_probe_t(const ucsd_capture_t *capture);
 
-ucsd_probe_t ucsd_probe_modules, ucsd_probe_paths, ucsd_probe_topology;
+ucsd_probe_t ucsd_probe_modules, ucsd_probe_paths, ucsd_probe_topology, ucsd_probe_values;
 
 #endif

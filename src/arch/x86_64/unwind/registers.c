@@ -59,6 +59,25 @@ bool ucsd_arch_regs_read_context(ucsd_space_t *space, uint64_t address, ucsd_reg
     return true;
 }
 
+bool ucsd_arch_fp_regs_read_context(ucsd_space_t *space, uint64_t address,
+                                    ucsd_kernel_fp_regs_t *fp_regs)
+{
+    uint64_t saved = 0;
+    gregset_t gregs;
+
+    /* Only a context that the kernel made has them all, and only the kernel notes the code segment.
+     */
+    return read_gregs(space, address, gregs) && gregs[REG_CSGSFS] != 0 &&
+           ucsd_space_get(space, address + offsetof(ucontext_t, uc_mcontext.fpregs), &saved,
+                          sizeof(saved)) &&
+           ucsd_space_get(space, saved, fp_regs, sizeof(*fp_regs));
+}
+
+bool ucsd_arch_is_possible_address(uint64_t address)
+{
+    return address >> 47 == 0 || ~address >> 47 == 0;
+}
+
 bool ucsd_arch_fault_was_write(ucsd_space_t *space, uint64_t address, bool *is_write_p)
 {
     gregset_t gregs;

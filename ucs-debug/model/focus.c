@@ -1,0 +1,202 @@
+/* Which frame of a stack a person should look at. */
+#include "model/names.h"
+#include "model/trace.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+static bool is_packaged(const ucsd_module_record_t *module)
+{
+    static const char *const places[] = {"/lib/",       "/lib64/",       "/usr/lib/",
+                                         "/usr/lib64/", "/bin/",         "/usr/bin/",
+                                         "/usr/sbin/",  "/usr/libexec/", NULL};
+
+    return ucsd_starts_with_one_of(module->path, places) ||
+           strstr(module->path, "/site-packages/") != NULL;
+}
+
+bool ucsd_module_is_users(const ucsd_module_record_t *module)
+{
+    return module != NULL && !is_packaged(module) && !ucsd_module_is(module, UCSD_LIBRARY_RUNTIME);
+}
+
+static bool has_template_namespace(const char *function)
+{
+    static const char *const spaces[] = {
+        "std::",   "__gnu_cxx::", "Eigen::",    "boost::",    "Kokkos::",
+        "RAJA::",  "thrust::",    "xt::",       "fmt::",      "arma::",
+        "blitz::", "tbb::",       "pybind11::", "nlohmann::", NULL};
+
+    return function != NULL && ucsd_starts_with_one_of(ucsd_past_return_type(function), spaces);
+}
+
+/*
+ * A header is installed if it lies under an "include" whose parent holds none of the stack's own
+ * sources. Libraries that projects keep a copy of are known by their namespaces.
+ */
+static bool is_library_header(const ucsd_trace_t *trace, const ucsd_frame_t *frame)
+{
+    const char *include = frame->file != NULL ? strstr(frame->file, "/include/") : NULL;
+    size_t root_length = include != NULL ? (size_t)(include - frame->file) + 1 : 0;
+
+    if (has_template_namespace(frame->function)) {
+        return true;
+    }
+    for (size_t i = 0; i < trace->count && include != NULL; i++) {
+        const char *other = trace->frames[i].file;
+
+        if (other != NULL && strstr(other, "/include/") == NULL &&
+            strncmp(other, frame->file, root_length) == 0 && !ucsd_starts_with(other, "/usr/")) {
+            return false;
+        }
+    }
+    return include != NULL;
+}
+
+ucsd_code_class_t ucsd_frame_class(const ucsd_trace_t *trace, const ucsd_frame_t *frame)
+{
+    /* A frame that was read from a log has its line, but no module. glibc's paths are relative. */
+    if (frame->module == NULL ? !ucsd_frame_has_line(frame) || frame->file[0] == '.'
+                              : ucsd_module_is(frame->module, UCSD_LIBRARY_RUNTIME)) {
+        return UCSD_CODE_RUNTIME;
+    }
+    if (frame->is_folded || frame->is_signal_return ||
+        strcmp(frame->function ?: "", "_start") == 0) {
+        return UCSD_CODE_RUNTIME;
+    }
+    if (is_library_header(trace, frame)) {
+        return UCSD_CODE_HEADER;
+    }
+    return frame->module != NULL && is_packaged(frame->module) ? UCSD_CODE_PACKAGED
+                                                               : UCSD_CODE_USERS;
+}
+
+/* Higher is a better place to look. */
+static int merit(const ucsd_trace_t *trace, const ucsd_frame_t *frame)
+{
+    ucsd_code_class_t class = ucsd_frame_class(trace, frame);
+
+    if (class == UCSD_CODE_USERS && ucsd_frame_has_line(frame)) {
+        return 4;
+    }
+    if (frame->function == NULL) {
+        return 0;
+    }
+    return class >= UCSD_CODE_PACKAGED ? 3 : class == UCSD_CODE_HEADER ? 2 : 1;
+}
+
+static const ucsd_frame_t *find_best(const ucsd_trace_t *trace, size_t first)
+{
+    size_t count = ucsd_trace_count_without_startup(trace);
+    const ucsd_frame_t *best = NULL;
+    int most = -1;
+
+    for (size_t i = first; i < count && most < 4; i++) {
+        int each = merit(trace, &trace->frames[i]);
+
+        if (each > most) {
+            best = &trace->frames[i];
+            most = each;
+        }
+    }
+    return best;
+}
+
+const ucsd_frame_t *ucsd_trace_innermost_of_user(const ucsd_trace_t *trace)
+{
+    return find_best(trace, 0);
+}
+
+static bool is_ending_call(const ucsd_frame_t *frame)
+{
+    static const char *const calls[] = {
+        "abort",          "__GI_abort",           "exit",        "__GI_exit", "_exit", "quick_exit",
+        "_gfortran_stop", "_gfortran_error_stop", "__cxa_throw", NULL};
+    const char *name = frame->function ?: "";
+
+    return ucsd_is_one_of(name, calls) || strcasestr(name, "mpi_abort") != NULL ||
+           (ucsd_starts_with(name, "_gfortran_") && strstr(name, "stop") != NULL);
+}
+
+/* The word that starts at @a name ends at a separator, or where the letter case turns up. */
+static size_t word_length(const char *name)
+{
+    size_t length = 1;
+
+    while (isalpha((unsigned char)name[length]) &&
+           !(isupper((unsigned char)name[length]) && islower((unsigned char)name[length - 1]))) {
+        length++;
+    }
+    return length;
+}
+
+/* As `die`, `errore`, `mp_abort`, `Error::one` and `PetscError`. */
+static bool is_named_for_failing(const char *function)
+{
+    static const char *const words[] = {"die",       "fatal",  "abort", "panic", "error", "errore",
+                                        "err",       "fail",   "bail",  "stop",  "quit",  "exit",
+                                        "terminate", "halt",   "crash", "throw", "raise", "endrun",
+                                        "shutdown",  "assert", NULL};
+    char word[16];
+
+    for (const char *at = ucsd_past_return_type(function); *at != '\0' && *at != '(';) {
+        size_t length = isalpha((unsigned char)*at) ? word_length(at) : 1;
+
+        snprintf(word, sizeof(word), "%.*s", (int)length, at);
+        for (char *letter = word; *letter != '\0'; letter++) {
+            *letter = (char)tolower((unsigned char)*letter);
+        }
+        if (ucsd_is_one_of(word, words)) {
+            return true;
+        }
+        at += length;
+    }
+    return false;
+}
+
+const ucsd_frame_t *ucsd_trace_focus(const ucsd_trace_t *trace)
+{
+    const ucsd_frame_t *focus = find_best(trace, 0);
+    bool has_given_up = false;
+
+    for (const ucsd_frame_t *inner = trace->frames; focus != NULL && inner < focus; inner++) {
+        has_given_up |= is_ending_call(inner);
+    }
+
+    /* A helper that ends the program is the same for every error, so its caller says more. */
+    while (has_given_up && is_named_for_failing(focus->function ?: "")) {
+        const ucsd_frame_t *caller = find_best(trace, (size_t)(focus - trace->frames) + 1);
+
+        if (caller == NULL || merit(trace, caller) < UCSD_MIN(merit(trace, focus), 3)) {
+            break;
+        }
+        focus = caller;
+    }
+    return focus;
+}
+
+const char *ucsd_frame_place(const ucsd_frame_t *frame, const char *directory, ucsd_arena_t *arena)
+{
+    const char *module = frame->module != NULL ? ucsd_basename(frame->module->path) : NULL;
+
+    if (frame->function == NULL && !ucsd_frame_has_line(frame)) {
+        return module != NULL ? ucsd_strf(arena, "%s+0x%lx", module, frame->offset)
+                              : "an unknown function";
+    }
+
+    const char *function = ucsd_short_name(frame->function ?: "a function", arena);
+    if (ucsd_frame_has_line(frame)) {
+        return ucsd_strf(arena, "%s (%s:%u)", function, ucsd_short_path(directory, frame->file),
+                         frame->line);
+    }
+    return module != NULL && strstr(module, ".so") != NULL && !frame->is_folded
+               ? ucsd_strf(arena, "%s (%s)", function, module)
+               : function;
+}
+
+const char *ucsd_trace_place(const ucsd_trace_t *trace, const char *directory, ucsd_arena_t *arena)
+{
+    const ucsd_frame_t *frame = ucsd_trace_focus(trace);
+
+    return frame != NULL ? ucsd_frame_place(frame, directory, arena) : "an unknown function";
+}
