@@ -178,6 +178,13 @@ TEST_F(invisible_run, hydras_word_is_found_in_a_file_and_after_a_flood)
     }
 }
 
+TEST_F(invisible_run, the_word_of_a_launcher_that_a_script_starts_counts_however_soon_it_ends)
+{
+    REQUIRE("mpirun.mpich");
+    write("job", "mpirun.mpich -n 1 sh -c 'kill -KILL $$'; exit $?");
+    EXPECT_THAT(run({command, "run", "sh", "job"}).err, Has("^ucs-debug: .* killed"));
+}
+
 class checkpoint : public fixture, public testing::WithParamInterface<mpi>
 {
 };

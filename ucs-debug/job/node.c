@@ -257,7 +257,7 @@ ucsd_time_t ucsd_node_probe(ucsd_node_t *node, ucsd_ask_t answer)
 
         if (watchdog != 0 && process->state != 'T' && process->state != 't') {
             ask(node, pid, watchdog, answer);
-            least = UCSD_MIN(least, strtol(tenths, NULL, 10) * UCSD_SECOND / 10);
+            least = UCSD_MIN(least, ucsd_watchdog_name_read(tenths));
         }
     }
     return least;

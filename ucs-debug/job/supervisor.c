@@ -4,7 +4,6 @@
 #include "job/gather.h"
 #include "job/investigator.h"
 #include "job/streams.h"
-#include "launch/path.h"
 #include "protocol/asks.h"
 
 #include <stdlib.h>
@@ -159,17 +158,6 @@ static void note_launch(supervisor_t *self, pid_t pid, const ucsd_launcher_t *la
                                                      .identity.pid = pid,
                                                      .launcher = launcher,
                                                      .is_unheard = !is_heard});
-}
-
-static void note_command_if_launcher(supervisor_t *self, const char *program)
-{
-    char path[PATH_MAX];
-    char resolved[PATH_MAX];
-
-    if (ucsd_find_program(program, path, sizeof(path)) && realpath(path, resolved) != NULL &&
-        ucsd_launcher_of(resolved) != NULL) {
-        note_launch(self, self->run.command, ucsd_launcher_of(resolved), true);
-    }
 }
 
 static const ucsd_launcher_t *launcher_at(int index)
@@ -381,7 +369,6 @@ int ucsd_supervise(char *const *argv, const char *library, const char *token,
     self.run = (ucsd_run_t){config, token, &self.journal, -1, getpid(), command};
     self.investigator = (investigator_t){
         .starts_at = ucsd_deadline(INVESTIGATOR_DELAY), .wakeup_fd = -1, .output = -1};
-    note_command_if_launcher(&self, argv[0]);
     for (ucsd_time_t deadline = UCSD_NEVER; !self.has_exited;) {
         wake_investigator(&self);
         deadline = serve(&self, deadline);

@@ -3,6 +3,7 @@
 #include "base/output.h"
 #include "config/options.h"
 #include "launch/path.h"
+#include "protocol/asks.h"
 #include "protocol/environment.h"
 
 #include <stdlib.h>
@@ -44,7 +45,8 @@ static void list_variables(ucsd_command_t *command)
 {
     static const char *const fixed[] = {"LD_PRELOAD",           "ASAN_OPTIONS",
                                         "UCX_CONFIG_DIR",       UCSD_TOKEN_VARIABLE,
-                                        UCSD_LAUNCHER_VARIABLE, UCSD_WARNED_VARIABLE};
+                                        UCSD_LAUNCHER_VARIABLE, UCSD_WARNED_VARIABLE,
+                                        UCSD_WATCHING_VARIABLE};
 
     for (size_t i = 0; i < UCSD_COUNT(fixed); i++) {
         forward_if_set(command, "", fixed[i]);
@@ -77,8 +79,10 @@ static void introduce(const ucsd_launcher_t *launcher, const ucsd_command_t *com
 
     bool is_heard = is_stream(STDERR_FILENO) && !launcher->hides_stderr(command);
     setenv(UCSD_LAUNCHER_VARIABLE, is_heard ? pid : UCSD_UNHEARD, 1);
-    if (!is_heard && run > 0) {
-        sigqueue(run, SIGCHLD, (union sigval){.sival_int = UCSD_UNHEARD_SIGNAL_VALUE});
+    for (int i = 0; run > 0 && ucsd_launchers[i] != NULL; i++) {
+        if (ucsd_launchers[i] == launcher) {
+            ucsd_launch_notice_send(run, (ucsd_launch_notice_t){i, is_heard});
+        }
     }
 }
 

@@ -85,7 +85,4 @@ const ucsd_launcher_t *ucsd_launcher_of(const char *executable);
  */
 int ucsd_launch(const char *program, char *const *argv, const char *library);
 
-/** The value of the SIGCHLD by which that tells `run` that the ranks' stderr will not reach it. */
-#define UCSD_UNHEARD_SIGNAL_VALUE 0x75637300
-
 #endif
