@@ -1,7 +1,7 @@
 # Included by the top-level Makefile.am.
 STAGE = $(abs_builddir)/stage
 
-EXTRA_DIST += test/abi test/addresses.sh test/differential.py test/soak.sh \
+EXTRA_DIST += test/abi test/call-graph.awk test/addresses.sh test/differential.py test/soak.sh \
 	test/cluster.sh test/run.sh test/slurm.sh test/check-signal-safety.sh test/samples test/victims
 
 # Needs CC=clang. With fewer ranks a run is quick, and meets their limit often.
@@ -25,6 +25,11 @@ bin_fuzzer_LDADD = $(OUTSIDE_LIBS)
 EXTRA_DIST += test/fuzz/run.sh test/fuzz/seeds
 
 if HAVE_GTEST
+# No output shows the registers of outer frames, so their test has a program of its own.
+noinst_PROGRAMS = bin/frame_registers
+bin_frame_registers_SOURCES = test/victims/unwind/frame_registers.c
+bin_frame_registers_LDADD = $(bin_ucs_debug_LDADD)
+
 check_PROGRAMS = bin/tests
 bin_tests_SOURCES = \
 	test/gtest-like/cache.cc \

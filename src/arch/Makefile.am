@@ -1,4 +1,5 @@
 libunwinder_la_SOURCES += %D%/arch.h
+libucs_debug_la_SOURCES += %D%/signal.h
 libtools_la_SOURCES += %D%/instruction_set.h
 
 if ARCH_X86_64

@@ -39,8 +39,7 @@ static inline uint64_t ucsd_arch_sp_above(uint64_t slot);
 #error "ucs-debug has not been ported to this architecture"
 #endif
 
-#define UCSD_WORD      ((int)sizeof(uint64_t))
-#define UCSD_PAGE_SIZE ((uint64_t)ucsd_page_size())
+#define UCSD_WORD ((int)sizeof(uint64_t))
 
 typedef struct {
     uint64_t value[UCSD_REG_COUNT];

@@ -76,7 +76,7 @@ static void print_headline(void)
                            : is_effect                       ? UCSD_MARK_EFFECT
                            : ucsd_request_is_fatal(&request) ? UCSD_MARK_FATAL
                                                              : UCSD_MARK_OTHER;
-        ucsd_text_add(&text, UCSD_MARK_START "%s:%c}", ucsd_state.token, mark);
+        ucsd_mark_write(&text, ucsd_state.token, &(ucsd_mark_facts_t){.type = mark});
     }
     ucsd_output_line(&output, "%s", buffer);
 }
@@ -407,32 +407,25 @@ void ucsd_incident_hang(pid_t waiter, ucsd_time_t idle)
     }
 }
 
-static bool tell_run(const char *text, ucsd_mark_t mark)
-{
-    ucsd_identity_t identity = ucsd_state.identity;
-
-    if (!ucsd_is_heard() || (identity.in_job && ucsd_state.launcher[0] == '\0')) {
-        return false;
-    }
-
-    ucsd_identity_read_host(&identity);
-    ucsd_output_t own_output = ucsd_identity_output(&identity);
-    ucsd_output_line(&own_output, "%s" UCSD_MARK_START "%s:%c %s %d %ld %d}", text,
-                     ucsd_state.token, mark,
-                     ucsd_state.launcher[0] != '\0' ? ucsd_state.launcher : "0", identity.size,
-                     ucsd_state.config.hang_timeout, ucsd_state.config.on_hang);
-    return !own_output.is_stuck;
-}
-
-bool ucsd_incident_tell_stuck(void)
-{
-    return tell_run("Still waiting in MPI", UCSD_MARK_STUCK);
-}
-
 void ucsd_incident_tell_leaving(void)
 {
-    if (ucsd_state.identity.size > 1 && ucsd_getpid() == ucsd_state.identity.pid) {
-        ucsd_incident_giving_up("exited without MPI_Finalize", UCSD_ENDS_LATER);
-        tell_run("Exiting without MPI_Finalize", UCSD_MARK_LEAVING);
+    ucsd_identity_t identity = ucsd_state.identity;
+    char buffer[UCSD_MESSAGE_SIZE];
+    ucsd_text_t text = ucsd_text_init(buffer, sizeof(buffer));
+    const char *launcher = ucsd_state.launcher;
+    uint64_t pid;
+
+    if (identity.size <= 1 || ucsd_getpid() != identity.pid) {
+        return;
+    }
+    ucsd_incident_giving_up("exited without MPI_Finalize", UCSD_ENDS_LATER);
+    if (ucsd_is_heard() && ucsd_parse_number(&launcher, 10, &pid)) {
+        const ucsd_mark_facts_t facts = {
+            .type = UCSD_MARK_LEAVING, .launcher = (pid_t)pid, .job_size = identity.size};
+
+        ucsd_identity_read_host(&identity);
+        ucsd_output_t own_output = ucsd_identity_output(&identity);
+        ucsd_mark_write(&text, ucsd_state.token, &facts);
+        ucsd_output_line(&own_output, "Exiting without MPI_Finalize%s", buffer);
     }
 }

@@ -38,7 +38,6 @@ void ucsd_incident_snapshot(const ucontext_t *context);
 void ucsd_incident_tell_leaving(void);
 
 /* For the watchdog: tell `run` that the rank is stuck, if it can hear; or report that here. */
-bool ucsd_incident_tell_stuck(void);
 void ucsd_incident_hang(pid_t waiter, ucsd_time_t idle);
 
 #endif

@@ -64,7 +64,7 @@ static void answer_collector(int ask, const ucontext_t *context)
 {
     if (ask == UCSD_ASK_SNAPSHOT) {
         ucsd_incident_snapshot(context);
-    } else if (ask == UCSD_ASK_PATIENCE || ask == UCSD_ASK_SILENCE) {
+    } else if (ask == UCSD_ASK_PATIENCE) {
         ucsd_watchdog_answer((ucsd_ask_t)ask);
     }
 }

@@ -1,7 +1,9 @@
 libcommon_la_SOURCES += \
+	%D%/asks.c \
 	%D%/asks.h \
 	%D%/environment.h \
 	%D%/launchers.h \
+	%D%/marks.c \
 	%D%/marks.h \
 	%D%/mpi_calls.def \
 	%D%/mpi_families.h \

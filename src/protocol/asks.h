@@ -7,8 +7,7 @@
 /** A collector asks things of a rank by the value of a UCSD_PARK_SIGNAL. */
 typedef enum {
     UCSD_ASK_SNAPSHOT = 0x75637301, /* offer a record, as a failing rank does */
-    UCSD_ASK_PATIENCE,              /* for the watchdog's own thread: `run` is watching the job */
-    UCSD_ASK_SILENCE                /* the same */
+    UCSD_ASK_PATIENCE               /* for the watchdog's own thread: `run` is watching the job */
 } ucsd_ask_t;
 
 /** `run` sets this if it has a time-out itself, so that no watchdog needs to tell it of one. */

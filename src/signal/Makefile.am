@@ -16,11 +16,4 @@ libucs_debug_la_SOURCES += \
 	%D%/spawn.h \
 	%D%/turn.c \
 	%D%/turn.h \
-	%D%/valgrind.h \
-	src/arch/signal.h \
-	src/arch/x86_64/signal/frame.c \
-	src/arch/x86_64/signal/kernel_action.h \
-	src/arch/x86_64/signal/restorer.c
-
-# For test/check-signal-safety.sh.
-EXTRA_DIST += test/call-graph.awk
+	%D%/valgrind.h

@@ -17,7 +17,7 @@ static ucsd_range_t range_of(const ucsd_space_t *space)
 
 static ucs_status_t read_memory(ucsd_space_t *space, uint64_t address, void *buffer, size_t size)
 {
-    if (address < BASE || address + size > ucsd_page_of(range_of(space).end) + UCSD_PAGE_SIZE) {
+    if (address < BASE || address + size > ucsd_page_of(range_of(space).end) + ucsd_page_size()) {
         return UCS_ERR_INVALID_ADDR;
     }
     memset(buffer, 0, size);

@@ -14,10 +14,3 @@ libtools_la_SOURCES += \
 	%D%/processes.h \
 	%D%/role.c \
 	%D%/role.h
-
-# No output shows the registers of outer frames, so their test has a program of its own.
-if HAVE_GTEST
-noinst_PROGRAMS = bin/frame_registers
-bin_frame_registers_SOURCES = test/victims/unwind/frame_registers.c
-bin_frame_registers_LDADD = $(bin_ucs_debug_LDADD)
-endif

@@ -123,9 +123,6 @@ static void describe_incident(ucsd_record_t *record, const ucsd_request_t *reque
         record->job = ucsd_record_text(record, "%s.%s", getenv(UCSD_TOKEN_VARIABLE),
                                        getenv(UCSD_LAUNCHER_VARIABLE) ?: "0");
     }
-    if (!is_signal) {
-        drop_ucx_plumbing(ucsd_record_trace(record));
-    }
     record->cause.name = request->cause[0] != '\0' ? request->cause : NULL;
 }
 
@@ -143,6 +140,7 @@ int ucsd_capture_incident(ucsd_record_t *record, const ucsd_request_t *request,
     pid_t pid = request->identity.pid;
     int status = UCSD_REPORTER_DONE;
 
+    describe_incident(record, request);
     if (request->has_stack) {
         *capture = ucsd_capture_begin(record, NULL, NULL, pid);
         capture_from_request(capture, request, resolver);
@@ -161,6 +159,8 @@ int ucsd_capture_incident(ucsd_record_t *record, const ucsd_request_t *request,
     if (request->kind == UCSD_INCIDENT_HANG) {
         show_waiter_alone(record, request->subject);
     }
-    describe_incident(record, request);
+    if (record->signal == NULL) {
+        drop_ucx_plumbing(ucsd_record_trace(record));
+    }
     return UCSD_REPORTER_DONE;
 }

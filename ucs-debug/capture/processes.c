@@ -3,6 +3,7 @@
 #include "base/tasks.h"
 #include "base/text.h"
 #include "capture/proc.h"
+#include "model/libraries.h"
 #include "protocol/launchers.h"
 #include "remote/os.h"
 #include "symbols/elf_names.h"
@@ -153,7 +154,7 @@ bool ucsd_process_is_ours(const ucsd_process_t *process, const char *subcommand)
            process->arguments.count > 1 && strcmp(process->arguments.items[1], subcommand) == 0;
 }
 
-bool ucsd_process_has_loaded(pid_t pid, const char *const *names)
+static bool has_mapped(pid_t pid, const char *const *names, unsigned classes)
 {
     char path[32];
     ucsd_maps_reader_t reader;
@@ -163,11 +164,17 @@ bool ucsd_process_has_loaded(pid_t pid, const char *const *names)
     UCSD_AUTO(ucsd_fd_cleanup) int fd = ucsd_open(path);
     ucsd_maps_init(&reader, fd, &mapping);
     while (ucsd_maps_next(&reader, &mapping)) {
-        if (ucsd_starts_with_one_of(ucsd_basename(mapping.path), names)) {
+        if (ucsd_starts_with_one_of(ucsd_basename(mapping.path), names) ||
+            ucsd_library_is(mapping.path, classes)) {
             return true;
         }
     }
     return false;
+}
+
+bool ucsd_process_has_loaded(pid_t pid, const char *const *names)
+{
+    return has_mapped(pid, names, 0);
 }
 
 static bool executable_defines(pid_t pid, const char *name)
@@ -181,9 +188,9 @@ static bool executable_defines(pid_t pid, const char *name)
 
 bool ucsd_process_runs_mpi(pid_t pid)
 {
-    static const char *const libraries[] = {"libmpi.so", "libmpi_", "libmpich", "liboshmem", NULL};
-
-    return ucsd_process_has_loaded(pid, libraries) || executable_defines(pid, "PMPI_Comm_rank");
+    return has_mapped(pid, (const char *const[]){NULL},
+                      UCSD_LIBRARY_MPI | UCSD_LIBRARY_MPI_BINDING) ||
+           executable_defines(pid, "PMPI_Comm_rank");
 }
 
 typedef struct {

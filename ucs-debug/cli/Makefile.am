@@ -5,9 +5,9 @@ bin_ucs_debug_SOURCES = \
 	%D%/config.c \
 	%D%/doctor.c \
 	%D%/doctor.h \
-	%D%/doctor_product.c \
-	%D%/doctor_software.c \
-	%D%/doctor_system.c \
+	%D%/doctor/product.c \
+	%D%/doctor/software.c \
+	%D%/doctor/system.c \
 	%D%/lookup.c \
 	%D%/main.c \
 	%D%/manual.c \

@@ -2,7 +2,7 @@
 #include "analyze/conclude.h"
 #include "analyze/from_log.h"
 #include "cli/cli.h"
-#include "launch/news.h"
+#include "launch/endings.h"
 #include "model/trace.h"
 #include "render/render.h"
 
@@ -47,18 +47,19 @@ static void flush(void *arg)
 
 typedef struct {
     ucsd_log_merger_t merger;
-    ucsd_newsreader_t news;
+    ucsd_ending_reader_t endings;
 } merging_t;
 
 static bool merge(const ucsd_log_line_t *line, void *arg)
 {
     merging_t *merging = arg;
-    const ucsd_obituary_t *obituary;
+    const ucsd_ending_message_t *message;
 
-    if (ucsd_read_news(&merging->news, line->bytes, line->length, &obituary) == UCSD_NEWS_ENDING &&
-        obituary->ending.rank >= 0) {
-        ucsd_log_merger_name_rank(&merging->merger, obituary->host, obituary->ending.pid,
-                                  obituary->ending.rank);
+    if (ucsd_read_ending(&merging->endings, line->bytes, line->length, &message) ==
+            UCSD_SAYS_ENDING &&
+        message->ending.rank >= 0) {
+        ucsd_log_merger_name_rank(&merging->merger, message->host, message->ending.pid,
+                                  message->ending.rank);
     }
     ucsd_log_merger_add(&merging->merger, line);
     return true;

@@ -1,5 +1,3 @@
-libcommon_la_SOURCES += src/protocol/asks.c src/protocol/marks.c
-
 libtools_la_SOURCES += \
 	%D%/forwarder.c \
 	%D%/forwarder.h \

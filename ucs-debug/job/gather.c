@@ -7,8 +7,8 @@
 #include "capture/probes/sockets.h"
 #include "capture/proc.h"
 #include "job/pieces.h"
+#include "launch/endings.h"
 #include "launch/hosts.h"
-#include "launch/news.h"
 #include "protocol/environment.h"
 
 #include <poll.h>

@@ -249,17 +249,12 @@ static void take_unlaunched(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, uc
 
 static bool needs_examining(const ucsd_tracked_t *tracked)
 {
-    switch (tracked->reported) {
-    case UCSD_VERDICT_NONE:
+    if (tracked->reported == UCSD_VERDICT_NONE) {
         return tracked->is_suspect || tracked->has_silent_holder ||
                ucsd_tracked_has_failure(tracked, tracked->handled, false);
-    case UCSD_VERDICT_CRASH:
-    case UCSD_VERDICT_MPI_ERROR:
-    case UCSD_VERDICT_KILLED:
-        return false;
-    default:
-        return ucsd_tracked_has_failure(tracked, tracked->handled, true);
     }
+    return !ucsd_verdict_kinds[tracked->reported].is_final &&
+           ucsd_tracked_has_failure(tracked, tracked->handled, true);
 }
 
 static void release_holders(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)

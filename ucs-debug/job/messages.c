@@ -7,16 +7,16 @@
 
 static void read_line(ucsd_messages_t *messages, const char *line, size_t length)
 {
-    const ucsd_obituary_t *said = NULL;
-    ucsd_news_t news = ucsd_read_news(&messages->reader, line, length, &said);
+    const ucsd_ending_message_t *said = NULL;
+    ucsd_message_kind_t kind = ucsd_read_ending(&messages->reader, line, length, &said);
 
-    if (news == UCSD_NEWS_NONE) {
+    if (kind == UCSD_SAYS_NOTHING) {
         return;
     }
 
-    ucsd_event_t event = {.type = news == UCSD_NEWS_ALARM ? UCSD_EVENT_ALARM : UCSD_EVENT_ENDING,
+    ucsd_event_t event = {.type = kind == UCSD_SAYS_ALARM ? UCSD_EVENT_ALARM : UCSD_EVENT_ENDING,
                           .time = ucsd_wall_time(),
-                          .launcher = ucsd_launchers[said - messages->reader.obituaries],
+                          .launcher = ucsd_launchers[said - messages->reader.messages],
                           .ending = said->ending};
     snprintf(event.identity.host, sizeof(event.identity.host), "%s", said->host);
     ucsd_journal_add(messages->journal, &event);

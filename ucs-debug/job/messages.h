@@ -3,7 +3,7 @@
 #define UCSD_JOB_MESSAGES_H
 
 #include "job/journal.h"
-#include "launch/news.h"
+#include "launch/endings.h"
 
 /**
  * For one stream. Reading each line of a flood would slow the job down, so only some kilobytes are
@@ -11,7 +11,7 @@
  */
 typedef struct {
     ucsd_journal_t *journal;
-    ucsd_newsreader_t reader;
+    ucsd_ending_reader_t reader;
     ucsd_time_t period_end;
     size_t allowance; /* what is left for this period */
     size_t tail_size;

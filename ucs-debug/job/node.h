@@ -5,9 +5,7 @@
 #include "capture/processes.h"
 #include "model/json.h"
 #include "protocol/asks.h"
-
-/** A collector sends this to a reporter once its record is no longer needed. */
-#define UCSD_RELEASE_SIGNAL SIGRTMIN
+#include "protocol/reporter.h"
 
 typedef struct {
     ucsd_arena_t *arena;

@@ -2,6 +2,7 @@
 
 #include "analyze/conclude.h"
 #include "capture/probes/sockets.h"
+#include "launch/endings.h"
 #include "launch/hosts.h"
 #include "model/json.h"
 #include "model/trace.h"
@@ -54,20 +55,6 @@ static bool merge_node(const char *answer, size_t size, void *arg)
     return job->size > 0 && job->located_count >= job->size;
 }
 
-static bool is_not_installed(const char *remark)
-{
-    static const char *const signs[] = {"execvp error", "execve()",
-                                        "unable to launch the specified", "error while loading",
-                                        "internal-collector"};
-
-    for (size_t i = 0; i < UCSD_COUNT(signs) && remark != NULL; i++) {
-        if (strstr(remark, signs[i]) != NULL) {
-            return true;
-        }
-    }
-    return false;
-}
-
 void ucsd_survey_read(ucsd_survey_t *survey, ucsd_job_t *job)
 {
     const ucsd_gathering_t *gathering =
@@ -81,7 +68,7 @@ void ucsd_survey_read(ucsd_survey_t *survey, ucsd_job_t *job)
         ucsd_job_note(job, "interrupted before every node had answered");
         return;
     }
-    if (is_not_installed(gathering->remark)) {
+    if (gathering->remark != NULL && ucsd_says_not_installed(gathering->remark)) {
         ucsd_job_note(job, "ucs-debug must be at the same path on every node, but: %s",
                       gathering->remark);
         return;

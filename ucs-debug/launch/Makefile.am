@@ -6,8 +6,8 @@ libtools_la_SOURCES += \
 	%D%/hydra.c \
 	%D%/launcher.c \
 	%D%/launcher.h \
-	%D%/news.c \
-	%D%/news.h \
+	%D%/endings.c \
+	%D%/endings.h \
 	%D%/open_mpi.c \
 	%D%/open_mpi_parameters.c \
 	%D%/open_mpi_parameters.h \

@@ -1,4 +1,4 @@
-#include "launch/news.h"
+#include "launch/endings.h"
 
 #include "protocol/environment.h"
 
@@ -18,25 +18,25 @@ static bool may_tell_of_ending(const ucsd_launcher_t *launcher, const char *line
     return false;
 }
 
-ucsd_news_t ucsd_read_news(ucsd_newsreader_t *reader, const char *line, size_t length,
-                           const ucsd_obituary_t **obituary_p)
+ucsd_message_kind_t ucsd_read_ending(ucsd_ending_reader_t *reader, const char *line, size_t length,
+                                     const ucsd_ending_message_t **message_p)
 {
     char copy[LINE_LENGTH_MAX];
-    ucsd_news_t first = UCSD_NEWS_NONE;
+    ucsd_message_kind_t first = UCSD_SAYS_NOTHING;
 
     for (size_t i = 0; ucsd_launchers[i] != NULL && length > 0 && length < sizeof(copy); i++) {
-        ucsd_obituary_t *obituary = &reader->obituaries[i];
+        ucsd_ending_message_t *message = &reader->messages[i];
 
-        if (obituary->lines_left == 0 && !may_tell_of_ending(ucsd_launchers[i], line, length)) {
+        if (message->lines_left == 0 && !may_tell_of_ending(ucsd_launchers[i], line, length)) {
             continue;
         }
 
         memcpy(copy, line, length);
         copy[length] = '\0';
-        ucsd_news_t news = ucsd_launchers[i]->read_ending(copy, obituary);
-        if (first == UCSD_NEWS_NONE) {
-            first = news;
-            *obituary_p = obituary;
+        ucsd_message_kind_t kind = ucsd_launchers[i]->read_ending(copy, message);
+        if (first == UCSD_SAYS_NOTHING) {
+            first = kind;
+            *message_p = message;
         }
     }
     return first;

@@ -1,17 +1,17 @@
 /* Reading what launchers print when a rank dies. */
-#ifndef UCSD_LAUNCH_NEWS_H
-#define UCSD_LAUNCH_NEWS_H
+#ifndef UCSD_LAUNCH_ENDINGS_H
+#define UCSD_LAUNCH_ENDINGS_H
 
 #include "launch/launcher.h"
 
 /** What all launchers have said so far, since a script may run any of them. */
 typedef struct {
-    ucsd_obituary_t obituaries[8];
-} ucsd_newsreader_t;
+    ucsd_ending_message_t messages[8];
+} ucsd_ending_reader_t;
 
-/** Read a line, perhaps the job's own. @a obituary_p is set for UCSD_NEWS_ENDING. */
-ucsd_news_t ucsd_read_news(ucsd_newsreader_t *reader, const char *line, size_t length,
-                           const ucsd_obituary_t **obituary_p);
+/** Read a line, perhaps the job's own. @a message_p is set for UCSD_SAYS_ENDING. */
+ucsd_message_kind_t ucsd_read_ending(ucsd_ending_reader_t *reader, const char *line, size_t length,
+                                     const ucsd_ending_message_t **message_p);
 
 /** Whether a second job's @a line says that a node lacks this command, or has another version. */
 bool ucsd_says_not_installed(const char *line);

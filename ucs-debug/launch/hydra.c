@@ -1,7 +1,7 @@
 /* Hydra, of MPICH and of Intel MPI. It forwards the whole environment, unless it is told not to. */
 #include "base/text.h"
+#include "launch/endings.h"
 #include "launch/hosts.h"
-#include "launch/news.h"
 #include "launch/path.h"
 #include "launch/running.h"
 
@@ -225,13 +225,13 @@ static bool owns(const char *key, const ucsd_process_t *process, ucsd_arena_t *a
 }
 
 /* Intel names every rank that a signal ended, also those that it killed itself. */
-static ucsd_news_t read_intel_signal(int signo, ucsd_obituary_t *obituary)
+static ucsd_message_kind_t read_intel_signal(int signo, ucsd_ending_message_t *message)
 {
     if (signo == SIGKILL) {
-        *obituary = (ucsd_obituary_t){.ending = {.rank = -1, .may_be_launchers = true}};
+        *message = (ucsd_ending_message_t){.ending = {.rank = -1, .may_be_launchers = true}};
     }
-    obituary->ending.signal = signo;
-    return UCSD_NEWS_ENDING;
+    message->ending.signal = signo;
+    return UCSD_SAYS_ENDING;
 }
 
 /*
@@ -239,29 +239,29 @@ static ucsd_news_t read_intel_signal(int signo, ucsd_obituary_t *obituary)
  * ended. So SIGKILL may be a bystander's, and its last lines must say more. SIGHUP is what it makes
  * up for a rank that closed its connection.
  */
-static ucsd_news_t read_exit_code(int status, ucsd_obituary_t *obituary)
+static ucsd_message_kind_t read_exit_code(int status, ucsd_ending_message_t *message)
 {
     int signo = WTERMSIG(status);
 
-    obituary->ending = (ucsd_ending_t){.rank = -1, .signal = signo};
-    if (signo == SIGKILL && ucsd_now() >= obituary->ending_job_until) {
-        obituary->is_pending = true;
-        return UCSD_NEWS_ALARM;
+    message->ending = (ucsd_ending_t){.rank = -1, .signal = signo};
+    if (signo == SIGKILL && ucsd_now() >= message->ending_job_until) {
+        message->is_pending = true;
+        return UCSD_SAYS_ALARM;
     }
-    return signo > SIGHUP && signo <= UCSD_SIGNAL_MAX ? UCSD_NEWS_ENDING : UCSD_NEWS_ALARM;
+    return signo > SIGHUP && signo <= UCSD_SIGNAL_MAX ? UCSD_SAYS_ENDING : UCSD_SAYS_ALARM;
 }
 
 /* This is the bitwise OR of all ranks' statuses: SIGTRAP and a bystander's SIGKILL make SIGPIPE. */
-static ucsd_news_t read_exit_string(int mixed, ucsd_obituary_t *obituary)
+static ucsd_message_kind_t read_exit_string(int mixed, ucsd_ending_message_t *message)
 {
-    obituary->is_pending = false;
-    obituary->ending.may_be_launchers = true;
+    message->is_pending = false;
+    message->ending.may_be_launchers = true;
     for (int signo = 1; signo <= UCSD_SIGNAL_MAX; signo++) {
         if ((signo | SIGKILL) == mixed) {
-            obituary->possible_signals |= UCSD_SIGNAL_BIT(signo);
+            message->possible_signals |= UCSD_SIGNAL_BIT(signo);
         }
     }
-    return UCSD_NEWS_ENDING;
+    return UCSD_SAYS_ENDING;
 }
 
 /*
@@ -269,33 +269,33 @@ static ucsd_news_t read_exit_string(int mixed, ucsd_obituary_t *obituary)
  * TERMINATED WITH THE EXIT STRING: Killed (signal 9)" or errors of "[mpiexec@head]".
  * Intel: "=   RANK 4 PID 41 RUNNING AT n3", then "=   KILLED BY SIGNAL: 9 (Killed)".
  */
-static ucsd_news_t read_ending(const char *line, ucsd_obituary_t *obituary)
+static ucsd_message_kind_t read_ending(const char *line, ucsd_ending_message_t *message)
 {
     int number;
 
     if (ucsd_starts_with(line, "=   ") && strstr(line, " RUNNING AT ") != NULL) {
-        *obituary =
-            (ucsd_obituary_t){.ending.rank = -1, .ending_job_until = obituary->ending_job_until};
-        ucsd_number_after(line, "=   RANK ", &obituary->ending.rank);
-        ucsd_number_after(line, " PID ", &obituary->ending.pid);
-        ucsd_word_after(line, "RUNNING AT ", obituary->host, sizeof(obituary->host));
+        *message = (ucsd_ending_message_t){.ending.rank = -1,
+                                           .ending_job_until = message->ending_job_until};
+        ucsd_number_after(line, "=   RANK ", &message->ending.rank);
+        ucsd_number_after(line, " PID ", &message->ending.pid);
+        ucsd_word_after(line, "RUNNING AT ", message->host, sizeof(message->host));
     } else if (ucsd_starts_with(line, "[mpiexec@") &&
                strstr(line, "error waiting for completion") != NULL) {
-        obituary->ending_job_until = ucsd_deadline(REORDER_TIME);
-        if (obituary->is_pending) {
-            obituary->is_pending = false;
-            return UCSD_NEWS_ENDING;
+        message->ending_job_until = ucsd_deadline(REORDER_TIME);
+        if (message->is_pending) {
+            message->is_pending = false;
+            return UCSD_SAYS_ENDING;
         }
-    } else if (obituary->is_pending && strstr(line, " EXIT STRING: ") != NULL &&
+    } else if (message->is_pending && strstr(line, " EXIT STRING: ") != NULL &&
                ucsd_number_after(line, "(signal ", &number)) {
-        return read_exit_string(number, obituary);
-    } else if (obituary->host[0] != '\0' && ucsd_number_after(line, "=   EXIT CODE:", &number)) {
-        return read_exit_code(number, obituary);
-    } else if (obituary->host[0] != '\0' &&
+        return read_exit_string(number, message);
+    } else if (message->host[0] != '\0' && ucsd_number_after(line, "=   EXIT CODE:", &number)) {
+        return read_exit_code(number, message);
+    } else if (message->host[0] != '\0' &&
                ucsd_number_after(line, "=   KILLED BY SIGNAL:", &number)) {
-        return read_intel_signal(number, obituary);
+        return read_intel_signal(number, message);
     }
-    return UCSD_NEWS_NONE;
+    return UCSD_SAYS_NOTHING;
 }
 
 const ucsd_launcher_t ucsd_hydra = {

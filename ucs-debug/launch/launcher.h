@@ -33,13 +33,13 @@ typedef struct {
     ucsd_time_t ending_job_until;   /* it has said that it is killing the other ranks */
     int lines_left;                 /* that may still belong to it */
     bool is_pending;                /* a later line decides what it means */
-} ucsd_obituary_t;
+} ucsd_ending_message_t;
 
 typedef enum {
-    UCSD_NEWS_NONE,
-    UCSD_NEWS_ALARM, /* some rank has ended badly, and the others are about to be killed */
-    UCSD_NEWS_ENDING /* the obituary is complete */
-} ucsd_news_t;
+    UCSD_SAYS_NOTHING,
+    UCSD_SAYS_ALARM, /* some rank has ended badly, and the others are about to be killed */
+    UCSD_SAYS_ENDING /* the message is complete */
+} ucsd_message_kind_t;
 
 /** All that is known of one launcher. Its lists end with NULL. */
 struct ucsd_launcher {
@@ -66,7 +66,7 @@ struct ucsd_launcher {
     bool (*owns)(const char *key, const ucsd_process_t *process, ucsd_arena_t *arena);
 
     /** Read a line of the launcher's output for how a rank ended. */
-    ucsd_news_t (*read_ending)(const char *line, ucsd_obituary_t *obituary);
+    ucsd_message_kind_t (*read_ending)(const char *line, ucsd_ending_message_t *message);
 };
 
 #define UCSD_DECLARE_LAUNCHER(launcher, executables, daemons) extern const ucsd_launcher_t launcher;

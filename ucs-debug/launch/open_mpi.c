@@ -1,8 +1,8 @@
 /* Open MPI. It forwards only what it is told to, and -x holds for one program of an MPMD line. */
 #include "base/output.h"
 #include "base/text.h"
+#include "launch/endings.h"
 #include "launch/hosts.h"
-#include "launch/news.h"
 #include "launch/open_mpi_parameters.h"
 #include "launch/running.h"
 
@@ -318,38 +318,38 @@ static bool version_5_owns(const char *key, const ucsd_process_t *process, ucsd_
  * "mpirun noticed that process rank 4 with PID 41 on node n3 exited on signal 9 (Killed)."
  * "  Process name: [[1234,1],4]", then "  Exit code:    137". Version 5 wraps the first at 72.
  */
-static ucsd_news_t read_ending(const char *line, ucsd_obituary_t *obituary)
+static ucsd_message_kind_t read_ending(const char *line, ucsd_ending_message_t *message)
 {
-    ucsd_ending_t *ending = &obituary->ending;
+    ucsd_ending_t *ending = &message->ending;
     const char *noticed = strstr(line, " noticed that process rank ");
     int number = 0;
 
     if (ucsd_starts_with(line, "Primary job ") &&
         strstr(line, "terminated normally, but") != NULL) {
-        return UCSD_NEWS_ALARM;
+        return UCSD_SAYS_ALARM;
     }
     if (noticed != NULL ||
         (ucsd_starts_with(line, "  Process name: [") && strchr(line, ',') != NULL)) {
-        *obituary = (ucsd_obituary_t){.lines_left = 3};
+        *message = (ucsd_ending_message_t){.lines_left = 3};
         ucsd_number_after(noticed ?: strrchr(line, ','), noticed != NULL ? "rank " : ",",
                           &ending->rank);
     }
-    if (obituary->lines_left == 0) {
-        return UCSD_NEWS_NONE;
+    if (message->lines_left == 0) {
+        return UCSD_SAYS_NOTHING;
     }
 
-    obituary->lines_left--;
+    message->lines_left--;
     ucsd_number_after(line, "with PID ", &ending->pid);
-    ucsd_word_after(line, "node ", obituary->host, sizeof(obituary->host));
+    ucsd_word_after(line, "node ", message->host, sizeof(message->host));
     if (ucsd_number_after(line, "signal ", &ending->signal) ||
         ucsd_number_after(line, "Exit code:", &number)) {
         if (ending->signal == 0) {
             ucsd_ending_set_status(ending, number);
         }
-        obituary->lines_left = 0;
-        return UCSD_NEWS_ENDING;
+        message->lines_left = 0;
+        return UCSD_SAYS_ENDING;
     }
-    return UCSD_NEWS_NONE;
+    return UCSD_SAYS_NOTHING;
 }
 
 const ucsd_launcher_t ucsd_open_mpi_4 = {

@@ -1,7 +1,7 @@
 /* Slurm's srun. It forwards the whole environment, unless --export or the batch job limits it. */
 #include "base/text.h"
+#include "launch/endings.h"
 #include "launch/hosts.h"
-#include "launch/news.h"
 #include "launch/path.h"
 #include "launch/running.h"
 #include "protocol/environment.h"
@@ -370,31 +370,31 @@ static bool owns(const char *key, const ucsd_process_t *process, ucsd_arena_t *a
 }
 
 /* "srun: error: n3: task 4: Killed", or "Out Of Memory", or "Exited with exit code 137" */
-static ucsd_news_t read_ending(const char *line, ucsd_obituary_t *obituary)
+static ucsd_message_kind_t read_ending(const char *line, ucsd_ending_message_t *message)
 {
-    ucsd_ending_t *ending = &obituary->ending;
+    ucsd_ending_t *ending = &message->ending;
     const char *how = strrchr(line, ':');
     int status;
 
-    bool is_ending_job = ucsd_now() < obituary->ending_job_until;
+    bool is_ending_job = ucsd_now() < message->ending_job_until;
 
-    *obituary = (ucsd_obituary_t){.ending.may_be_launchers = is_ending_job,
-                                  .ending_job_until = obituary->ending_job_until};
+    *message = (ucsd_ending_message_t){.ending.may_be_launchers = is_ending_job,
+                                       .ending_job_until = message->ending_job_until};
     if (ucsd_starts_with(line, "srun: ") &&
         (strstr(line, "Job step aborted") != NULL || strstr(line, "Terminating ") != NULL)) {
-        obituary->ending_job_until = ucsd_deadline(ENDING_TIME);
+        message->ending_job_until = ucsd_deadline(ENDING_TIME);
     }
     if (ucsd_starts_with(line, "srun: error: task ") && strstr(line, "launch failed") != NULL) {
         *ending = (ucsd_ending_t){.rank = -1, .status = EXIT_FAILURE};
-        return UCSD_NEWS_ENDING;
+        return UCSD_SAYS_ENDING;
     }
     if (!ucsd_starts_with(line, "srun: error: ") ||
         !(ucsd_number_after(line, ": task ", &ending->rank) ||
           ucsd_number_after(line, ": tasks ", &ending->rank))) {
-        return UCSD_NEWS_NONE;
+        return UCSD_SAYS_NOTHING;
     }
 
-    ucsd_word_after(line, "error: ", obituary->host, sizeof(obituary->host));
+    ucsd_word_after(line, "error: ", message->host, sizeof(message->host));
     ending->is_out_of_memory = strstr(how, "Out Of Memory") != NULL;
     ending->signal = ending->is_out_of_memory ? SIGKILL : 0;
     for (int signo = 1; signo < SIGRTMIN && ending->signal == 0; signo++) {
@@ -403,7 +403,7 @@ static ucsd_news_t read_ending(const char *line, ucsd_obituary_t *obituary)
     if (ucsd_number_after(how, "exit code ", &status)) {
         ucsd_ending_set_status(ending, status);
     }
-    return ending->signal != 0 || ending->status != 0 ? UCSD_NEWS_ENDING : UCSD_NEWS_NONE;
+    return ending->signal != 0 || ending->status != 0 ? UCSD_SAYS_ENDING : UCSD_SAYS_NOTHING;
 }
 
 const ucsd_launcher_t ucsd_slurm = {

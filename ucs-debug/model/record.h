@@ -2,10 +2,10 @@
 #ifndef UCSD_MODEL_RECORD_H
 #define UCSD_MODEL_RECORD_H
 
-#include "capture/probes/mpi_state.h"
-#include "capture/probes/topology.h"
+#include "model/binding.h"
 #include "model/kinds.h"
 #include "model/variables.h"
+#include "model/waits.h"
 #include "protocol/request.h"
 
 #define UCSD_RECORD_FORMAT 1

@@ -165,10 +165,29 @@ void ucsd_print_record(ucsd_output_t *output, const ucsd_record_t *record, ucsd_
     }
 }
 
+static const char *name_set(const char *noun, ucsd_rank_set_t *numbers, ucsd_arena_t *arena)
+{
+    return numbers->count == 0
+               ? ""
+               : ucsd_strf(arena, "%s%s %s", noun, ucsd_rank_set_size(numbers) > 1 ? "s" : "",
+                           ucsd_rank_set_brief(numbers, arena));
+}
+
+static const char *describe_binding(ucsd_binding_t *binding, ucsd_arena_t *arena)
+{
+    return ucsd_strf(arena, "%s%s%s%s%s",
+                     name_set(binding->is_bound ? "Bound to core" : "Not bound: it may run on core",
+                              &binding->cores, arena),
+                     name_set(" of package", &binding->packages, arena),
+                     name_set(", NUMA node", &binding->numa_nodes, arena),
+                     binding->device != NULL ? "; nearest network device " : "",
+                     binding->device ?: "");
+}
+
 void ucsd_print_binding(ucsd_output_t *output, ucsd_record_t *record)
 {
     if (record->binding != NULL) {
-        ucsd_output_line(output, "%s", ucsd_binding_describe(record->binding, &record->arena));
+        ucsd_output_line(output, "%s", describe_binding(record->binding, &record->arena));
     }
 }
 

@@ -38,7 +38,7 @@ extern const char *ucs_state_detail_level_names[];
 
 /**
  * Read the options and install the signal handlers. Loading the library does this, so a program
- * needs it only after ucs_debug_cleanup(). Further calls change nothing.
+ * needs it only after ucs_debug_cleanup(). From the first call on, sigaction() shows our handlers.
  */
 void ucs_debug_init(void);
 

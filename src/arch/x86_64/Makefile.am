@@ -23,7 +23,10 @@ libucs_debug_la_SOURCES += \
 	%D%/preload/dlopen_stub.S \
 	%D%/preload/mpi_stubs.S \
 	%D%/signal/call_on_stack.S \
-	%D%/signal/clear_flags.S
+	%D%/signal/clear_flags.S \
+	%D%/signal/frame.c \
+	%D%/signal/kernel_action.h \
+	%D%/signal/restorer.c
 
 libtools_la_SOURCES += \
 	%D%/instruction_set.c

@@ -2,10 +2,9 @@
 
 #include "arch/x86_64/unwind/zydis.h"
 #include "base/text.h"
-#include "util/files.h"
-#include "util/list.h"
 
 #include <dlfcn.h>
+#include <stdio.h>
 
 #if HAVE_ZYDIS
 /* By the start of Zydis's name for a set; so of two that start alike, the longer is first. */
@@ -114,10 +113,15 @@ bool ucsd_arch_extension_at(ucsd_space_t *space, uint64_t address, ucsd_extensio
 
 bool ucsd_arch_has_extension(const ucsd_extension_use_t *use)
 {
-    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
-    const char *line = strstr(ucsd_file_text(&arena, "/proc/cpuinfo") ?: "", "\nflags") ?: "\n";
-    ucsd_list_t flags = ucsd_list_split(
-        ucsd_strf(&arena, "%.*s", (int)strcspn(line + 1, "\n"), line + 1), &arena, " ");
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    bool has_flag = false;
+    char word[64];
 
-    return ucsd_list_has(&flags, use->flag);
+    while (file != NULL && !has_flag && fscanf(file, "%63s", word) == 1) {
+        has_flag = strcmp(word, use->flag) == 0;
+    }
+    if (file != NULL) {
+        fclose(file);
+    }
+    return has_flag;
 }

@@ -5,7 +5,7 @@
 #include "model/fold.h"
 
 /* A push, a leaf's red zone and a stack probe all stay this close below the stack pointer. */
-#define BELOW_SP_MAX ((uint64_t)getpagesize())
+#define BELOW_SP_MAX (ucsd_page_size())
 
 static const char *test_sent_signal(const ucsd_evidence_t *evidence)
 {

@@ -8,7 +8,7 @@
 #include <sys/vfs.h>
 
 /* Other processes free and take pages while we look. */
-#define NEARLY_NONE ((uint64_t)16 * (uint64_t)getpagesize())
+#define NEARLY_NONE ((uint64_t)16 * ucsd_page_size())
 
 /* Segments of shared memory are mostly unlinked at once, but may still be open. */
 static bool stat_deleted(const ucsd_evidence_t *evidence, const ucsd_kept_mapping_t *mapping,

@@ -195,7 +195,7 @@ bool ucsd_log_binary_locate(ucsd_log_binaries_t *binaries, ucsd_log_binary_t *bi
     if ((logged->symbol != NULL &&
          (symbol->value == 0 || (symbol->size != 0 && logged->offset > symbol->size))) ||
         (is_fixed ? *offset_p != logged->address
-                  : (logged->address - *offset_p) % UCSD_PAGE_SIZE != 0) ||
+                  : (logged->address - *offset_p) % ucsd_page_size() != 0) ||
         !ucsd_log_binary_has_code_at(binary, *offset_p)) {
         binary->problem = DIFFERS;
     }

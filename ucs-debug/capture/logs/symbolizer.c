@@ -171,7 +171,7 @@ static void place_glibc_frame(run_t *run, ucsd_log_line_t *line)
 static void learn_base(run_t *run, uint64_t return_address)
 {
     if (run->last_return != 0 && return_address >= run->last_return &&
-        (return_address - run->last_return) % UCSD_PAGE_SIZE == 0) {
+        (return_address - run->last_return) % ucsd_page_size() == 0) {
         run->bases[run->base_count++ % BASES] = return_address - run->last_return;
     }
 }

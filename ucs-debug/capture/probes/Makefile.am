@@ -10,5 +10,4 @@ libtools_la_SOURCES += \
 	%D%/sockets.c \
 	%D%/sockets.h \
 	%D%/topology.c \
-	%D%/topology.h \
 	%D%/values.c

@@ -1,5 +1,4 @@
-#include "capture/probes/topology.h"
-
+/* Where on its node a process runs, by hwloc, which honours HWLOC_XMLFILE and HWLOC_SYNTHETIC. */
 #include "base/tasks.h"
 #include "base/text.h"
 #include "capture/probes/probes.h"
@@ -139,23 +138,4 @@ void ucsd_probe_topology(const ucsd_capture_t *capture)
         capture->record->binding = binding_of(cpus, &capture->record->arena);
     }
     hwloc_bitmap_free(cpus);
-}
-
-static const char *name_set(const char *noun, ucsd_rank_set_t *numbers, ucsd_arena_t *arena)
-{
-    return numbers->count == 0
-               ? ""
-               : ucsd_strf(arena, "%s%s %s", noun, ucsd_rank_set_size(numbers) > 1 ? "s" : "",
-                           ucsd_rank_set_brief(numbers, arena));
-}
-
-const char *ucsd_binding_describe(ucsd_binding_t *binding, ucsd_arena_t *arena)
-{
-    return ucsd_strf(arena, "%s%s%s%s%s",
-                     name_set(binding->is_bound ? "Bound to core" : "Not bound: it may run on core",
-                              &binding->cores, arena),
-                     name_set(" of package", &binding->packages, arena),
-                     name_set(", NUMA node", &binding->numa_nodes, arena),
-                     binding->device != NULL ? "; nearest network device " : "",
-                     binding->device ?: "");
 }
