@@ -69,6 +69,11 @@ bin_tests_SOURCES = \
 	test/gtest-like/symbols.cc \
 	test/gtest-like/ucx.cc \
 	test/gtest-like/values.cc \
+	test/gtest-like/exits.cc \
+	test/gtest-like/outside.cc \
+	test/gtest-like/spool.cc \
+	test/gtest-like/python.cc \
+	test/gtest-like/odd_ranks.cc \
 	test/gtest-like/watchdog.cc \
 	test/gtest-like/support/cluster.cc \
 	test/gtest-like/support/cluster.h \

@@ -56,6 +56,7 @@ typedef struct {
     int symbolizer;
     int on_hang;
     int has_mpi_layer;
+    int auto_run;
     ucsd_time_t freeze_timeout;
     ucsd_time_t report_timeout;
     ucsd_time_t hold_timeout;
@@ -64,6 +65,7 @@ typedef struct {
     char mail_to[UCSD_SETTING_SIZE];
     char mail_footer[UCSD_SETTING_SIZE];
     char freeze_ranks[UCSD_SETTING_SIZE]; /* empty for all */
+    char core_ranks[UCSD_SETTING_SIZE];
     char report_dir[UCSD_SETTING_SIZE];
     char debug_dirs[UCSD_SETTING_SIZE];
     char cache_dir[UCSD_SETTING_SIZE];

@@ -125,6 +125,19 @@ const ucsd_option_t ucsd_options[] = {
      .offset = FIELD(has_mpi_layer),
      .dfl = "on",
      .doc = "Record each rank's MPI calls, which hangs and MPI errors are explained from."},
+    {.name = "AUTO_RUN",
+     .type = &ucsd_type_choice,
+     .choices = CHOICES("off", "on"),
+     .offset = FIELD(auto_run),
+     .dfl = "off",
+     .doc = "A launcher that has the library preloaded behaves as if `ucs-debug run` stood before "
+            "it."},
+    {.name = "CORE_RANKS",
+     .type = &ucsd_type_ranks,
+     .offset = FIELD(core_ranks),
+     .dfl = "all",
+     .doc =
+         "The ranks that may write a core, or distinct for one of each kind of crash on a node."},
     {.name = NULL},
 };
 

@@ -11,6 +11,5 @@ libtools_la_SOURCES += \
 	%D%/messages.h \
 	%D%/verdict.c \
 	%D%/verdict.h \
-	%D%/verdict_waits.c \
 	%D%/wait_graph.c \
 	%D%/wait_graph.h

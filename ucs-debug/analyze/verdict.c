@@ -220,5 +220,6 @@ void ucsd_job_judge(ucsd_job_t *job)
     }
     if (!job->is_selection) {
         ucsd_describe_others(job);
+        ucsd_describe_outside_end(job);
     }
 }

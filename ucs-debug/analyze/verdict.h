@@ -31,6 +31,9 @@ bool ucsd_first_failure_is_effect(const ucsd_job_t *job);
 /** Make the failure of @a first, and of those like it, the verdict. */
 void ucsd_blame(ucsd_job_t *job, ucsd_record_t *first);
 
+/** Add what ended the job from outside, if something did, to a verdict that is about more. */
+void ucsd_describe_outside_end(ucsd_job_t *job);
+
 /** Say what the ranks outside the verdict are doing. */
 void ucsd_describe_others(ucsd_job_t *job);
 

@@ -4,6 +4,7 @@ libtools_la_SOURCES += \
 	%D%/gather.c \
 	%D%/gather.h \
 	%D%/hang.c \
+	%D%/hang.h \
 	%D%/inquiry.c \
 	%D%/inquiry.h \
 	%D%/investigator.c \
@@ -15,6 +16,7 @@ libtools_la_SOURCES += \
 	%D%/messages.h \
 	%D%/node.c \
 	%D%/node.h \
+	%D%/outside.c \
 	%D%/pieces.c \
 	%D%/pieces.h \
 	%D%/publish.c \

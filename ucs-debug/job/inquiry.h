@@ -2,20 +2,9 @@
 #ifndef UCSD_JOB_INQUIRY_H
 #define UCSD_JOB_INQUIRY_H
 
+#include "job/hang.h"
 #include "job/investigator.h"
 #include "job/survey.h"
-
-/** How a launch is watched for hangs. */
-typedef struct {
-    ucsd_time_t timeout; /* 0 if it is not */
-    bool aborts;
-    ucsd_time_t probe_at;
-    bool has_told_watchdogs; /* all of them know that we are watching */
-    bool has_read_launcher;  /* for a time-out in its arguments or environment */
-    pid_t local_rank;        /* one on this node that has a watchdog, or 0 */
-    bool has_warned;
-    bool is_hung;
-} ucsd_hang_watch_t;
 
 /** One launch and what is known of it. A script may start several, one after another or at once. */
 typedef struct {
@@ -38,6 +27,7 @@ typedef struct {
     ucsd_verdict_kind_t reported;
 
     ucsd_hang_watch_t hang;
+    struct ucsd_outside *outside; /* what outside.c knows of it, or NULL */
 } ucsd_tracked_t;
 
 typedef struct {
@@ -86,6 +76,12 @@ void ucsd_inquiry_publish(ucsd_inquiry_t *inquiry, ucsd_job_t *job);
 
 /* In lookout.c: when that is due, look on this node for what the job has not told us. */
 void ucsd_inquiry_look_around(ucsd_inquiry_t *inquiry);
+
+/* In outside.c: when that is due, note what will be needed if the job is ended from outside. */
+void ucsd_outside_watch(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked);
+
+/* Also there: add that to a job that is not concluded yet. Returns whether it deserves a report. */
+bool ucsd_outside_explain(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_job_t *job);
 
 /* In hang.c: when that is due, probe the watchdogs, and report the job if it is hung. */
 void ucsd_inquiry_check_hang(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked);

@@ -219,8 +219,8 @@ static void examine(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
     tracked->is_suspect = false;
     tracked->handled = tracked->reports.count;
     ucsd_inquiry_add_heard(inquiry, tracked, &job);
-    if (has_found_failure || ucsd_tracked_has_failure(tracked, 0, false) ||
-        (is_rank_absent && was_killed(&job))) {
+    if (ucsd_outside_explain(inquiry, tracked, &job) || has_found_failure ||
+        ucsd_tracked_has_failure(tracked, 0, false) || (is_rank_absent && was_killed(&job))) {
         /* After the launcher's own killing, a rank that is gone proves nothing. */
         job.was_searched &= ucsd_tracked_is_alive(inquiry, tracked) || survey.silent.count > 0;
         ucsd_job_conclude(&job);
@@ -275,6 +275,7 @@ static void step(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
     if (!ucsd_tracked_is_alive(inquiry, tracked)) {
         return;
     }
+    ucsd_outside_watch(inquiry, tracked);
     if (needs_examining(tracked) && ucsd_tracked_can_be_surveyed(inquiry, tracked)) {
         examine(inquiry, tracked);
     } else if (tracked->holders.count > 0 && ucsd_now() >= tracked->release_at &&
@@ -355,7 +356,8 @@ static void close_launch(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_
     }
 
     const char *loss = describe_loss(inquiry, tracked);
-    if (has_failed_process(job) || (was_killed(job) && !exit->was_interrupted)) {
+    if (ucsd_outside_explain(inquiry, tracked, job) || has_failed_process(job) ||
+        (was_killed(job) && !exit->was_interrupted)) {
         if (loss != NULL) {
             ucsd_job_note(job, "%s", loss);
         }

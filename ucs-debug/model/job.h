@@ -95,6 +95,7 @@ typedef struct {
 typedef struct {
     ucsd_verdict_kind_t kind;
     ucsd_rank_set_t ranks;
+    ucsd_rank_set_t suspects; /* those that the summary names first; if empty, the same */
     const char *cause;
     const char *summary;
     ucsd_list_t details;    /* lines of evidence and advice */

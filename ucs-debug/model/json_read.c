@@ -261,6 +261,10 @@ static void keep_verdict(reader_t *reader, const json_t *object)
                              .summary = ucsd_job_text(job, verdict->summary),
                              .details = ucsd_json_get_texts(object, "details", &job->arena)};
         job->is_recorded_for_job = is_for_job;
+        if (is_for_job) {
+            recorded->suspects =
+                ucsd_json_get_ranks(object, "suspects", ucsd_job_rank_limit(job), &job->arena);
+        }
     }
     if (verdict->kind == recorded->kind && verdict->cause == recorded->cause) {
         ucsd_rank_set_add_all(&recorded->ranks, &job->arena, &verdict->ranks);

@@ -212,6 +212,9 @@ static json_t *verdict_to_json(ucsd_verdict_t *verdict, bool is_for_job)
                   ucsd_json_ranks(&verdict->ranks), "cause", ucsd_json_text(verdict->cause),
                   "summary", ucsd_json_text(verdict->summary ?: "part of a job"));
 
+    json_object_set_new(
+        object, "suspects",
+        ucsd_json_ranks(verdict->suspects.count > 0 ? &verdict->suspects : &verdict->ranks));
     if (is_for_job) {
         json_object_set_new(object, "details", ucsd_json_texts(&verdict->details));
     }

@@ -25,7 +25,12 @@ typedef struct {
     KIND(DEADLOCK, .name = "deadlock", .verb = "is deadlocked", .plural = "are deadlocked",        \
          .gravity = 20)                                                                            \
     KIND(KILLED, .name = "killed", .verb = "was killed", .plural = "were killed", .gravity = 50,   \
-         .is_final = true)
+         .is_final = true)                                                                         \
+    KIND(EXIT, .name = "exit", .verb = "exited", .label = "exit", .gravity = 45, .is_final = true) \
+    KIND(TIME_LIMIT, .name = "time-limit", .verb = "reached the time limit", .gravity = 6,         \
+         .is_final = true)                                                                         \
+    KIND(INTERRUPTED, .name = "interrupted", .verb = "was interrupted",                            \
+         .plural = "were interrupted", .gravity = 5, .is_final = true)
 
 #define UCSD_KIND_ENUMERATOR(id, ...) UCSD_VERDICT_##id,
 typedef enum {

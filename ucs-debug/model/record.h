@@ -27,7 +27,8 @@ typedef struct {
 } ucsd_module_record_t;
 
 typedef enum {
-    UCSD_FRAME_NATIVE
+    UCSD_FRAME_NATIVE,
+    UCSD_FRAME_PYTHON
 } ucsd_frame_kind_t;
 
 /** One for each inlined call too. What is unknown is NULL or 0. */

@@ -7,6 +7,8 @@ libtools_la_SOURCES += \
 	%D%/job_death.c \
 	%D%/job_failure.c \
 	%D%/job_network.c \
+	%D%/job_outside.c \
+	%D%/job_waits.c \
 	%D%/mpi.c \
 	%D%/pointers.c \
 	%D%/rules.def \

@@ -1,4 +1,5 @@
 libtools_la_SOURCES += \
+	%D%/last_words.c \
 	%D%/modules.c \
 	%D%/mpi_state.c \
 	%D%/mpi_state.h \

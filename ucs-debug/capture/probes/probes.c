@@ -32,6 +32,7 @@ static const struct {
     {ucsd_probe_paths, UCSD_PROBE_RESUMED, NEEDS_PROCESS},
     {probe_mpi_wait, UCSD_PROBE_NAMED, NEEDS_MEMORY},
     {ucsd_probe_values, UCSD_PROBE_NAMED, NEEDS_MEMORY},
+    {ucsd_probe_last_words, UCSD_PROBE_NAMED, NEEDS_MEMORY},
     {ucsd_probe_topology, UCSD_PROBE_LAST, NEEDS_PROCESS},
 };
 

@@ -1,0 +1,2 @@
+// A job that is ended from outside.
+#include "support/cluster.h"

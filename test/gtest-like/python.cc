@@ -1,0 +1,2 @@
+// Python jobs.
+#include "support/cluster.h"
