@@ -7,6 +7,7 @@
 #include "preload/imports.h"
 #include "preload/startup.h"
 #include "preload/weak_mpi.h"
+#include "protocol/mpi_families.h"
 #include "ucx/log_hook.h"
 
 #include <dlfcn.h>
@@ -18,12 +19,6 @@
 
 /** Called by the stub of @a name, which from then on jumps to what this leaves in @a target_p. */
 void *ucsd_mpi_bind(void **target_p, const char *name, const void *caller);
-
-/* Each family has a symbol that no other has, and keeps its ABI for one number in its soname. */
-static const struct {
-    const char *name;
-    const char *symbol;
-} families[] = {{"openmpi", "ompi_mpi_comm_world"}, {"mpich", "MPIR_Dup_fn"}};
 
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static void *library; /* the first MPI that was called */
@@ -130,10 +125,10 @@ static const ucsd_mpi_layer_t *load_layer(void)
 
     /* Only raw frames need it in this process. For a short program that is not worth its cost. */
     ucsd_arch_load_decoder();
-    for (size_t i = 0; i < UCSD_COUNT(families) && abi != NULL; i++) {
-        if (dlsym(library, families[i].symbol) != NULL) {
-            ucsd_format(name, sizeof(name), UCSD_MPI_LAYER_PREFIX "%s-%s.so", families[i].name,
-                        abi + strlen(".so."));
+    for (size_t i = 0; i < UCSD_COUNT(ucsd_mpi_families) && abi != NULL; i++) {
+        if (dlsym(library, ucsd_mpi_families[i].symbol) != NULL) {
+            ucsd_format(name, sizeof(name), UCSD_MPI_LAYER_PREFIX "%s-%s.so",
+                        ucsd_mpi_families[i].name, abi + strlen(".so."));
 
             const ucsd_mpi_layer_t *found = ucsd_startup_load(name, UCSD_MPI_LAYER_SYMBOL);
             return found != NULL && found->state_size == sizeof(ucsd_mpi_state_t) &&

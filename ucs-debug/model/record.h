@@ -7,6 +7,7 @@
 #include "model/variables.h"
 #include "model/waits.h"
 #include "protocol/request.h"
+#include "remote/mappings.h"
 
 #define UCSD_RECORD_FORMAT 1
 
