@@ -5,6 +5,7 @@
 #ifndef UCSD_MODEL_JOB_H
 #define UCSD_MODEL_JOB_H
 
+#include "base/signames.h"
 #include "model/resolver.h"
 
 typedef struct {
@@ -81,8 +82,9 @@ typedef struct {
     int status;
     bool has_left; /* it said itself that it exits without MPI_Finalize */
     bool is_out_of_memory;
-    bool may_be_launchers; /* it was ending the job by then */
-    bool is_command;       /* it is no rank, but what `run` started */
+    bool may_be_launchers;          /* it was ending the job by then */
+    bool is_command;                /* it is no rank, but what `run` started */
+    ucsd_sigset_t possible_signals; /* if the launcher only hints: one of these ended a rank */
 } ucsd_ending_t;
 
 /** Something to say of some ranks. */
