@@ -23,6 +23,9 @@
 /* After its report, a thread that is exiting has this long before others may end the process. */
 #define EXIT_PATIENCE (5 * UCSD_SECOND)
 
+/* Whoever has sent a signal to end the process should hardly notice the delay. */
+#define INTERRUPTION_BUDGET (UCSD_SECOND * 9 / 10)
+
 #define EXPLICIT_DEBUGGING (UCSD_ACTION_FREEZE | UCSD_ACTION_DEBUG)
 
 /* These belong to whoever has the turn. */
@@ -33,8 +36,12 @@ static int debugger_result;
 static ucsd_regs_t callers_regs;
 static const char *handlers_deed; /* what the program did about the fault, if it caught that */
 
-/* The process that has reported a caught fault. However it goes on to end, that is no news. */
+/* The process that has reported a caught fault or its exit. However it goes on to end, that is no
+ * news. */
 static pid_t given_up;
+
+/* The process that has begun to report what ends it. A later exit or interruption is no news. */
+static pid_t failed;
 
 /* The watchdogs are ending the job, so a lost peer is no news. */
 static bool is_aborting_hang;
@@ -139,6 +146,9 @@ static void print_stack(void)
 
 static void report(void)
 {
+    if (ucsd_request_is_fatal(&request)) {
+        UCSD_STORE(failed, request.identity.pid);
+    }
     request.ucx_message_count = ucsd_history_copy(request.ucx_messages);
     print_headline();
     if (handlers_deed != NULL) {
@@ -356,6 +366,32 @@ void ucsd_incident_mpi_error(const char *cause, const char *message, const ucont
     }
 }
 
+/* True only for the first caller in a process that has not failed yet. */
+static bool claim_ending(void)
+{
+    pid_t self = ucsd_getpid();
+
+    return __atomic_exchange_n(&failed, self, __ATOMIC_ACQ_REL) != self;
+}
+
+void ucsd_incident_exit(int status, const char *cause, const char *message,
+                        const ucontext_t *context)
+{
+    UCSD_KEEP_ERRNO();
+
+    if (ucsd_state.config.handle_errors == 0 || UCSD_LOAD(is_aborting_hang) || !claim_ending() ||
+        !begin(UCSD_INCIDENT_EXIT, context)) {
+        return;
+    }
+    request.status = status;
+    ucsd_format(request.cause, sizeof(request.cause), "%s", cause != NULL ? cause : "");
+    ucsd_format(request.message, sizeof(request.message), "%s", message != NULL ? message : "");
+    UCSD_STORE(given_up, request.identity.pid);
+    ucsd_turn_run(report);
+    offer_to_debugger();
+    end();
+}
+
 void ucsd_incident_network(const char *error, const ucsd_endpoint_t *endpoint,
                            const ucontext_t *context)
 {
@@ -378,7 +414,7 @@ void ucsd_incident_dump(const siginfo_t *info, ucontext_t *context)
     }
 }
 
-static void offer_snapshot(void)
+static void report_silently(void)
 {
     run_reporter();
 }
@@ -387,9 +423,27 @@ void ucsd_incident_snapshot(const ucontext_t *context)
 {
     if (begin(UCSD_INCIDENT_SNAPSHOT, context)) {
         request.prints = false;
-        ucsd_turn_run(offer_snapshot);
+        ucsd_turn_run(report_silently);
         end();
     }
+}
+
+void ucsd_incident_interrupted(const siginfo_t *info, const ucontext_t *context)
+{
+    UCSD_KEEP_ERRNO();
+
+    if (ucsd_getpid() != ucsd_state.identity.pid || !ucsd_is_heard() ||
+        UCSD_LOAD(is_aborting_hang) || !claim_ending() ||
+        !begin(UCSD_INCIDENT_INTERRUPTED, context)) {
+        return;
+    }
+    request.info = *info;
+    request.prints = false;
+    request.subject = request.identity.pid;
+    request.config.report_detail = UCSD_DETAIL_BRIEF;
+    request.config.report_timeout = UCSD_MIN(request.config.report_timeout, INTERRUPTION_BUDGET);
+    ucsd_turn_run(report_silently);
+    end();
 }
 
 void ucsd_incident_hang(pid_t waiter, ucsd_time_t idle)
@@ -415,7 +469,7 @@ void ucsd_incident_tell_leaving(void)
     const char *launcher = ucsd_state.launcher;
     uint64_t pid;
 
-    if (identity.size <= 1 || ucsd_getpid() != identity.pid) {
+    if (identity.size <= 1 || ucsd_getpid() != identity.pid || has_given_up()) {
         return;
     }
     ucsd_incident_giving_up("exited without MPI_Finalize", UCSD_ENDS_LATER);

@@ -32,6 +32,22 @@ void ucsd_incident_dump(const siginfo_t *info, ucontext_t *context);
 /** @a cause is as in verdict.cause. Only a process's first one is reported. */
 void ucsd_incident_mpi_error(const char *cause, const char *message, const ucontext_t *context);
 
+/**
+ * The process is about to exit with @a status. Report that as a failure, and hold. However the
+ * process goes on to end, nothing more is reported.
+ *
+ * @param [in] cause    As in verdict.cause, or NULL.
+ * @param [in] message  Why it exits, or NULL.
+ */
+void ucsd_incident_exit(int status, const char *cause, const char *message,
+                        const ucontext_t *context);
+
+/**
+ * The process is about to die by a signal from outside. Pass its stack and MPI state to `run`, if
+ * that listens and the process has no failure of its own. Prints no report, and takes under 1 s.
+ */
+void ucsd_incident_interrupted(const siginfo_t *info, const ucontext_t *context);
+
 /** Let a collector have a record of this process. Returns once it has taken it. */
 void ucsd_incident_snapshot(const ucontext_t *context);
 

@@ -34,6 +34,14 @@ void ucsd_request_headline(const ucsd_request_t *request, ucsd_text_t *text)
     case UCSD_INCIDENT_HANG:
         ucsd_text_add(text, "Hang: %s", request->message);
         break;
+    case UCSD_INCIDENT_EXIT:
+        ucsd_text_add(text, "Exiting with status %d", request->status);
+        add_if_known(text, ": ", request->message);
+        break;
+    case UCSD_INCIDENT_INTERRUPTED:
+        ucsd_text_add(text, "Interrupted by ");
+        ucsd_signal_describe(text, &request->info, request->identity.pid);
+        break;
     case UCSD_INCIDENT_SNAPSHOT:
         break;
     }

@@ -20,8 +20,10 @@ typedef enum {
     UCSD_INCIDENT_NETWORK, /* UCX has lost a connection, and the process goes on */
     UCSD_INCIDENT_DUMP,    /* UCS_DEBUG_SIGNO */
     UCSD_INCIDENT_MPI_ERROR,
-    UCSD_INCIDENT_HANG,    /* the watchdog has had no answer from `run` */
-    UCSD_INCIDENT_SNAPSHOT /* a collector may not trace us, and has asked for a record */
+    UCSD_INCIDENT_HANG,     /* the watchdog has had no answer from `run` */
+    UCSD_INCIDENT_SNAPSHOT, /* a collector may not trace us, and has asked for a record */
+    UCSD_INCIDENT_EXIT,
+    UCSD_INCIDENT_INTERRUPTED /* a signal from outside is about to end the process */
 } ucsd_incident_kind_t;
 
 typedef enum {
@@ -85,7 +87,8 @@ typedef struct {
     ucsd_incident_kind_t kind;
     siginfo_t info;
     uint64_t context; /* the address of the thread's ucontext_t */
-    char cause[16];   /* if the library knows it */
+    char cause[32];   /* if the library knows it */
+    int status;       /* of an exit */
     char message[UCSD_MESSAGE_SIZE];
     ucsd_endpoint_t endpoint;
     size_t ucx_message_count;
@@ -113,19 +116,23 @@ typedef struct {
 size_t ucsd_named_frame_write(char *buffer, size_t room, uint64_t ip, const char *function,
                               const char *file, unsigned line);
 
-/** Whether the process is about to end. */
+/** Whether the process is about to end by a failure of its own. */
 static inline bool ucsd_request_is_fatal(const ucsd_request_t *request)
 {
     return request->kind == UCSD_INCIDENT_SIGNAL || request->kind == UCSD_INCIDENT_ERROR ||
-           request->kind == UCSD_INCIDENT_MPI_ERROR;
+           request->kind == UCSD_INCIDENT_MPI_ERROR || request->kind == UCSD_INCIDENT_EXIT;
 }
 
 static inline bool ucsd_request_wants_all_threads(const ucsd_request_t *request)
 {
-    /* A failure that one of UCX's own threads notices says nothing of where the program is. */
-    return request->kind == UCSD_INCIDENT_DUMP || request->kind >= UCSD_INCIDENT_HANG ||
+    /* Which thread notices a lost connection or takes a signal says nothing of the program. */
+    bool is_any_thread =
+        request->kind == UCSD_INCIDENT_NETWORK || request->kind == UCSD_INCIDENT_INTERRUPTED;
+
+    return request->kind == UCSD_INCIDENT_DUMP || request->kind == UCSD_INCIDENT_HANG ||
+           request->kind == UCSD_INCIDENT_SNAPSHOT ||
            request->config.report_detail == UCSD_DETAIL_FULL ||
-           (request->kind == UCSD_INCIDENT_NETWORK && request->tid != request->identity.pid);
+           (is_any_thread && request->tid != request->identity.pid);
 }
 
 /** Append the first line of the report, which the library prints before anything can go wrong. */

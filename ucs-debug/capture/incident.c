@@ -74,7 +74,7 @@ static void capture_from_request(ucsd_capture_t *capture, const ucsd_request_t *
     ucsd_capture_finish(capture, resolver);
 }
 
-/* The watchdog's thread has asked, but the one that waits is what matters. */
+/* Another thread has asked, such as the watchdog, but the one that waits is what matters. */
 static void show_waiter_alone(ucsd_record_t *record, pid_t waiter)
 {
     for (size_t i = 1; i < record->threads.count; i++) {
@@ -104,10 +104,14 @@ static void describe_incident(ucsd_record_t *record, const ucsd_request_t *reque
                                                 [UCSD_INCIDENT_NETWORK] = UCSD_VERDICT_NETWORK,
                                                 [UCSD_INCIDENT_MPI_ERROR] = UCSD_VERDICT_MPI_ERROR,
                                                 [UCSD_INCIDENT_HANG] = UCSD_VERDICT_HANG,
-                                                [UCSD_INCIDENT_SNAPSHOT] = UCSD_VERDICT_NONE};
+                                                [UCSD_INCIDENT_SNAPSHOT] = UCSD_VERDICT_NONE,
+                                                [UCSD_INCIDENT_EXIT] = UCSD_VERDICT_EXIT,
+                                                [UCSD_INCIDENT_INTERRUPTED] =
+                                                    UCSD_VERDICT_INTERRUPTED};
     char headline[UCSD_LINE_MAX];
     ucsd_text_t text = ucsd_text_init(headline, sizeof(headline));
-    bool is_signal = request->kind == UCSD_INCIDENT_SIGNAL || request->kind == UCSD_INCIDENT_DUMP;
+    bool is_signal = request->kind == UCSD_INCIDENT_SIGNAL || request->kind == UCSD_INCIDENT_DUMP ||
+                     request->kind == UCSD_INCIDENT_INTERRUPTED;
 
     ucsd_request_headline(request, &text);
     record->headline = ucsd_record_text(record, "%s", headline);
@@ -128,7 +132,7 @@ static void describe_incident(ucsd_record_t *record, const ucsd_request_t *reque
 
 static bool is_compared_with_other_ranks(const ucsd_request_t *request)
 {
-    return request->identity.in_job &&
+    return request->identity.in_job && request->kind != UCSD_INCIDENT_INTERRUPTED &&
            (request->is_heard || request->kind == UCSD_INCIDENT_SNAPSHOT ||
             request->config.report_dir[0] != '\0');
 }
@@ -156,7 +160,7 @@ int ucsd_capture_incident(ucsd_record_t *record, const ucsd_request_t *request,
     }
 
     capture->wants_binding = request->identity.size != 1;
-    if (request->kind == UCSD_INCIDENT_HANG) {
+    if (request->subject != 0) {
         show_waiter_alone(record, request->subject);
     }
     if (record->signal == NULL) {

@@ -120,12 +120,25 @@ static void publish(const ucsd_capture_t *capture, const ucsd_request_t *request
     }
 }
 
+/* There is no time for more, and `run` decides whether anything is to be said or saved. */
+static void pass_to_run(ucsd_record_t *record, const ucsd_request_t *request)
+{
+    ucsd_output_t output = ucsd_identity_output(&request->identity);
+    ucsd_role_t role = find_role(record);
+
+    if (role != UCSD_ROLE_CHILD && role != UCSD_ROLE_HELPER) {
+        ucsd_tell_run(record, request, role, &output);
+    }
+}
+
 int ucsd_report_incident(const ucsd_request_t *request)
 {
+    bool is_interrupted = request->kind == UCSD_INCIDENT_INTERRUPTED;
     UCSD_AUTO(ucsd_resolver_release)
     ucsd_resolver_t resolver = {.config = &request->config,
                                 .executable = UCSD_FD_EXECUTABLE,
-                                .is_raw = request->kind == UCSD_INCIDENT_SNAPSHOT};
+                                .is_raw =
+                                    request->kind == UCSD_INCIDENT_SNAPSHOT || is_interrupted};
     UCSD_AUTO(ucsd_process_space_release) ucsd_process_space_t process;
     UCSD_AUTO(ucsd_record_release) ucsd_record_t record;
     ucsd_process_files_t files = {UCSD_FD_MEMORY, UCSD_FD_MAPS, UCSD_FD_EXECUTABLE};
@@ -135,7 +148,9 @@ int ucsd_report_incident(const ucsd_request_t *request)
     bool has_memory = ucsd_process_space_init(&process, request->identity.pid, files) == UCS_OK;
     int status =
         ucsd_capture_incident(&record, request, has_memory ? &process : NULL, &resolver, &capture);
-    if (status == UCSD_REPORTER_DONE) {
+    if (status == UCSD_REPORTER_DONE && is_interrupted) {
+        pass_to_run(&record, request);
+    } else if (status == UCSD_REPORTER_DONE) {
         explain(&record, request, capture.space);
         publish(&capture, request);
     }
