@@ -3,6 +3,7 @@
  * error is fatal. We only notice when it has so decided, report, and let it end the job its own
  * way.
  */
+#include "base/sys.h"
 #include "base/text.h"
 #include "mpi/track.h"
 
@@ -23,11 +24,35 @@ void ucsd_mpi_report_abort(int code)
 {
     char message[MESSAGE_SIZE];
 
-    /* With 0 the job succeeds: some programs end that way. */
-    if (code != 0) {
-        ucsd_format(message, sizeof(message), "MPI_Abort was called with error code %d", code);
-        ucsd_mpi_host->on_error("mpi-abort", message);
+    ucsd_format(message, sizeof(message), "MPI_Abort was called with error code %d", code);
+    ucsd_mpi_host->on_error("mpi-abort", message);
+}
+
+/* To ask about a code that is not the MPI's own, or outside MPI's lifetime, is an error too. */
+static void describe_code(int code, char text[MPI_MAX_ERROR_STRING])
+{
+    int length;
+
+    if (code >= 0 && code < MPI_ERR_LASTCODE && ucsd_mpi_is_open()) {
+        REAL(Error_string)(code, text, &length);
+        *(strstr(text, ", error stack:") ?: strchrnul(text, '\n')) = '\0';
+    } else {
+        ucsd_format(text, MPI_MAX_ERROR_STRING, "error code %d", code);
     }
+}
+
+int ucsd_mpi_keep_error(ucsd_mpi_thread_t *thread, int code)
+{
+    UCSD_KEEP_ERRNO();
+    char text[MPI_MAX_ERROR_STRING] = "";
+
+    if (thread != NULL && code != MPI_SUCCESS) {
+        describe_code(code, text);
+        ucsd_format(thread->error, sizeof(thread->error), "%s: %s",
+                    ucsd_mpi_call_name(current_entry(thread)->call), text);
+        thread->failed_in = thread->completed + 1;
+    }
+    return code;
 }
 
 #ifdef OPEN_MPI
@@ -50,14 +75,8 @@ static void fail(handler_t *native, void *object, int *code, va_list args)
     const char *function = va_arg(args, const char *);
     char text[MPI_MAX_ERROR_STRING] = "";
     char message[MESSAGE_SIZE];
-    int length;
 
-    /* A code that the program made up would raise an error of its own. */
-    if (*code >= 0 && *code < MPI_ERR_LASTCODE) {
-        REAL(Error_string)(*code, text, &length);
-    } else {
-        ucsd_format(text, sizeof(text), "error code %d", *code);
-    }
+    describe_code(*code, text);
     ucsd_format(message, sizeof(message), "%s: %s", function ?: "an MPI call", text);
     report(message, *code == MPI_ERR_INTERN || *code == MPI_ERR_OTHER);
     native(object, code, function, NULL);

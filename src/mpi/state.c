@@ -62,3 +62,8 @@ void ucsd_mpi_close(void)
 {
     ucsd_mpi_state->is_finalized = __atomic_sub_fetch(&open_count, 1, __ATOMIC_RELAXED) <= 0;
 }
+
+bool ucsd_mpi_is_open(void)
+{
+    return UCSD_LOAD(open_count) > 0;
+}

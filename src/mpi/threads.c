@@ -35,7 +35,7 @@ static ucsd_mpi_thread_t *take_place(void)
         if (UCSD_SWAP_IF(place->tid, none, tid)) {
             while (count <= i && !UCSD_SWAP_IF(ucsd_mpi_state->thread_count, count, i + 1)) {
             }
-            place->frame = place->polled_in = 0;
+            place->frame = place->polled_in = place->failed_in = 0;
             pthread_setspecific(place_key, place);
             return place;
         }

@@ -37,6 +37,7 @@ bool ucsd_mpi_create_state(void);
 void ucsd_mpi_open_world(void);
 void ucsd_mpi_open_session(void);
 void ucsd_mpi_close(void);
+bool ucsd_mpi_is_open(void);
 
 /* In threads.c. Until a thread has called MPI, it has a stand-in that seems to be inside a call. */
 extern UCSD_THREAD_LOCAL ucsd_mpi_thread_t *ucsd_mpi_thread;
@@ -87,6 +88,9 @@ void ucsd_mpi_lose_requests(const ucsd_mpi_entry_t *entry, uint64_t *handles);
 /* In errors.c. */
 void ucsd_mpi_watch_errors(void);
 void ucsd_mpi_report_abort(int code);
+
+/** The current call of @a thread, which may be NULL, returns @a code. So does this. */
+int ucsd_mpi_keep_error(ucsd_mpi_thread_t *thread, int code);
 
 #pragma GCC visibility pop
 

@@ -38,6 +38,7 @@ HOT int success(void)
         steps##_end(&visit, is_done);                                                              \
         return success();                                                                          \
     }                                                                                              \
+    result = ucsd_mpi_keep_error(visit.thread, result);                                            \
     if (visit.handles != NULL) {                                                                   \
         ucsd_mpi_lose_requests(entry, visit.handles);                                              \
     }                                                                                              \

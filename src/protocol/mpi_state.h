@@ -75,6 +75,8 @@ typedef struct {
     pid_t tid;          /* 0 for a free place */
     uint16_t inner_call, inner_shape;   /* of the innermost call, while `nested` is odd */
     uint64_t awaited[UCSD_MPI_AWAITED]; /* the first requests of the current call */
+    uint64_t failed_in;                 /* completed + 1, when a call last returned an error */
+    char error[256];                    /* that call and its error, in words */
 } __attribute__((aligned(64))) ucsd_mpi_thread_t;
 
 typedef struct {

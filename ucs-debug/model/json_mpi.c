@@ -200,6 +200,7 @@ const ucsd_mpi_view_t *ucsd_mpi_threads_from_json(const json_t *array, ucsd_aren
 
         thread->tid = ucsd_json_get_int(item, "tid", 0);
         thread->recent = ucsd_json_get_texts(item, "recent", arena);
+        thread->error = ucsd_json_keep_text(item, "error", arena);
         if (current != NULL) {
             thread->wait = UCSD_NEW(arena, ucsd_wait_t);
             thread->wait->call = current;
@@ -222,9 +223,10 @@ json_t *ucsd_mpi_threads_to_json(const ucsd_mpi_view_t *view)
         const char *current =
             thread->wait != NULL ? ucsd_wait_describe(thread->wait, &arena) : NULL;
 
-        json_array_append_new(threads, json_pack("{sisoso}", "tid", thread->tid, "current",
+        json_array_append_new(threads, json_pack("{sisososo}", "tid", thread->tid, "current",
                                                  ucsd_json_text(current), "recent",
-                                                 ucsd_json_texts(&thread->recent)));
+                                                 ucsd_json_texts(&thread->recent), "error",
+                                                 ucsd_json_text(thread->error)));
     }
     return threads;
 }

@@ -82,6 +82,7 @@ typedef struct {
     pid_t tid;
     ucsd_wait_t *wait;  /* NULL outside MPI */
     ucsd_list_t recent; /* its latest completed calls in words, oldest first */
+    const char *error;  /* "MPI_Test: message truncated", if one of those returned an error */
 } ucsd_mpi_thread_view_t;
 
 /** All that was read from one process's MPI layer. */

@@ -204,6 +204,9 @@ static ucsd_mpi_thread_view_t *read_thread(const reader_t *reader, const ucsd_mp
 
     view->tid = thread->tid;
     view->wait = read_wait(reader, thread);
+    if (thread->failed_in != 0 && thread->completed - thread->failed_in < UCSD_MPI_RING - 1) {
+        view->error = ucsd_strf(reader->arena, "%.*s", (int)sizeof(thread->error), thread->error);
+    }
     for (uint64_t age = UCSD_MIN(thread->completed, UCSD_MPI_RING - 1U); age > 0; age--) {
         const ucsd_mpi_entry_t *entry = &thread->ring[(thread->completed - age) % UCSD_MPI_RING];
         ucsd_wait_t past = {.call = ucsd_mpi_call_name(entry->call)};

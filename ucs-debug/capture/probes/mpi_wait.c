@@ -144,6 +144,15 @@ static bool put_first(ucsd_record_t *record, ucsd_thread_record_t *waiter)
     return true;
 }
 
+static void note_returned_error(ucsd_record_t *record)
+{
+    UCSD_FOR_EACH (const ucsd_mpi_thread_view_t, thread, &record->mpi->threads) {
+        if (thread->error != NULL && record->kind != UCSD_VERDICT_NONE) {
+            ucsd_record_note(record, "an MPI call had just returned an error: %s", thread->error);
+        }
+    }
+}
+
 void ucsd_choose_wait(ucsd_record_t *record)
 {
     if (record->mpi->refusal != NULL) {
@@ -151,6 +160,8 @@ void ucsd_choose_wait(ucsd_record_t *record)
         record->mpi = NULL;
         return;
     }
+
+    note_returned_error(record);
 
     size_t waiter_count;
     const ucsd_mpi_thread_view_t *waiter =
