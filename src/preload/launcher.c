@@ -1,12 +1,14 @@
 #include "preload/launcher.h"
 
 #include "base/text.h"
+#include "config/config.h"
 #include "preload/startup.h"
 #include "protocol/environment.h"
 #include "protocol/launchers.h"
 
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 static char executable[PATH_MAX];
@@ -21,6 +23,39 @@ bool ucsd_is_infrastructure(void)
             ucsd_ends_with(executable, "/bin/timeout"));
 }
 
+/* The command, or the ranks, will warn of a bad value. */
+static void ignore_setting(const ucsd_setting_t *setting, void *arg)
+{
+    (void)setting;
+    (void)arg;
+}
+
+static bool wants_supervisor(char **argv)
+{
+    ucsd_config_t config;
+
+    if (secure_getenv(UCSD_TOKEN_VARIABLE) != NULL) {
+        return true;
+    }
+    ucsd_config_load(&config, &(ucsd_config_sources_t){.observe = ignore_setting});
+
+    /* Our own second jobs have the library too, where a site preloads it into everything. */
+    return config.auto_run && !ucsd_is_one_of(UCSD_COLLECTOR_COMMAND, (const char *const *)argv);
+}
+
+/* The path that was run gives a process its name, by which `pkill mpirun` finds it. */
+static char *path_as_run(void)
+{
+    char *path = (char *)getauxval(AT_EXECFN);
+    char resolved[PATH_MAX];
+
+    if (path != NULL && strchr(path, '/') != NULL && realpath(path, resolved) != NULL &&
+        strcmp(resolved, executable) == 0) {
+        return path;
+    }
+    return executable;
+}
+
 void ucsd_launcher_prepare(int argc, char **argv)
 {
     static const char *const launchers[] = {UCSD_LAUNCHER_NAMES};
@@ -29,9 +64,9 @@ void ucsd_launcher_prepare(int argc, char **argv)
     char pid[16];
 
     ucsd_format(pid, sizeof(pid), "%d", getpid());
-    if (secure_getenv(UCSD_TOKEN_VARIABLE) == NULL || argc < 1 ||
+    if (argc < 1 ||
         !ucsd_is_one_of(ucsd_basename(executable), launchers) ||
-        (prepared != NULL && strcmp(prepared, pid) == 0) ||
+        (prepared != NULL && strcmp(prepared, pid) == 0) || !wants_supervisor(argv) ||
         !ucsd_startup_find_command(command, sizeof(command))) {
         return;
     }
@@ -40,7 +75,7 @@ void ucsd_launcher_prepare(int argc, char **argv)
     if (arguments != NULL) {
         arguments[0] = command;
         arguments[1] = UCSD_LAUNCH_COMMAND;
-        arguments[2] = executable;
+        arguments[2] = path_as_run();
         memcpy(arguments + 3, argv, (size_t)argc * sizeof(*arguments));
         execv(command, arguments);
         free(arguments);

@@ -7,8 +7,8 @@
 bool ucsd_is_infrastructure(void);
 
 /**
- * If this is a launcher that a script under `ucs-debug run` has started, start it again through
- * the command, which makes it pass the library on to the ranks. Otherwise return.
+ * If this is a launcher that a script under `ucs-debug run` has started, or UCS_AUTO_RUN is on,
+ * start it again through the command, which supervises it. Otherwise return.
  */
 void ucsd_launcher_prepare(int argc, char **argv);
 

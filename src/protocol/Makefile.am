@@ -2,6 +2,8 @@ libcommon_la_SOURCES += \
 	%D%/asks.c \
 	%D%/asks.h \
 	%D%/environment.h \
+	%D%/hearing.c \
+	%D%/hearing.h \
 	%D%/launchers.h \
 	%D%/marks.c \
 	%D%/marks.h \

@@ -6,15 +6,20 @@
 #define UCSD_TOKEN_VARIABLE "UCS_RUN_TOKEN"
 #define UCSD_TOKEN_LENGTH   16
 
-/** The pid of `run` itself. */
+/** "PID FD": the pid of `run` itself, and the descriptor of its journal. */
 #define UCSD_RUN_VARIABLE "UCS_RUN_PID"
 
-/**
- * The pid of the launcher that started the ranks, since one `run` may have several. It is
- * UCSD_UNHEARD where their stderr is known not to reach `run`.
- */
+/** The pid of the launcher that started the ranks, since one `run` may have several. */
 #define UCSD_LAUNCHER_VARIABLE "UCS_RUN_LAUNCHER"
 #define UCSD_UNHEARD           "unheard"
+
+/** Which of the ranks' streams the launcher sends to where `run` does not read it. */
+#define UCSD_UNHEARD_VARIABLE "UCS_RUN_UNHEARD"
+#define UCSD_UNHEARD_STDERR   "stderr"
+#define UCSD_UNHEARD_STDOUT   "stdout"
+
+/** The directory in which ranks leave their reports if their stderr does not reach `run`. */
+#define UCSD_SPOOL_VARIABLE "UCS_RUN_SPOOL"
 
 /** The hashes of the bad settings that `run` has warned about, so that no rank does it again. */
 #define UCSD_WARNED_VARIABLE "UCS_RUN_WARNED"

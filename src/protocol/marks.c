@@ -1,6 +1,7 @@
 #include "protocol/marks.h"
 
 #include "protocol/environment.h"
+#include "protocol/hearing.h"
 #include "protocol/version.h"
 
 #include <limits.h>
@@ -8,7 +9,7 @@
 /* " {ucs-debug:TOKEN:" */
 #define HEAD_LENGTH (sizeof(UCSD_MARK_START) - 1 + UCSD_TOKEN_LENGTH + 1)
 
-void ucsd_mark_write(ucsd_text_t *line, const char *token, const ucsd_mark_facts_t *facts)
+void ucsd_mark_format(ucsd_text_t *line, const char *token, const ucsd_mark_facts_t *facts)
 {
     ucsd_text_add(line, UCSD_MARK_START "%s:%c", token, facts->type);
     switch (facts->type) {
@@ -32,6 +33,13 @@ void ucsd_mark_write(ucsd_text_t *line, const char *token, const ucsd_mark_facts
         break;
     }
     ucsd_text_add(line, "}");
+}
+
+void ucsd_mark_write(ucsd_text_t *line, const char *token, const ucsd_mark_facts_t *facts)
+{
+    if (ucsd_stderr_reaches_run()) {
+        ucsd_mark_format(line, token, facts);
+    }
 }
 
 const char *ucsd_mark_find(const char *text, size_t size, const char *token)

@@ -63,6 +63,9 @@ typedef struct {
 } ucsd_mark_facts_t;
 
 /** Append a mark to a line. Safe in a signal handler. */
+void ucsd_mark_format(ucsd_text_t *line, const char *token, const ucsd_mark_facts_t *facts);
+
+/** The same for a line on stderr. It gets none if the mark would stay in a user's log. */
 void ucsd_mark_write(ucsd_text_t *line, const char *token, const ucsd_mark_facts_t *facts);
 
 /** Where the first mark with @a token starts in @a text, or NULL. */

@@ -52,10 +52,11 @@ void fuzz_logs(input_t input)
 
 static void watch(input_t input)
 {
-    ucsd_journal_t journal = {.fd = -1};
+    ucsd_journal_t journal;
     ucsd_messages_t messages = {.journal = &journal};
     ucsd_watcher_t watcher;
 
+    ucsd_journal_open(&journal, "0123456789abcdef");
     ucsd_watcher_init(&watcher, "0123456789abcdef", &journal);
     for (const char *at = input.bytes, *end = at + input.size; at < end;) {
         size_t length = ucsd_line_length(at, (size_t)(end - at));

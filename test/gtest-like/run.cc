@@ -53,8 +53,12 @@ TEST_F(wrapper, exits_as_a_shell_would)
 TEST_F(wrapper, a_report_that_cuts_into_another_is_still_known_to_be_alike)
 {
     build("faults/null_write.c");
+    // Under that name, this is a launcher's daemon that reads its rank's stderr.
+    shell("cp $(readlink -f /usr/bin/python3) orted");
+    write("daemon", "import subprocess\nrank = subprocess.run('./case', stderr=subprocess.PIPE)\n"
+                    "print(rank.stderr.decode(), end='')\n");
     const outcome result =
-        run(wrapped("for r in 0 1 2; do PMI_RANK=$r PMI_SIZE=3 ./case 2>&1 | cat > $r; done;"
+        run(wrapped("for r in 0 1 2; do PMI_RANK=$r PMI_SIZE=3 ./orted daemon > $r; done;"
                     "(cat 0; head -2 1 | head -c -5; cat 2; tail -n +3 1) >&2"),
             {"UCS_HOLD_TIMEOUT=0"});
 
@@ -144,15 +148,16 @@ TEST_F(wrapper, reports_a_crash_without_a_trace_of_its_own_marks)
     EXPECT_THAT(read_file(path("log")), Has("Caught signal 11 .*0x0\\)$"));
 }
 
-TEST_F(wrapper, a_rank_that_cannot_wait_sends_its_record_in_a_few_lines)
+TEST_F(wrapper, a_rank_that_cannot_wait_sends_its_record)
 {
     build("faults/null_write.c");
-    const outcome result = run({command, "run", "--hold-timeout", "0", "sh", "-c",
-                                "./case 2>&1 | tee log | sed 's/Probable cause/?/' >&2; exit 1"});
+    for (const char *script : {"./case", "./case 2>&1 | sed 's/Probable cause/?/' >&2; exit 1"}) {
+        const outcome result = run({command, "run", "--hold-timeout", "0", "sh", "-c", script});
 
-    EXPECT_THAT(result.err, Has("^ucs-debug: .* crashed in store_value .*null pointer")) << result;
-    EXPECT_THAT(result.err, Not(Has("\\{ucs-debug|Record")));
-    EXPECT_LE(find_all(read_file(path("log")), "\\{ucs-debug").size(), 8U);
+        EXPECT_THAT(result.err, Has("^ucs-debug: .* crashed in store_value .*null pointer"))
+            << result;
+        EXPECT_THAT(result.err, Not(Has("\\{ucs-debug|Record")));
+    }
 }
 
 TEST_F(wrapper, a_rank_of_another_release_is_not_misread)

@@ -305,12 +305,18 @@ TEST_F(saved, a_program_that_is_where_it_was_is_not_said_to_be_gone)
     }
 }
 
-TEST_F(saved, a_rank_that_run_never_hears_waits_no_longer_than_its_hold)
+TEST_F(saved, a_program_whose_stderr_is_piped_away_is_reported_and_leaves_no_marks)
 {
     build("faults/null_write.c");
-    run({command, "run", "--hold-timeout", "200ms", "sh", "-c", "./case 2>&1 | cat > log"});
+    const outcome result = run({command, "run", "sh", "-c", "./case 2>&1 | cat > log; exit 1"});
+
+    EXPECT_THAT(result.err, Has("^ucs-debug: .* crashed in store_value")) << result;
     EXPECT_THAT(read_file(path("log")),
-                HasSubstr("No word from ucs-debug run within UCS_HOLD_TIMEOUT"));
+                AllOf(HasSubstr("Caught signal 11"), Not(Has("\\{ucs-debug|ucs-debug run"))));
+
+    shell("rm -r ucs-debug-*");
+    EXPECT_EQ(0, run({command, "run", "sh", "-c", "./case 2>&1 | cat > log"}).exit_code);
+    EXPECT_EQ("case\nlog\n", shell("ls -A")) << "the script has survived it";
 }
 
 } // namespace

@@ -1,13 +1,16 @@
 /*
  * Holding a failing rank: it waits for its reporter, so the reporter stays until a collector has
- * taken its record and lets it go. No signal goes to the rank, and nothing is written to a disk.
+ * taken its record and lets it go. No signal goes to the rank.
+ * It tells `run` through stderr, or through the spool if that does not get there.
  */
 #include "cli/reporter.h"
 #include "job/node.h"
 #include "job/pieces.h"
+#include "job/spool.h"
 #include "model/json.h"
 #include "model/trace.h"
 #include "protocol/environment.h"
+#include "protocol/hearing.h"
 #include "protocol/marks.h"
 #include "remote/os.h"
 #include "signal/spawn.h"
@@ -22,7 +25,10 @@
 #define FIRST_REPEAT (3 * UCSD_SECOND)
 #define REPEAT_LIMIT (10 * UCSD_SECOND)
 
-/* Of the record that goes through stderr, where it may land in a log. */
+/* For `run` to find the spool. After that, it must have another file system there. */
+#define SPOOL_PATIENCE (6 * UCSD_SECOND)
+
+/* Of the record that is sent, as thousands may be. */
 #define SENT_FRAMES_MAX 64
 
 static sigset_t releasing_signals(void)
@@ -77,7 +83,7 @@ static void write_marked_line(ucsd_output_t *output, const char *text,
     char buffer[UCSD_LINE_MAX];
     ucsd_text_t mark = ucsd_text_init(buffer, sizeof(buffer));
 
-    ucsd_mark_write(&mark, getenv(UCSD_TOKEN_VARIABLE) ?: "", facts);
+    ucsd_mark_format(&mark, getenv(UCSD_TOKEN_VARIABLE) ?: "", facts);
     ucsd_output_line(output, "%s%s", text, buffer);
 }
 
@@ -151,28 +157,97 @@ static void announce(ucsd_output_t *output, const ucsd_record_t *record, ucsd_ro
     write_marked_line(output, hold > 0 ? "Waiting for ucs-debug run" : "End of report", &facts);
 }
 
-void ucsd_tell_run(ucsd_record_t *record, const ucsd_request_t *request, ucsd_role_t role,
-                   ucsd_output_t *output)
+static bool spool_report(ucsd_record_t *record, ucsd_role_t role, ucsd_time_t hold)
 {
-    bool holds = ucsd_request_is_fatal(request) &&
-                 (role == UCSD_ROLE_RANK || role == UCSD_ROLE_ALONE) &&
-                 request->config.hold_timeout > 0 && !output->is_stuck && offer(record) &&
-                 ucsd_write_all(UCSD_FD_RESPONSE, "", 1);
-    ucsd_time_t hold = holds ? request->config.hold_timeout : 0;
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+    UCSD_AUTO(ucsd_fd_cleanup) int fd = memfd_create("report", MFD_CLOEXEC);
+    const char *spool = getenv(UCSD_SPOOL_VARIABLE);
+    ucsd_output_t output = ucsd_identity_output(&record->identity);
+
+    if (spool == NULL || fd < 0) {
+        return false;
+    }
+    output.fd = fd;
+    send_record(&output, record);
+    announce(&output, record, role, hold);
+
+    const char *lines = read_back(fd, &arena);
+    return lines != NULL && ucsd_spool_add(spool, record->identity.host, lines, strlen(lines));
+}
+
+/* Returns how long the rank will wait, or 0. */
+static ucsd_time_t begin_hold(ucsd_record_t *record, const ucsd_request_t *request)
+{
+    bool holds = ucsd_request_is_fatal(request) && request->config.hold_timeout > 0 &&
+                 offer(record) && ucsd_write_all(UCSD_FD_RESPONSE, "", 1);
+
+    return holds ? request->config.hold_timeout : 0;
+}
+
+static void wait_out_hold(const ucsd_record_t *record, ucsd_time_t deadline, ucsd_output_t *output)
+{
+    if (!wait_for_release(record->identity.pid, deadline)) {
+        ucsd_output_line(output, "No word from ucs-debug run within UCS_HOLD_TIMEOUT");
+    }
+}
+
+static void tell_by_spool(ucsd_record_t *record, const ucsd_request_t *request, ucsd_role_t role,
+                          ucsd_output_t *output)
+{
+    ucsd_time_t hold = role == UCSD_ROLE_RANK ? begin_hold(record, request) : 0;
+    ucsd_time_t deadline = ucsd_deadline(hold);
+
+    if (!spool_report(record, role, hold) || hold == 0 ||
+        wait_for_release(record->identity.pid, ucsd_deadline(UCSD_MIN(hold, SPOOL_PATIENCE)))) {
+        return;
+    }
+    if (hold > SPOOL_PATIENCE && !ucsd_spool_is_read(getenv(UCSD_SPOOL_VARIABLE))) {
+        ucsd_output_line(output, "No word from ucs-debug run, which does not read this stream; "
+                                 "give it a --report-dir that all nodes share");
+        return;
+    }
+    wait_out_hold(record, deadline, output);
+}
+
+static void tell_by_stderr(ucsd_record_t *record, const ucsd_request_t *request, ucsd_role_t role,
+                           ucsd_output_t *output)
+{
+    bool may_hold = role == UCSD_ROLE_RANK || role == UCSD_ROLE_ALONE;
+    ucsd_time_t hold = may_hold ? begin_hold(record, request) : 0;
     ucsd_time_t deadline = ucsd_deadline(hold);
 
     send_record(output, record);
     announce(output, record, role, hold);
-    for (ucsd_time_t pause = FIRST_REPEAT; holds && !output->is_stuck; pause *= 2) {
-        ucsd_time_t repeat_at = pause > REPEAT_LIMIT ? UCSD_NEVER : ucsd_deadline(pause);
-
-        if (wait_for_release(record->identity.pid, UCSD_MIN(deadline, repeat_at))) {
+    for (ucsd_time_t pause = FIRST_REPEAT; pause <= REPEAT_LIMIT && ucsd_deadline(pause) < deadline;
+         pause *= 2) {
+        if (wait_for_release(record->identity.pid, ucsd_deadline(pause))) {
             return;
         }
-        if (ucsd_now() >= deadline) {
-            ucsd_output_line(output, "No word from ucs-debug run within UCS_HOLD_TIMEOUT");
-            return;
+
+        /* Whatever forwards our stderr may have stopped. */
+        if (pause == FIRST_REPEAT) {
+            spool_report(record, role, hold);
         }
         announce(output, record, role, hold);
+    }
+    if (hold > 0) {
+        wait_out_hold(record, deadline, output);
+    }
+}
+
+/* What a script does to its own programs, as timeout(1) may, must not cost a healthy job a file. */
+static bool is_worth_a_file(const ucsd_record_t *record, ucsd_role_t role)
+{
+    return record->kind == UCSD_VERDICT_INTERRUPTED ? role == UCSD_ROLE_RANK
+                                                    : role != UCSD_ROLE_CHILD;
+}
+
+void ucsd_tell_run(ucsd_record_t *record, const ucsd_request_t *request, ucsd_role_t role,
+                   ucsd_output_t *output)
+{
+    if (!output->is_stuck && ucsd_stderr_reaches_run()) {
+        tell_by_stderr(record, request, role, output);
+    } else if (is_worth_a_file(record, role)) {
+        tell_by_spool(record, request, role, output);
     }
 }

@@ -1,9 +1,12 @@
-/* ucs-debug run, and its second half for launchers that a script starts. */
+/* ucs-debug run, and the same for a launcher in which the library finds itself. */
 #include "cli/cli.h"
+#include "job/streams.h"
 #include "job/supervisor.h"
+#include "launch/hosts.h"
 #include "launch/launcher.h"
 #include "launch/path.h"
 #include "protocol/environment.h"
+#include "protocol/hearing.h"
 
 #include <stdio.h>
 #include <sys/random.h>
@@ -63,12 +66,52 @@ static void make_token(char token[UCSD_TOKEN_LENGTH + 1])
     snprintf(token, UCSD_TOKEN_LENGTH + 1, "%016lx", random);
 }
 
-static int run(const ucsd_arguments_t *arguments)
+static const char *default_report_dir(ucsd_arena_t *arena)
+{
+    return ucsd_strf(arena, "ucs-debug-%s", ucsd_allocation_id() ?: ucsd_strf(arena, "%d", getpid()));
+}
+
+/* Absolute, since the ranks may start in another directory. */
+static const char *spool_path(const ucsd_run_t *run, ucsd_arena_t *arena)
+{
+    const char *path = ucsd_strf(arena, "%s/.spool-%s", run->report_dir, run->token);
+    char here[PATH_MAX];
+
+    if (path[0] != '/' && getcwd(here, sizeof(here)) != NULL) {
+        return ucsd_strf(arena, "%s/%s", here, path);
+    }
+    return path;
+}
+
+static int start_job(const ucsd_supervised_t *command)
 {
     UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
     char token[UCSD_TOKEN_LENGTH + 1];
-    char library[PATH_MAX];
     ucsd_config_t config;
+    ucsd_run_t job = {.config = &config, .token = token};
+
+    check_options(&config);
+    let_asan_start();
+    make_token(token);
+    job.report_dir = config.report_dir[0] != '\0' ? config.report_dir : default_report_dir(&arena);
+    job.spool = spool_path(&job, &arena);
+    setenv(UCSD_TOKEN_VARIABLE, token, 1);
+    setenv(UCSD_SPOOL_VARIABLE, job.spool, 1);
+    unsetenv(UCSD_LAUNCHER_VARIABLE);
+    unsetenv(UCSD_UNHEARD_VARIABLE);
+
+    const char *preload = getenv("LD_PRELOAD") ?: "";
+    if (strstr(preload, command->library) == NULL) {
+        preload = ucsd_add_preload(&arena, preload,
+                                   ucsd_library_for_any_program(command->library, &arena));
+    }
+    setenv("LD_PRELOAD", preload, 1);
+    return ucsd_supervise(command, &job);
+}
+
+static int run(const ucsd_arguments_t *arguments)
+{
+    char library[PATH_MAX];
 
     if (arguments->operand_count == 0) {
         return ucsd_usage_error(&ucsd_run_command, "no command to run");
@@ -76,20 +119,9 @@ static int run(const ucsd_arguments_t *arguments)
     if (ucsd_find_library(library) != UCS_OK) {
         return EXIT_FAILURE;
     }
-
-    check_options(&config);
-    let_asan_start();
-    make_token(token);
-    setenv(UCSD_TOKEN_VARIABLE, token, 1);
-    setenv(UCSD_RUN_VARIABLE, ucsd_strf(&arena, "%d", getpid()), 1);
-    unsetenv(UCSD_LAUNCHER_VARIABLE);
-
-    const char *preload = getenv("LD_PRELOAD") ?: "";
-    if (strstr(preload, library) == NULL) {
-        preload = ucsd_add_preload(&arena, preload, ucsd_library_for_any_program(library, &arena));
-    }
-    setenv("LD_PRELOAD", preload, 1);
-    return ucsd_supervise(arguments->operands, library, token, &config);
+    ucsd_fill_closed_streams();
+    return start_job(&(ucsd_supervised_t){
+        .program = arguments->operands[0], .argv = arguments->operands, .library = library});
 }
 
 const ucsd_subcommand_t ucsd_run_command = {
@@ -107,17 +139,71 @@ const ucsd_subcommand_t ucsd_run_command = {
     .run = run,
 };
 
+static bool join_run(ucsd_journal_t *journal, const char *token)
+{
+    ucsd_journal_address_t address = {.token = token};
+    char *rest;
+
+    address.owner = (pid_t)strtol(getenv(UCSD_RUN_VARIABLE) ?: "", &rest, 10);
+    address.fd = (int)strtol(rest, NULL, 10);
+    return token != NULL && ucsd_journal_join(journal, &address);
+}
+
+/* As after a script's "exec mpirun", or behind Open MPI 5's mpirun, which becomes prterun. */
+static bool is_directly_below(pid_t run)
+{
+    return getppid() == run && ucsd_is_relayed_by(run, STDERR_FILENO) &&
+           (isatty(STDOUT_FILENO) || ucsd_process_shares_file(run, STDOUT_FILENO));
+}
+
+/* The library leaves a launcher alone that has its own pid in that variable. */
+static int start_unchanged(const ucsd_supervised_t *command)
+{
+    char pid[16];
+
+    snprintf(pid, sizeof(pid), "%d", getpid());
+    setenv(UCSD_PREPARED_VARIABLE, pid, 1);
+    execv(command->program, command->argv);
+    ucsd_warn("cannot run '%s': %s", command->program, strerror(errno));
+    return EXIT_FAILURE;
+}
+
 static int launch(const ucsd_arguments_t *arguments)
 {
+    const char *token = getenv(UCSD_TOKEN_VARIABLE);
     char library[PATH_MAX];
+    ucsd_journal_t journal;
 
     if (arguments->operand_count < 2) {
         return ucsd_usage_error(&ucsd_launch_command, "only the library calls this");
     }
-    if (ucsd_find_library(library) != UCS_OK) {
-        return EXIT_FAILURE;
+
+    const ucsd_supervised_t command = {.program = arguments->operands[0],
+                                       .argv = arguments->operands + 1,
+                                       .library = library,
+                                       .stands_in = true};
+    const ucsd_launcher_t *launcher = ucsd_launcher_of_program(command.program);
+    if (launcher == NULL || ucsd_find_library(library) != UCS_OK) {
+        return start_unchanged(&command);
     }
-    return ucsd_launch(arguments->operands[0], arguments->operands + 1, library);
+
+    /* Another launcher has started this one, and that has its supervisor. */
+    if (token != NULL && getenv(UCSD_LAUNCHER_VARIABLE) != NULL) {
+        return ucsd_launch(command.program, command.argv, library);
+    }
+
+    ucsd_fill_closed_streams();
+    if (!join_run(&journal, token)) {
+        return ucsd_starts_session(launcher, command.argv) ? start_unchanged(&command)
+                                                           : start_job(&command);
+    }
+    if (!is_directly_below(journal.owner)) {
+        return ucsd_supervise_for(&command, &journal, token);
+    }
+    ucsd_journal_add(
+        &journal,
+        &(ucsd_event_t){.type = UCSD_EVENT_LAUNCH, .identity.pid = getpid(), .launcher = launcher});
+    return ucsd_launch(command.program, command.argv, library);
 }
 
 const ucsd_subcommand_t ucsd_launch_command = {

@@ -24,6 +24,8 @@ libtools_la_SOURCES += \
 	%D%/relay.h \
 	%D%/sink.c \
 	%D%/sink.h \
+	%D%/spool.c \
+	%D%/spool.h \
 	%D%/streams.c \
 	%D%/streams.h \
 	%D%/supervisor.c \

@@ -8,6 +8,7 @@
 #include "model/merge.h"
 
 #include <poll.h>
+#include <stdio.h>
 #include <sys/wait.h>
 
 /* A launcher may still be forwarding a rank's output just before it exits. */
@@ -74,12 +75,6 @@ ucsd_survey_t ucsd_tracked_survey(const ucsd_tracked_t *tracked, ucsd_time_t bud
     return (ucsd_survey_t){.launch = launch, .budget = budget};
 }
 
-/* The kinds for the versions of one launcher differ only in their number. */
-static bool speak_alike(const ucsd_launcher_t *left, const ucsd_launcher_t *right)
-{
-    return strncmp(left->kind, right->kind, strcspn(left->kind, "0123456789")) == 0;
-}
-
 /*
  * Neither a launcher's message nor a report that was cut short says which launch it is of. Take the
  * latest that runs, else the latest. @a wording is NULL for any launcher.
@@ -92,7 +87,7 @@ static ucsd_tracked_t *latest_launch(ucsd_inquiry_t *inquiry, const ucsd_launche
         ucsd_tracked_t *tracked = inquiry->launches.items[i];
         const ucsd_launcher_t *own = tracked->launcher;
 
-        if (tracked->pid == 0 || (wording != NULL && own != NULL && !speak_alike(own, wording))) {
+        if (tracked->pid == 0 || (wording != NULL && own != NULL && own->read_ending != wording->read_ending)) {
             continue;
         }
         if (ucsd_tracked_is_alive(inquiry, tracked)) {
@@ -111,17 +106,35 @@ static void take_launch(ucsd_inquiry_t *inquiry, const ucsd_event_t *event)
         tracked = add_launch(inquiry, event->identity.pid); /* the pid is being used again */
     }
     tracked->launcher = event->launcher ?: tracked->launcher;
-    tracked->is_unheard |= event->is_unheard;
+    tracked->has_own_log = event->has_own_log;
+}
+
+static bool has_come_by_other_channel(ucsd_inquiry_t *inquiry, ucsd_event_t *event)
+{
+    char key[128];
+
+    snprintf(key, sizeof(key), "%s %d %d", event->identity.host, event->identity.pid,
+             event->said.verdict_kind);
+
+    ucsd_event_t **first =
+        (ucsd_event_t **)ucsd_table_named_slot(&inquiry->heard, &inquiry->arena, key);
+    if (*first == NULL) {
+        *first = event;
+    }
+    return (*first)->is_spooled != event->is_spooled;
 }
 
 static void take_report(ucsd_inquiry_t *inquiry, ucsd_event_t *event)
 {
     pid_t launcher = event->said.launcher;
 
+    if (has_come_by_other_channel(inquiry, event)) {
+        return;
+    }
     if (event->said.type != UCSD_MARK_END) {
         const ucsd_tracked_t *latest = latest_launch(inquiry, NULL);
 
-        if (latest != NULL && !latest->is_unheard && ucsd_now() < latest->last_alive + LAST_WORDS) {
+        if (latest != NULL && ucsd_now() < latest->last_alive + LAST_WORDS) {
             launcher = latest->pid;
         }
     }
@@ -146,10 +159,7 @@ static void take_message(ucsd_inquiry_t *inquiry, ucsd_event_t *event)
         return; /* no such launcher has run, so the job is quoting one */
     }
 
-    /* Its stdout may be heard although its ranks are not, and they count as having no launcher. */
-    if (tracked->is_unheard) {
-        tracked = ucsd_inquiry_track(inquiry, 0);
-    } else if (event->type == UCSD_EVENT_ALARM || event->ending.signal != 0) {
+    if (event->type == UCSD_EVENT_ALARM || event->ending.signal != 0) {
         tracked->is_suspect = true;
     }
     if (event->type == UCSD_EVENT_ENDING && !ucsd_is_interrupted) {
@@ -162,6 +172,9 @@ static void take_event(ucsd_inquiry_t *inquiry, ucsd_event_t *event)
     switch (event->type) {
     case UCSD_EVENT_LAUNCH:
         take_launch(inquiry, event);
+        break;
+    case UCSD_EVENT_LAUNCH_END:
+        ucsd_inquiry_track(inquiry, event->identity.pid)->end = event;
         break;
     case UCSD_EVENT_REPORT:
         take_report(inquiry, event);
@@ -202,6 +215,13 @@ void ucsd_inquiry_listen(ucsd_inquiry_t *inquiry, ucsd_time_t patience)
     if (is_abandoned && inquiry->exit == NULL) {
         inquiry->exit = UCSD_NEW(&inquiry->arena, ucsd_event_t);
     }
+    if (inquiry->exit != NULL || ucsd_now() >= inquiry->spool.read_at) {
+        ucsd_list_t spooled = ucsd_spool_read(&inquiry->spool, &inquiry->arena);
+
+        UCSD_FOR_EACH (ucsd_event_t, report, &spooled) {
+            take_report(inquiry, report);
+        }
+    }
 }
 
 bool ucsd_tracked_has_failure(const ucsd_tracked_t *tracked, size_t first, bool must_be_own_fault)
@@ -209,10 +229,11 @@ bool ucsd_tracked_has_failure(const ucsd_tracked_t *tracked, size_t first, bool 
     for (size_t i = first; i < tracked->reports.count; i++) {
         const ucsd_mark_facts_t *said = &((const ucsd_event_t *)tracked->reports.items[i])->said;
         bool is_own_fault =
-            strcmp(said->cause, "mpi-abort") == 0 ||
+            strcmp(said->cause, "mpi-abort") == 0 || said->verdict_kind == UCSD_VERDICT_EXIT ||
             (said->verdict_kind == UCSD_VERDICT_CRASH && strcmp(said->cause, "ucx-error") != 0);
 
         if (said->role == UCSD_ROLE_RANK && said->verdict_kind != UCSD_VERDICT_HANG &&
+ said->verdict_kind != UCSD_VERDICT_INTERRUPTED &&
             (is_own_fault || !must_be_own_fault)) {
             return true;
         }
@@ -234,12 +255,13 @@ static bool agrees_with_status(const ucsd_ending_t *ending, int status)
 bool ucsd_tracked_endings_are_borne_out(const ucsd_inquiry_t *inquiry,
                                         const ucsd_tracked_t *tracked)
 {
+    const ucsd_event_t *end = tracked->end ?: inquiry->exit;
+
     if (tracked->has_lost_rank || ucsd_tracked_has_failure(tracked, 0, false)) {
         return true;
     }
     UCSD_FOR_EACH (const ucsd_event_t, event, &tracked->endings) {
-        if (event->launcher != NULL && inquiry->exit != NULL &&
-            agrees_with_status(&event->ending, inquiry->exit->status)) {
+        if (event->launcher != NULL && end != NULL && agrees_with_status(&event->ending, end->status)) {
             return true;
         }
     }
@@ -273,7 +295,7 @@ static ucsd_verdict_kind_t kind_of(const ucsd_mark_facts_t *said)
     if (said->type == UCSD_MARK_FATAL) {
         return UCSD_VERDICT_CRASH;
     }
-    return said->verdict_kind <= UCSD_VERDICT_KILLED ? (ucsd_verdict_kind_t)said->verdict_kind
+    return said->verdict_kind < UCSD_VERDICT_KIND_COUNT ? (ucsd_verdict_kind_t)said->verdict_kind
                                                      : UCSD_VERDICT_NONE;
 }
 

@@ -4,6 +4,7 @@
 
 #include "job/hang.h"
 #include "job/investigator.h"
+#include "job/spool.h"
 #include "job/survey.h"
 
 /** One launch and what is known of it. A script may start several, one after another or at once. */
@@ -11,7 +12,8 @@ typedef struct {
     pid_t pid;                       /* of the launcher; 0 for the processes that have none */
     const ucsd_launcher_t *launcher; /* NULL if that is not known */
     ucsd_launch_t *launch;           /* NULL until it is needed */
-    bool is_unheard;                 /* its ranks' stderr does not reach us */
+    bool has_own_log;                /* a script has sent its stderr elsewhere */
+    const ucsd_event_t *end;         /* with its status, if a script started it; else NULL */
     bool has_ended;
     ucsd_time_t started_at;
     ucsd_time_t last_alive;
@@ -37,12 +39,14 @@ typedef struct {
     ucsd_list_t launches;   /* ucsd_tracked_t, the oldest first */
     ucsd_job_t unlaunched;  /* their failures count only if the command fails */
     ucsd_time_t look_at;    /* when to look around this node next */
-    double report_dir_time; /* when that had last changed, as of then */
+    ucsd_spool_reader_t spool;
+    ucsd_table_t heard; /* the first event of each report, which both channels may bring */
+    ucsd_tracked_t *current; /* the launch that is being looked into, or NULL */
     const ucsd_event_t *exit;
     int outcome;
 } ucsd_inquiry_t;
 
-/** Take in the journal's new events, after waiting at most @a patience for some. */
+/** Take in the new events of the journal and the spool, after waiting at most @a patience for some. */
 void ucsd_inquiry_listen(ucsd_inquiry_t *inquiry, ucsd_time_t patience);
 
 /** The latest launch with this pid. It is added if there is none. */

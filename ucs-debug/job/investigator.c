@@ -96,7 +96,7 @@ static bool has_signal_ending(const ucsd_tracked_t *tracked)
 static bool has_failed_process(const ucsd_job_t *job)
 {
     UCSD_FOR_EACH (const ucsd_record_t, process, &job->processes) {
-        if (!ucsd_record_is_child(process)) {
+        if (!ucsd_record_is_child(process) && process->kind != UCSD_VERDICT_INTERRUPTED) {
             return true;
         }
     }
@@ -286,17 +286,6 @@ static void step(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
     }
 }
 
-/* The ranks of such a launch do not know their launcher, so they count as having none. */
-static bool has_unheard_ranks(const ucsd_inquiry_t *inquiry, const ucsd_tracked_t *tracked)
-{
-    UCSD_FOR_EACH (const ucsd_tracked_t, other, &inquiry->launches) {
-        if (tracked->pid == 0 && other->is_unheard && other->reported == UCSD_VERDICT_NONE) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool has_role(const ucsd_tracked_t *tracked, ucsd_role_t role)
 {
     UCSD_FOR_EACH (const ucsd_event_t, event, &tracked->reports) {
@@ -308,15 +297,11 @@ static bool has_role(const ucsd_tracked_t *tracked, ucsd_role_t role)
 }
 
 /* What a report of this launch has to do without, or NULL. */
-static const char *describe_loss(const ucsd_inquiry_t *inquiry, const ucsd_tracked_t *tracked)
+static const char *describe_loss(const ucsd_tracked_t *tracked)
 {
     if (has_role(tracked, UCSD_ROLE_STRANGER)) {
         return "this launcher is not one that ucs-debug knows (Open MPI, hydra, srun), so it has "
                "only each failing rank's own report";
-    }
-    if (has_unheard_ranks(inquiry, tracked)) {
-        return "the ranks' stderr went to a file, so the other ranks could not be read; a failing "
-               "rank's own report is in that file";
     }
     return NULL;
 }
@@ -339,11 +324,7 @@ static void close_launch(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_
     const ucsd_event_t *exit = inquiry->exit;
 
     if (job->processes.count == 0) {
-        ucsd_inquiry_add_saved(inquiry,
-                               has_unheard_ranks(inquiry, tracked)
-                                   ? UCSD_UNHEARD
-                                   : ucsd_strf(&job->arena, "%d", tracked->pid),
-                               job);
+        ucsd_inquiry_add_saved(inquiry, ucsd_strf(&job->arena, "%d", tracked->pid), job);
     }
     ucsd_inquiry_add_heard(inquiry, tracked, job);
     if (tracked->pid == 0 && WIFSIGNALED(exit->status) && WTERMSIG(exit->status) == SIGKILL &&
@@ -355,7 +336,7 @@ static void close_launch(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_
         ucsd_list_add(&job->endings, &job->arena, ending);
     }
 
-    const char *loss = describe_loss(inquiry, tracked);
+    const char *loss = describe_loss(tracked);
     if (ucsd_outside_explain(inquiry, tracked, job) || has_failed_process(job) ||
         (was_killed(job) && !exit->was_interrupted)) {
         if (loss != NULL) {
@@ -378,7 +359,9 @@ static void watch_until_exit(ucsd_inquiry_t *inquiry)
 
         ucsd_inquiry_look_around(inquiry);
         UCSD_FOR_EACH (ucsd_tracked_t, tracked, &inquiry->launches) {
+            inquiry->current = tracked;
             step(inquiry, tracked);
+            inquiry->current = NULL;
             tick = tracked->holders.count > 0 ? TICK : tick;
         }
 
@@ -391,9 +374,16 @@ static void watch_until_exit(ucsd_inquiry_t *inquiry)
     }
 }
 
+/* A script may hide its launcher's status. */
+static bool may_have_failed(const ucsd_inquiry_t *inquiry, const ucsd_tracked_t *tracked)
+{
+    return inquiry->exit->status != 0 || (tracked->end != NULL && tracked->end->status != 0) ||
+           ucsd_tracked_has_failure(tracked, 0, false);
+}
+
 int ucsd_investigate(const ucsd_run_t *run)
 {
-    ucsd_inquiry_t inquiry = {.run = run};
+    ucsd_inquiry_t inquiry = {.run = run, .spool = {.directory = run->spool, .token = run->token}};
 
     ucsd_job_init(&inquiry.unlaunched, run->config);
     watch_until_exit(&inquiry);
@@ -402,12 +392,12 @@ int ucsd_investigate(const ucsd_run_t *run)
         UCSD_AUTO(ucsd_job_release) ucsd_job_t job;
 
         ucsd_job_init(&job, run->config);
-        if (tracked->reported == UCSD_VERDICT_NONE &&
-            (inquiry.exit->status != 0 || ucsd_tracked_has_failure(tracked, 0, false)) &&
+        if (tracked->reported == UCSD_VERDICT_NONE && may_have_failed(&inquiry, tracked) &&
             (inquiry.outcome & UCSD_OUTCOME_ABORTED) == 0) {
             close_launch(&inquiry, tracked, tracked->pid == 0 ? &inquiry.unlaunched : &job);
         }
     }
+    ucsd_spool_remove(run->spool, run->config->report_dir[0] == '\0');
     ucsd_job_release(&inquiry.unlaunched);
     ucsd_arena_release(&inquiry.arena);
     return inquiry.outcome;

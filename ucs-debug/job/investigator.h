@@ -11,6 +11,8 @@
 typedef struct {
     const ucsd_config_t *config;
     const char *token;
+    const char *report_dir; /* the given one or the default, which may not exist */
+    const char *spool;
     const ucsd_journal_t *journal;
     int wakeup_fd; /* readable when the journal has grown */
     pid_t pid;

@@ -1,15 +1,14 @@
 /*
  * What can be learned on this node without the job's stderr, which may not reach us: the launchers
  * that run, a time-out that only the ranks were given, and a rank that has failed and waits for us.
- * It reads /proc and the report directory, and neither stops nor signals anything.
+ * It reads /proc, and neither stops nor signals anything.
  */
 #include "config/options.h"
 #include "job/inquiry.h"
 #include "launch/running.h"
 #include "protocol/environment.h"
+#include "protocol/request.h"
 #include "signal/spawn.h"
-
-#include <sys/stat.h>
 
 /* The longest is well within a failing rank's default hold. */
 #define INTERVAL_MIN UCSD_SECOND
@@ -58,42 +57,38 @@ static void read_settings(const ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked
     ucsd_hang_watch_set(&tracked->hang, config.hang_timeout, config.on_hang == UCSD_ON_HANG_ABORT);
 }
 
+/* The library in it will hand its pid to a supervisor, and the real launcher gets another. */
+static bool is_about_to_restart(const ucsd_process_t *launcher, ucsd_arena_t *arena)
+{
+    const ucsd_list_t *environment = &launcher->environment;
+
+    return strstr(ucsd_environment_get(environment, "LD_PRELOAD") ?: "", UCSD_LIBRARY_NAME) != NULL &&
+           strcmp(ucsd_environment_get(environment, UCSD_PREPARED_VARIABLE) ?: "",
+                  ucsd_strf(arena, "%d", launcher->identity.pid)) != 0;
+}
+
 static void see_launcher(ucsd_inquiry_t *inquiry, const ucsd_process_t *process,
                          ucsd_arena_t *arena)
 {
     ucsd_tracked_t *tracked = ucsd_inquiry_track(inquiry, process->identity.pid);
-    const char *name = ucsd_environment_get(&process->environment, UCSD_LAUNCHER_VARIABLE);
 
     tracked->launcher = ucsd_launcher_of(process->executable);
-    tracked->is_unheard |= name != NULL && strcmp(name, UCSD_UNHEARD) == 0;
     if (!tracked->hang.has_read_launcher) {
         tracked->hang.has_read_launcher = true;
         read_settings(inquiry, tracked, &process->environment, &process->arguments, arena);
     }
 }
 
-/* NULL if it is of another job, or cannot be told from another launch's. */
+/* NULL if it is of another job. */
 static ucsd_tracked_t *launch_of(ucsd_inquiry_t *inquiry, const ucsd_process_t *process)
 {
     const char *token = ucsd_environment_get(&process->environment, UCSD_TOKEN_VARIABLE);
     const char *launcher = ucsd_environment_get(&process->environment, UCSD_LAUNCHER_VARIABLE);
-    ucsd_tracked_t *only = NULL;
 
     if (token == NULL || strcmp(token, inquiry->run->token) != 0) {
         return NULL;
     }
-    if (launcher == NULL || strcmp(launcher, UCSD_UNHEARD) != 0) {
-        return ucsd_inquiry_track(inquiry, (pid_t)strtol(launcher ?: "0", NULL, 10));
-    }
-    UCSD_FOR_EACH (ucsd_tracked_t, tracked, &inquiry->launches) {
-        if (tracked->is_unheard && ucsd_tracked_is_alive(inquiry, tracked)) {
-            if (only != NULL) {
-                return NULL;
-            }
-            only = tracked;
-        }
-    }
-    return only;
+    return ucsd_inquiry_track(inquiry, (pid_t)strtol(launcher ?: "0", NULL, 10));
 }
 
 static bool is_holding(const ucsd_process_t *process, ucsd_arena_t *arena)
@@ -118,37 +113,6 @@ static void see_process(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked,
     }
 }
 
-static bool has_report_dir_changed(ucsd_inquiry_t *inquiry)
-{
-    /* Opening it makes NFS ask the server. */
-    UCSD_AUTO(ucsd_fd_cleanup) int fd = ucsd_open(inquiry->run->config->report_dir);
-    double known = inquiry->report_dir_time;
-    struct stat status;
-
-    if (fd >= 0 && fstat(fd, &status) == 0) {
-        inquiry->report_dir_time =
-            (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9;
-    }
-    return inquiry->report_dir_time != known;
-}
-
-/* A failing rank saves its record before it starts to wait, on whichever node it is. */
-static void see_saved_records(ucsd_inquiry_t *inquiry, ucsd_arena_t *arena)
-{
-    UCSD_FOR_EACH (ucsd_tracked_t, tracked, &inquiry->launches) {
-        if (tracked->pid != 0 && !tracked->is_unheard && tracked->reports.count == 0 &&
-            ucsd_tracked_is_alive(inquiry, tracked)) {
-            UCSD_AUTO(ucsd_job_release) ucsd_job_t job;
-
-            ucsd_job_init(&job, inquiry->run->config);
-            ucsd_inquiry_add_saved(inquiry, ucsd_strf(arena, "%d", tracked->pid), &job);
-            UCSD_FOR_EACH (const ucsd_record_t, process, &job.processes) {
-                tracked->has_silent_holder |= !ucsd_record_is_child(process);
-            }
-        }
-    }
-}
-
 void ucsd_inquiry_look_around(ucsd_inquiry_t *inquiry)
 {
     UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
@@ -160,7 +124,9 @@ void ucsd_inquiry_look_around(ucsd_inquiry_t *inquiry)
 
     ucsd_list_t launchers = ucsd_find_launchers(inquiry->run->command, &arena);
     UCSD_FOR_EACH (const ucsd_process_t, launcher, &launchers) {
-        see_launcher(inquiry, launcher, &arena);
+        if (!is_about_to_restart(launcher, &arena)) {
+            see_launcher(inquiry, launcher, &arena);
+        }
     }
 
     ucsd_inquiry_track(inquiry, 0);
@@ -176,9 +142,6 @@ void ucsd_inquiry_look_around(ucsd_inquiry_t *inquiry)
         if (tracked != NULL) {
             see_process(inquiry, tracked, process, &arena);
         }
-    }
-    if (has_report_dir_changed(inquiry)) {
-        see_saved_records(inquiry, &arena);
     }
     inquiry->look_at = ucsd_deadline(UCSD_MIN(UCSD_MAX(age / 2, INTERVAL_MIN), INTERVAL_MAX));
 }

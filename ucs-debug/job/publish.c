@@ -1,5 +1,6 @@
 /* Showing a job's verdict, and writing its files. */
 #include "job/inquiry.h"
+#include "job/sink.h"
 #include "render/render.h"
 
 #include <poll.h>
@@ -7,25 +8,10 @@
 /* For a terminal that has been paused. The files have the verdict too. */
 #define TERMINAL_PATIENCE (3 * UCSD_SECOND)
 
-static const char *default_directory(const ucsd_inquiry_t *inquiry, ucsd_arena_t *arena)
+/* A report that cannot go where it should is still worth having. Returns its page, or NULL. */
+static const char *write_files(const ucsd_inquiry_t *inquiry, ucsd_job_t *job)
 {
-    static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"};
-
-    for (size_t i = 0; i < UCSD_COUNT(variables); i++) {
-        const char *id = getenv(variables[i]);
-
-        if (id != NULL && id[0] != '\0' && strchr(id, '/') == NULL) {
-            return ucsd_strf(arena, "ucs-debug-%s", id);
-        }
-    }
-    return ucsd_strf(arena, "ucs-debug-%d", inquiry->run->pid);
-}
-
-/* A report that cannot go where it should is still worth having. */
-static void write_files(const ucsd_inquiry_t *inquiry, ucsd_job_t *job)
-{
-    const char *given = inquiry->run->config->report_dir;
-    const char *directory = given[0] != '\0' ? given : default_directory(inquiry, &job->arena);
+    const char *directory = inquiry->run->report_dir;
     const char *page = ucsd_render_files(job, directory);
 
     if (page == NULL) {
@@ -34,9 +20,7 @@ static void write_files(const ucsd_inquiry_t *inquiry, ucsd_job_t *job)
         ucsd_warn("cannot write the report in %s: %s", directory, strerror(errno));
         page = mkdtemp(spare) != NULL ? ucsd_render_files(job, spare) : NULL;
     }
-    if (page != NULL) {
-        ucsd_warn("full report in %s", page);
-    }
+    return page;
 }
 
 static ucsd_tree_extent_t choose_tree(ucsd_job_t *job, ucsd_detail_t detail)
@@ -51,21 +35,47 @@ static ucsd_tree_extent_t choose_tree(ucsd_job_t *job, ucsd_detail_t detail)
     return detail == UCSD_DETAIL_FULL ? UCSD_TREE_WHOLE : UCSD_TREE_SCREEN;
 }
 
-void ucsd_inquiry_publish(ucsd_inquiry_t *inquiry, ucsd_job_t *job)
+/* In one write, so that the job's own output does not cut into it. */
+static void print_verdict(ucsd_job_t *job, int fd, ucsd_tree_extent_t tree)
 {
     char *text = NULL;
     size_t size = 0;
     FILE *stream = ucsd_checked(open_memstream(&text, &size));
 
-    /* In one write, so that the job's own output does not cut into it. */
     fputc('\n', stream);
-    ucsd_render_text(job, stream, choose_tree(job, inquiry->run->config->report_detail),
-                     ucsd_wants_colour(STDERR_FILENO));
+    ucsd_render_text(job, stream, tree, ucsd_wants_colour(fd));
     fclose(stream);
-    if (poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, TERMINAL_PATIENCE) != 0) {
-        ucsd_write_all(STDERR_FILENO, text, size);
+    if (poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, TERMINAL_PATIENCE) != 0) {
+        ucsd_write_all(fd, text, size);
     }
     free(text);
-    write_files(inquiry, job);
+}
+
+/* A script has given the launcher a log of its own, and that is where its user will look. */
+static void copy_to_log(const ucsd_tracked_t *tracked, ucsd_job_t *job, const char *page)
+{
+    UCSD_AUTO(ucsd_fd_cleanup) int fd = ucsd_reopen_stream(tracked->pid, STDERR_FILENO);
+
+    if (fd >= 0) {
+        print_verdict(job, fd, UCSD_TREE_NONE);
+    }
+    if (fd >= 0 && page != NULL) {
+        ucsd_output_line(&(ucsd_output_t){.fd = fd}, "ucs-debug: full report in %s", page);
+    }
+}
+
+void ucsd_inquiry_publish(ucsd_inquiry_t *inquiry, ucsd_job_t *job)
+{
+    ucsd_tracked_t *tracked = inquiry->current;
+
+    print_verdict(job, STDERR_FILENO, choose_tree(job, inquiry->run->config->report_detail));
+
+    const char *page = write_files(inquiry, job);
+    if (page != NULL) {
+        ucsd_warn("full report in %s", page);
+    }
+    if (tracked != NULL && tracked->has_own_log && ucsd_tracked_is_alive(inquiry, tracked)) {
+        copy_to_log(tracked, job, page);
+    }
     inquiry->outcome |= UCSD_OUTCOME_REPORTED;
 }

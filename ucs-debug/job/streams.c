@@ -1,5 +1,7 @@
 #include "job/streams.h"
 
+#include "protocol/hearing.h"
+
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -25,10 +27,27 @@ static int add_relay(ucsd_streams_t *streams, int destination, ucsd_watcher_t *w
     return relay->job_end;
 }
 
-/* A file of ours must not become a standard stream. This one cannot be written, as before. */
-static bool fill_if_closed(int fd)
+void ucsd_fill_closed_streams(void)
 {
-    return fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY | O_CLOEXEC) == fd;
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0) {
+            open("/dev/null", O_RDONLY | O_CLOEXEC);
+        }
+    }
+}
+
+/* What the caller has given us has survived an exec, and a filler would not. */
+static bool is_given(int fd)
+{
+    return fcntl(fd, F_GETFD) == 0;
+}
+
+bool ucsd_is_relayed_by(pid_t run, int fd)
+{
+    struct stat status;
+
+    return isatty(fd) || (fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode) &&
+                          ucsd_process_shares_file(run, fd));
 }
 
 void ucsd_streams_open(ucsd_streams_t *streams, ucsd_watcher_t *watcher)
@@ -36,9 +55,8 @@ void ucsd_streams_open(ucsd_streams_t *streams, ucsd_watcher_t *watcher)
     struct stat out = {0};
     struct stat err = {0};
 
-    fill_if_closed(STDIN_FILENO);
-    bool has_out = !fill_if_closed(STDOUT_FILENO) && fstat(STDOUT_FILENO, &out) == 0;
-    bool has_err = !fill_if_closed(STDERR_FILENO) && fstat(STDERR_FILENO, &err) == 0;
+    bool has_out = is_given(STDOUT_FILENO) && fstat(STDOUT_FILENO, &out) == 0;
+    bool has_err = is_given(STDERR_FILENO) && fstat(STDERR_FILENO, &err) == 0;
     bool are_joined = has_err && out.st_dev == err.st_dev && out.st_ino == err.st_ino;
 
     streams->file = streams->job_ends[STDOUT_FILENO] = streams->job_ends[STDERR_FILENO] = -1;

@@ -17,7 +17,15 @@ typedef struct {
     ucsd_messages_t file_messages;
 } ucsd_streams_t;
 
-/** Closed standard descriptors are filled too, in a way that the command does not inherit. */
+/**
+ * Call this before opening any file, which must not become a standard stream. The fillers cannot be
+ * written, and the command does not inherit them.
+ */
+void ucsd_fill_closed_streams(void);
+
+/** Whether our @a fd is still one of the streams that @a run has given its command. */
+bool ucsd_is_relayed_by(pid_t run, int fd);
+
 void ucsd_streams_open(ucsd_streams_t *streams, ucsd_watcher_t *watcher);
 
 /** In the command's process, and in ours once that has been forked. */

@@ -2,10 +2,12 @@
 
 #include "job/forwarder.h"
 #include "job/gather.h"
-#include "job/investigator.h"
+#include "job/spool.h"
 #include "job/streams.h"
 #include "protocol/asks.h"
+#include "protocol/environment.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -15,6 +17,9 @@
 
 /* Longer than it takes to end a job that is hung. */
 #define INVESTIGATOR_PATIENCE (20 * UCSD_SECOND)
+
+/* A signal to the whole job ends a script at once, and its launcher only after the ranks. */
+#define LAUNCHER_PATIENCE UCSD_SECOND
 
 /* How often a stdout that is a file is read, once the job is in trouble. */
 #define FILE_TICK 200
@@ -46,8 +51,7 @@ static bool is_interruption(int signo)
     return signo == SIGINT || signo == SIGTERM || signo == SIGHUP;
 }
 
-static pid_t start_command(const ucsd_streams_t *streams, char *const *argv, const char *library,
-                           const sigset_t *mask)
+static pid_t start_command(const ucsd_streams_t *streams, const ucsd_supervised_t *command, const sigset_t *mask)
 {
     pid_t parent = getpid();
 
@@ -65,7 +69,7 @@ static pid_t start_command(const ucsd_streams_t *streams, char *const *argv, con
     ucsd_streams_adopt(streams);
     signal(SIGCHLD, on_child);
     sigprocmask(SIG_SETMASK, mask, NULL);
-    _exit(ucsd_launch(argv[0], argv, library));
+    _exit(ucsd_launch(command->program, command->argv, command->library));
 }
 
 /* It must not keep the job's streams open, nor be ended or stopped by what is meant for the job. */
@@ -99,7 +103,6 @@ static void start_investigator(supervisor_t *self)
     int wakeup[2];
 
     investigator->starts_at = UCSD_NEVER;
-    ucsd_journal_open(&self->journal);
     if (pipe2(wakeup, O_CLOEXEC | O_NONBLOCK) != 0) {
         return;
     }
@@ -151,25 +154,6 @@ static void hear_investigator(supervisor_t *self)
     }
 }
 
-static void note_launch(supervisor_t *self, pid_t pid, const ucsd_launcher_t *launcher,
-                        bool is_heard)
-{
-    ucsd_journal_add(&self->journal, &(ucsd_event_t){.type = UCSD_EVENT_LAUNCH,
-                                                     .identity.pid = pid,
-                                                     .launcher = launcher,
-                                                     .is_unheard = !is_heard});
-}
-
-static const ucsd_launcher_t *launcher_at(int index)
-{
-    for (int i = 0; ucsd_launchers[i] != NULL; i++) {
-        if (i == index) {
-            return ucsd_launchers[i];
-        }
-    }
-    return NULL;
-}
-
 static void reap(supervisor_t *self)
 {
     investigator_t *investigator = &self->investigator;
@@ -187,12 +171,9 @@ static void reap(supervisor_t *self)
 static void take_signal(supervisor_t *self, const struct signalfd_siginfo *info)
 {
     int signo = (int)info->ssi_signo;
-    ucsd_launch_notice_t notice;
 
     if (signo == SIGCHLD) {
-        if (ucsd_launch_notice_read(info->ssi_code, info->ssi_int, &notice)) {
-            note_launch(self, (pid_t)info->ssi_pid, launcher_at(notice.launcher), notice.is_heard);
-        }
+        ucsd_journal_catch_up(&self->journal);
         reap(self);
     } else if (signo == SIGWINCH) {
         for (size_t i = 0; i < self->streams.relay_count; i++) {
@@ -264,18 +245,33 @@ static ucsd_time_t serve(supervisor_t *self, ucsd_time_t deadline)
     return deadline;
 }
 
-/* Returns the investigator's outcome. */
-static int close_inquiry(supervisor_t *self)
+static void serve_until_exit(supervisor_t *self)
 {
-    investigator_t *investigator = &self->investigator;
-
+    for (ucsd_time_t deadline = UCSD_NEVER; !self->has_exited;) {
+        wake_investigator(self);
+        deadline = serve(self, deadline);
+    }
+    for (ucsd_time_t deadline = ucsd_deadline(LAUNCHER_PATIENCE);
+         self->was_interrupted && self->journal.nested_count > 0 && ucsd_now() < deadline;) {
+        wake_investigator(self);
+        serve(self, deadline);
+    }
     ucsd_streams_drain(&self->streams);
     check_reports(self, true);
     if (self->status != 0) {
         ucsd_streams_read_file(&self->streams);
     }
+}
 
-    /* A failure may have left no event: the command was killed, or its ranks were not heard. */
+/* Returns the investigator's outcome. */
+static int close_inquiry(supervisor_t *self)
+{
+    investigator_t *investigator = &self->investigator;
+
+    ucsd_journal_catch_up(&self->journal);
+    self->journal.has_trouble |= ucsd_spool_exists(self->run.spool);
+
+    /* A failure may have left no event: the command was killed, or only saved records tell. */
     bool may_have_failed =
         self->status != 0 && (WIFSIGNALED(self->status) || self->journal.size > 0);
     if (may_have_failed && investigator->starts_at != UCSD_NEVER) {
@@ -322,7 +318,7 @@ static void finish_output(supervisor_t *self)
     }
     if (ucsd_streams_are_busy(&self->streams) && fork() == 0) {
         close(STDIN_FILENO);
-        self->journal = (ucsd_journal_t){.fd = -1, .is_open = true};
+        self->journal = (ucsd_journal_t){.fd = -1};
         while (ucsd_streams_are_busy(&self->streams)) {
             serve(self, UCSD_NEVER);
         }
@@ -330,49 +326,84 @@ static void finish_output(supervisor_t *self)
     }
 }
 
-static void die_by_sigint(void)
+/* A core of ours would be of no use, and might replace the command's. */
+static void die_by(int signo)
 {
     sigset_t only;
 
     sigemptyset(&only);
-    sigaddset(&only, SIGINT);
-    signal(SIGINT, SIG_DFL);
-    raise(SIGINT);
+    sigaddset(&only, signo);
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(signo, SIG_DFL);
+    raise(signo);
     sigprocmask(SIG_UNBLOCK, &only, NULL);
 }
 
-int ucsd_supervise(char *const *argv, const char *library, const char *token,
-                   const ucsd_config_t *config)
+static int end_like(const ucsd_supervised_t *command, int status)
 {
-    static supervisor_t self; /* too large for a small stack */
+    if (!WIFSIGNALED(status)) {
+        return WEXITSTATUS(status);
+    }
+    if (command->stands_in || WTERMSIG(status) == SIGINT) {
+        die_by(WTERMSIG(status));
+    }
+    return 128 + WTERMSIG(status);
+}
+
+static bool start(supervisor_t *self, const ucsd_supervised_t *command)
+{
+    const ucsd_launcher_t *launcher = ucsd_launcher_of_program(command->program);
+    pid_t owner = self->journal.owner;
+    bool has_own_log = owner != 0 && !ucsd_is_relayed_by(owner, STDERR_FILENO);
     sigset_t all;
     sigset_t mask;
+
+    ucsd_watcher_init(&self->watcher, self->run.token, &self->journal);
+    ucsd_streams_open(&self->streams, &self->watcher);
+
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &mask);
+    self->signal_fd = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
+    pid_t child = self->signal_fd >= 0 ? start_command(&self->streams, command, &mask) : -1;
+    if (child < 0) {
+        ucsd_warn("cannot start '%s': %s", command->argv[0], strerror(errno));
+        return false;
+    }
+    ucsd_forwarder_start(&self->forwarder, child, command->argv);
+    ucsd_streams_hand_over(&self->streams);
+
+    self->run.journal = &self->journal;
+    self->run.pid = getpid();
+    self->run.command = child;
+    self->investigator = (investigator_t){.starts_at = UCSD_NEVER, .wakeup_fd = -1, .output = -1};
+    if (launcher != NULL) {
+        ucsd_journal_add(&self->journal, &(ucsd_event_t){.type = UCSD_EVENT_LAUNCH,
+                                                         .identity.pid = child,
+                                                         .launcher = launcher,
+                                                         .is_nested = owner != 0, .has_own_log = has_own_log});
+    }
+    return true;
+}
+
+int ucsd_supervise(const ucsd_supervised_t *command, const ucsd_run_t *run)
+{
+    static supervisor_t self; /* too large for a small stack */
+    const ucsd_config_t *config = run->config;
+    char address[32];
 
     unsetenv(UCSD_WATCHING_VARIABLE);
     if (config->hang_timeout != UCSD_NEVER && config->hang_timeout != 0) {
         setenv(UCSD_WATCHING_VARIABLE, "1", 1);
     }
-    ucsd_watcher_init(&self.watcher, token, &self.journal);
-    ucsd_streams_open(&self.streams, &self.watcher);
-
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, &mask);
-    self.signal_fd = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
-    pid_t command = self.signal_fd >= 0 ? start_command(&self.streams, argv, library, &mask) : -1;
-    if (command < 0) {
-        ucsd_warn("cannot start '%s': %s", argv[0], strerror(errno));
+    self.run = *run;
+    ucsd_journal_open(&self.journal, run->token);
+    snprintf(address, sizeof(address), "%d %d", getpid(), self.journal.fd);
+    setenv(UCSD_RUN_VARIABLE, address, 1);
+    if (!start(&self, command)) {
         return EXIT_FAILURE;
     }
-    ucsd_forwarder_start(&self.forwarder, command, argv);
-    ucsd_streams_hand_over(&self.streams);
-
-    self.run = (ucsd_run_t){config, token, &self.journal, -1, getpid(), command};
-    self.investigator = (investigator_t){
-        .starts_at = ucsd_deadline(INVESTIGATOR_DELAY), .wakeup_fd = -1, .output = -1};
-    for (ucsd_time_t deadline = UCSD_NEVER; !self.has_exited;) {
-        wake_investigator(&self);
-        deadline = serve(&self, deadline);
-    }
+    self.investigator.starts_at = ucsd_deadline(INVESTIGATOR_DELAY);
+    serve_until_exit(&self);
 
     int outcome = close_inquiry(&self);
     finish_output(&self);
@@ -380,11 +411,24 @@ int ucsd_supervise(char *const *argv, const char *library, const char *token,
         ucsd_watcher_conclude(&self.watcher);
     }
     ucsd_watcher_release(&self.watcher);
-    if ((outcome & UCSD_OUTCOME_ABORTED) != 0) {
-        return UCSD_EXIT_HANG;
+    return (outcome & UCSD_OUTCOME_ABORTED) != 0 ? UCSD_EXIT_HANG : end_like(command, self.status);
+}
+
+int ucsd_supervise_for(const ucsd_supervised_t *command, const ucsd_journal_t *journal,
+                       const char *token)
+{
+    static supervisor_t self;
+
+    self.run.token = token;
+    self.journal = *journal;
+    if (!start(&self, command)) {
+        return EXIT_FAILURE;
     }
-    if (WIFSIGNALED(self.status) && WTERMSIG(self.status) == SIGINT) {
-        die_by_sigint();
-    }
-    return WIFSIGNALED(self.status) ? 128 + WTERMSIG(self.status) : WEXITSTATUS(self.status);
+    serve_until_exit(&self);
+    ucsd_journal_add(&self.journal, &(ucsd_event_t){.type = UCSD_EVENT_LAUNCH_END,
+                                                    .identity.pid = self.run.command,
+                                                    .status = self.status});
+    finish_output(&self);
+    ucsd_watcher_release(&self.watcher);
+    return end_like(command, self.status);
 }

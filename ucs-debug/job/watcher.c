@@ -26,6 +26,7 @@ typedef struct {
     size_t line_count;
     bool is_open;
     bool is_kept_back;
+    bool is_silent; /* it has only a record, as of a rank that is interrupted */
 } report_t;
 
 static void append_line(ucsd_bytes_t *bytes, const char *line, size_t length)
@@ -93,8 +94,8 @@ static uint64_t hash_words(const char *text, size_t length)
     return hash;
 }
 
-static report_t *open_report(ucsd_watcher_t *watcher, const ucsd_own_prefix_t *prefix,
-                             ucsd_mark_t mark, uint64_t headline)
+/* Be done with the process's last report, and return the place for its next. */
+static report_t *make_room(ucsd_watcher_t *watcher, const ucsd_own_prefix_t *prefix)
 {
     report_t **slot = (report_t **)ucsd_table_slot(&watcher->by_prefix, &watcher->arena,
                                                    prefix->start, prefix->length);
@@ -107,8 +108,29 @@ static report_t *open_report(ucsd_watcher_t *watcher, const ucsd_own_prefix_t *p
         close_report(watcher, *slot);
     }
     settle(watcher, *slot, !is_mere_effect(watcher, *slot));
+    return *slot;
+}
+
+static report_t *open_silent_report(ucsd_watcher_t *watcher, const ucsd_own_prefix_t *prefix)
+{
+    report_t *report = make_room(watcher, prefix);
+
+    watcher->open_count++;
+    *report = (report_t){.event = {.type = UCSD_EVENT_REPORT,
+                                   .time = ucsd_wall_time(),
+                                   .identity = prefix->identity},
+                         .is_open = true,
+                         .is_silent = true};
+    return report;
+}
+
+static report_t *open_report(ucsd_watcher_t *watcher, const ucsd_own_prefix_t *prefix,
+                             ucsd_mark_t mark, uint64_t headline)
+{
+    report_t *report = make_room(watcher, prefix);
+
     if (mark == UCSD_MARK_OTHER) {
-        return *slot;
+        return report;
     }
 
     bool starts_burst = ucsd_now() >= watcher->burst_until;
@@ -116,7 +138,7 @@ static report_t *open_report(ucsd_watcher_t *watcher, const ucsd_own_prefix_t *p
         watcher->signatures = (ucsd_table_t){0};
         watcher->first_headline = headline;
         watcher->shown_count = 1;
-        watcher->leader = *slot;
+        watcher->leader = report;
         watcher->has_fatal = false;
     }
     watcher->burst_until = ucsd_deadline(AFTERMATH);
@@ -126,7 +148,7 @@ static report_t *open_report(ucsd_watcher_t *watcher, const ucsd_own_prefix_t *p
     }
 
     watcher->open_count++;
-    **slot = (report_t){.event = {.type = UCSD_EVENT_REPORT,
+    *report = (report_t){.event = {.type = UCSD_EVENT_REPORT,
                                   .time = ucsd_wall_time(),
                                   .identity = prefix->identity,
                                   .said.type = mark},
@@ -134,7 +156,7 @@ static report_t *open_report(ucsd_watcher_t *watcher, const ucsd_own_prefix_t *p
                         .headline = headline,
                         .is_open = true,
                         .is_kept_back = !starts_burst};
-    return *slot;
+    return report;
 }
 
 static void judge(ucsd_watcher_t *watcher, report_t *report)
@@ -157,6 +179,9 @@ static void end_report(ucsd_watcher_t *watcher, report_t *report)
     const report_t *leader = watcher->leader;
 
     close_report(watcher, report);
+    if (report->is_silent) {
+        return;
+    }
     if (!leader->is_open) {
         judge(watcher, report);
     }
@@ -193,7 +218,10 @@ static void take_notice(ucsd_watcher_t *watcher, const ucsd_own_prefix_t *prefix
 
     switch (said->type) {
     case UCSD_MARK_PIECE:
-        if (is_open && report->pieces.size < PIECES_SIZE_MAX) {
+        if (!is_open) {
+            report = open_silent_report(watcher, prefix);
+        }
+        if (report->pieces.size < PIECES_SIZE_MAX) {
             append_line(&report->pieces, said->piece, said->piece_length);
         }
         break;

@@ -108,6 +108,20 @@ void ucsd_hosts_add_allocation(ucsd_launch_t *launch)
     }
 }
 
+const char *ucsd_allocation_id(void)
+{
+    static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"};
+
+    for (size_t i = 0; i < UCSD_COUNT(variables); i++) {
+        const char *id = getenv(variables[i]);
+
+        if (id != NULL && id[0] != '\0' && strchr(id, '/') == NULL) {
+            return id;
+        }
+    }
+    return NULL;
+}
+
 const char *ucsd_short_host(const char *name, ucsd_arena_t *arena)
 {
     name = strchr(name, '@') != NULL ? strchr(name, '@') + 1 : name;

@@ -13,6 +13,9 @@ void ucsd_hosts_add_file(ucsd_launch_t *launch, const char *path);
 /** If there are none yet, those of the scheduler's allocation. */
 void ucsd_hosts_add_allocation(ucsd_launch_t *launch);
 
+/** The id that the scheduler has given the job that we are in, or NULL. */
+const char *ucsd_allocation_id(void);
+
 /** The options of every line in a file of the launcher's. @a directory may be NULL. */
 ucsd_list_t ucsd_read_option_file(const ucsd_syntax_t *syntax, const char *directory,
                                   const char *path, ucsd_arena_t *arena);

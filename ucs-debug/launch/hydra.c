@@ -258,7 +258,7 @@ static ucsd_message_kind_t read_exit_string(int mixed, ucsd_ending_message_t *me
     message->ending.may_be_launchers = true;
     for (int signo = 1; signo <= UCSD_SIGNAL_MAX; signo++) {
         if ((signo | SIGKILL) == mixed) {
-            message->possible_signals |= UCSD_SIGNAL_BIT(signo);
+            message->ending.possible_signals |= UCSD_SIGNAL_BIT(signo);
         }
     }
     return UCSD_SAYS_ENDING;

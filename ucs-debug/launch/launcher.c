@@ -32,6 +32,37 @@ const ucsd_launcher_t *ucsd_launcher_of(const char *executable)
     return NULL;
 }
 
+static const ucsd_launcher_t *find_launcher(const char *program, char resolved[PATH_MAX])
+{
+    char path[PATH_MAX];
+
+    return ucsd_find_program(program, path, sizeof(path)) && realpath(path, resolved) != NULL
+               ? ucsd_launcher_of(resolved)
+               : NULL;
+}
+
+const ucsd_launcher_t *ucsd_launcher_of_program(const char *program)
+{
+    char resolved[PATH_MAX];
+
+    return find_launcher(program, resolved);
+}
+
+bool ucsd_starts_session(const ucsd_launcher_t *launcher, char *const *argv)
+{
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+    ucsd_list_t arguments = {0};
+
+    ucsd_list_add_all(&arguments, &arena, (const char *const *)argv);
+    ucsd_parsed_t parsed = ucsd_syntax_parse(launcher->syntax, &arguments, &arena);
+    UCSD_FOR_EACH (const ucsd_launcher_option_t, option, &parsed.options) {
+        if (ucsd_option_is(option, "pty daemonize")) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void forward_if_set(ucsd_command_t *command, const char *prefix, const char *name)
 {
     const char *variable = ucsd_strf(&command->arena, "%s%s", prefix, name);
@@ -46,7 +77,7 @@ static void list_variables(ucsd_command_t *command)
     static const char *const fixed[] = {"LD_PRELOAD",           "ASAN_OPTIONS",
                                         "UCX_CONFIG_DIR",       UCSD_TOKEN_VARIABLE,
                                         UCSD_LAUNCHER_VARIABLE, UCSD_WARNED_VARIABLE,
-                                        UCSD_WATCHING_VARIABLE};
+                                        UCSD_WATCHING_VARIABLE, UCSD_UNHEARD_VARIABLE, UCSD_SPOOL_VARIABLE};
 
     for (size_t i = 0; i < UCSD_COUNT(fixed); i++) {
         forward_if_set(command, "", fixed[i]);
@@ -67,22 +98,14 @@ static bool is_stream(int fd)
            (fstat(fd, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)));
 }
 
-/* A launcher may start its daemons through another, which is then not the job's. */
 static void introduce(const ucsd_launcher_t *launcher, const ucsd_command_t *command,
                       const char *pid)
 {
-    pid_t run = (pid_t)strtol(getenv(UCSD_RUN_VARIABLE) ?: "", NULL, 10);
-
-    if (getenv(UCSD_LAUNCHER_VARIABLE) != NULL) {
-        return;
-    }
-
-    bool is_heard = is_stream(STDERR_FILENO) && !launcher->hides_stderr(command);
-    setenv(UCSD_LAUNCHER_VARIABLE, is_heard ? pid : UCSD_UNHEARD, 1);
-    for (int i = 0; run > 0 && ucsd_launchers[i] != NULL; i++) {
-        if (ucsd_launchers[i] == launcher) {
-            ucsd_launch_notice_send(run, (ucsd_launch_notice_t){i, is_heard});
-        }
+    setenv(UCSD_LAUNCHER_VARIABLE, pid, 1);
+    if (!is_stream(STDERR_FILENO) || launcher->hides_stderr(command)) {
+        setenv(UCSD_UNHEARD_VARIABLE, UCSD_UNHEARD_STDERR, 1);
+    } else if (!is_stream(STDOUT_FILENO)) {
+        setenv(UCSD_UNHEARD_VARIABLE, UCSD_UNHEARD_STDOUT, 1);
     }
 }
 
@@ -98,7 +121,11 @@ static void prepare(const ucsd_launcher_t *launcher, ucsd_command_t *command)
                   (char *)command->arguments.items[command->parsed.unknown],
                   ucsd_basename(command->arguments.items[0]));
     }
-    introduce(launcher, command, pid);
+
+    /* A launcher may start its daemons through another, which is then not the job's. */
+    if (is_outermost) {
+        introduce(launcher, command, pid);
+    }
     list_variables(command);
     launcher->prepare(command);
     setenv(UCSD_PREPARED_VARIABLE, pid, 1);
@@ -106,14 +133,13 @@ static void prepare(const ucsd_launcher_t *launcher, ucsd_command_t *command)
 
 int ucsd_launch(const char *program, char *const *argv, const char *library)
 {
-    char path[PATH_MAX];
     char resolved[PATH_MAX];
     ucsd_command_t command = {.executable = resolved, .library = library};
+    const ucsd_launcher_t *launcher = find_launcher(program, resolved);
 
     ucsd_list_add_all(&command.arguments, &command.arena, (const char *const *)argv);
-    if (ucsd_find_program(program, path, sizeof(path)) && realpath(path, resolved) != NULL &&
-        ucsd_launcher_of(resolved) != NULL) {
-        prepare(ucsd_launcher_of(resolved), &command);
+    if (launcher != NULL) {
+        prepare(launcher, &command);
     }
 
     execvp(program, (char **)ucsd_command_finish(&command).items);

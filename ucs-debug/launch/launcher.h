@@ -29,7 +29,6 @@ typedef struct {
 typedef struct {
     ucsd_ending_t ending;
     char host[65];
-    ucsd_sigset_t possible_signals; /* if it only hints at the signal: one of these ended a rank */
     ucsd_time_t ending_job_until;   /* it has said that it is killing the other ranks */
     int lines_left;                 /* that may still belong to it */
     bool is_pending;                /* a later line decides what it means */
@@ -77,6 +76,12 @@ extern const ucsd_launcher_t *const ucsd_launchers[];
 
 /** By the path of its executable, with links resolved; or NULL. */
 const ucsd_launcher_t *ucsd_launcher_of(const char *executable);
+
+/** The same by a name that is looked up in PATH unless it has a slash. */
+const ucsd_launcher_t *ucsd_launcher_of_program(const char *program);
+
+/** Whether @a argv starts no job, but a shell or a server from which jobs will be started. */
+bool ucsd_starts_session(const ucsd_launcher_t *launcher, char *const *argv);
 
 /**
  * Become @a argv, prepared if it is a launcher. Returns only the exit status for a failure.
