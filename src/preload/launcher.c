@@ -64,8 +64,7 @@ void ucsd_launcher_prepare(int argc, char **argv)
     char pid[16];
 
     ucsd_format(pid, sizeof(pid), "%d", getpid());
-    if (argc < 1 ||
-        !ucsd_is_one_of(ucsd_basename(executable), launchers) ||
+    if (argc < 1 || !ucsd_is_one_of(ucsd_basename(executable), launchers) ||
         (prepared != NULL && strcmp(prepared, pid) == 0) || !wants_supervisor(argv) ||
         !ucsd_startup_find_command(command, sizeof(command))) {
         return;

@@ -43,7 +43,8 @@ TEST_P(any_start, a_wrapper_that_pipes_each_ranks_stderr_away)
 {
     build_mpi("mpi/crash.c");
     write("rank.sh", "#!/bin/bash\nset -o pipefail\n./case 4 2>&1 | cat >>log\n", true);
-    const outcome result = run_on_head(strings{command, "run"} + six_ranks() + strings{"./rank.sh"});
+    const outcome result =
+        run_on_head(strings{command, "run"} + six_ranks() + strings{"./rank.sh"});
 
     shell("mv ucs-debug-* out");
     expect_crash_of_rank_4(result);
@@ -53,8 +54,8 @@ TEST_P(any_start, a_wrapper_that_pipes_each_ranks_stderr_away)
 TEST_P(any_start, an_unchanged_launcher_line_under_auto_run)
 {
     build_mpi("mpi/crash.c");
-    const outcome result =
-        run_on_head(six_ranks() + strings{"./case", "4"}, {preload, auto_run, "UCS_REPORT_DIR=out"});
+    const outcome result = run_on_head(six_ranks() + strings{"./case", "4"},
+                                       {preload, auto_run, "UCS_REPORT_DIR=out"});
 
     expect_crash_of_rank_4(result);
     expect_clean_log(result.err);
@@ -173,10 +174,26 @@ TEST_F(stand_in, signals_pass_through_it_both_ways)
     EXPECT_EQ(SIGUSR2, fatal.finish().signal);
 }
 
+TEST_F(stand_in, the_second_module_file_turns_it_on_unless_the_user_opts_out)
+{
+    const std::string modulecmd = "/usr/lib/x86_64-linux-gnu/modulecmd.tcl";
+
+    REQUIRE(modulecmd);
+    write("job", "module() { eval \"$(" + modulecmd +
+                     " sh \"$@\")\"; }\n"
+                     "show() { mpiexec.hydra -n 1 sh -c 'echo ${#UCS_RUN_TOKEN}'; }\n"
+                     "module use $(dirname $(find " STAGE_DIR " -name ucs-debug-auto))\n"
+                     "module load ucs-debug-auto; show; module unload ucs-debug-auto; show\n"
+                     "export UCS_AUTO_RUN=off; module load ucs-debug-auto; show\n");
+    const outcome result = run({"sh", "job"});
+
+    EXPECT_EQ("16\n0\n0\n", result.out) << result;
+}
+
 TEST_F(stand_in, a_killed_rank_is_reported_although_the_script_hides_the_status)
 {
-    const outcome result = run(
-        {command, "run", "sh", "-c", "mpiexec.hydra -n 1 sh -c 'kill -KILL $$' >log 2>&1 || exit 1"});
+    const outcome result = run({command, "run", "sh", "-c",
+                                "mpiexec.hydra -n 1 sh -c 'kill -KILL $$' >log 2>&1 || exit 1"});
 
     EXPECT_EQ(1, result.exit_code);
     EXPECT_THAT(result.err, Has("^ucs-debug: .* killed")) << result;
@@ -202,8 +219,8 @@ protected:
             ucsd_mark_format(&text, token, &facts);
             const std::string line =
                 "[" + host + ":7 rank " + std::to_string(rank) + "] End" + mark + "\n";
-            count += ucsd_spool_add(path("out/.spool").c_str(), host.c_str(), line.data(),
-                                    line.size());
+            count +=
+                ucsd_spool_add(path("out/.spool").c_str(), host.c_str(), line.data(), line.size());
         }
         return count;
     }

@@ -68,7 +68,8 @@ static void make_token(char token[UCSD_TOKEN_LENGTH + 1])
 
 static const char *default_report_dir(ucsd_arena_t *arena)
 {
-    return ucsd_strf(arena, "ucs-debug-%s", ucsd_allocation_id() ?: ucsd_strf(arena, "%d", getpid()));
+    return ucsd_strf(arena, "ucs-debug-%s",
+                     ucsd_allocation_id() ?: ucsd_strf(arena, "%d", getpid()));
 }
 
 /* Absolute, since the ranks may start in another directory. */

@@ -87,7 +87,8 @@ static ucsd_tracked_t *latest_launch(ucsd_inquiry_t *inquiry, const ucsd_launche
         ucsd_tracked_t *tracked = inquiry->launches.items[i];
         const ucsd_launcher_t *own = tracked->launcher;
 
-        if (tracked->pid == 0 || (wording != NULL && own != NULL && own->read_ending != wording->read_ending)) {
+        if (tracked->pid == 0 ||
+            (wording != NULL && own != NULL && own->read_ending != wording->read_ending)) {
             continue;
         }
         if (ucsd_tracked_is_alive(inquiry, tracked)) {
@@ -233,7 +234,7 @@ bool ucsd_tracked_has_failure(const ucsd_tracked_t *tracked, size_t first, bool 
             (said->verdict_kind == UCSD_VERDICT_CRASH && strcmp(said->cause, "ucx-error") != 0);
 
         if (said->role == UCSD_ROLE_RANK && said->verdict_kind != UCSD_VERDICT_HANG &&
- said->verdict_kind != UCSD_VERDICT_INTERRUPTED &&
+            said->verdict_kind != UCSD_VERDICT_INTERRUPTED &&
             (is_own_fault || !must_be_own_fault)) {
             return true;
         }
@@ -261,7 +262,8 @@ bool ucsd_tracked_endings_are_borne_out(const ucsd_inquiry_t *inquiry,
         return true;
     }
     UCSD_FOR_EACH (const ucsd_event_t, event, &tracked->endings) {
-        if (event->launcher != NULL && end != NULL && agrees_with_status(&event->ending, end->status)) {
+        if (event->launcher != NULL && end != NULL &&
+            agrees_with_status(&event->ending, end->status)) {
             return true;
         }
     }
@@ -296,7 +298,7 @@ static ucsd_verdict_kind_t kind_of(const ucsd_mark_facts_t *said)
         return UCSD_VERDICT_CRASH;
     }
     return said->verdict_kind < UCSD_VERDICT_KIND_COUNT ? (ucsd_verdict_kind_t)said->verdict_kind
-                                                     : UCSD_VERDICT_NONE;
+                                                        : UCSD_VERDICT_NONE;
 }
 
 /* Its record has not come whole, but its marks say who has failed. */

@@ -36,17 +36,18 @@ typedef struct {
     const ucsd_run_t *run;
     ucsd_arena_t arena;
     uint64_t journal_offset;
-    ucsd_list_t launches;   /* ucsd_tracked_t, the oldest first */
-    ucsd_job_t unlaunched;  /* their failures count only if the command fails */
-    ucsd_time_t look_at;    /* when to look around this node next */
+    ucsd_list_t launches;  /* ucsd_tracked_t, the oldest first */
+    ucsd_job_t unlaunched; /* their failures count only if the command fails */
+    ucsd_time_t look_at;   /* when to look around this node next */
     ucsd_spool_reader_t spool;
-    ucsd_table_t heard; /* the first event of each report, which both channels may bring */
+    ucsd_table_t heard;      /* the first event of each report, which both channels may bring */
     ucsd_tracked_t *current; /* the launch that is being looked into, or NULL */
     const ucsd_event_t *exit;
     int outcome;
 } ucsd_inquiry_t;
 
-/** Take in the new events of the journal and the spool, after waiting at most @a patience for some. */
+/** Take in the new events of the journal and the spool, after waiting at most @a patience for some.
+ */
 void ucsd_inquiry_listen(ucsd_inquiry_t *inquiry, ucsd_time_t patience);
 
 /** The latest launch with this pid. It is added if there is none. */

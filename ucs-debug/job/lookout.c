@@ -62,7 +62,8 @@ static bool is_about_to_restart(const ucsd_process_t *launcher, ucsd_arena_t *ar
 {
     const ucsd_list_t *environment = &launcher->environment;
 
-    return strstr(ucsd_environment_get(environment, "LD_PRELOAD") ?: "", UCSD_LIBRARY_NAME) != NULL &&
+    return strstr(ucsd_environment_get(environment, "LD_PRELOAD") ?: "", UCSD_LIBRARY_NAME) !=
+               NULL &&
            strcmp(ucsd_environment_get(environment, UCSD_PREPARED_VARIABLE) ?: "",
                   ucsd_strf(arena, "%d", launcher->identity.pid)) != 0;
 }

@@ -51,7 +51,8 @@ static bool is_interruption(int signo)
     return signo == SIGINT || signo == SIGTERM || signo == SIGHUP;
 }
 
-static pid_t start_command(const ucsd_streams_t *streams, const ucsd_supervised_t *command, const sigset_t *mask)
+static pid_t start_command(const ucsd_streams_t *streams, const ucsd_supervised_t *command,
+                           const sigset_t *mask)
 {
     pid_t parent = getpid();
 
@@ -380,7 +381,8 @@ static bool start(supervisor_t *self, const ucsd_supervised_t *command)
         ucsd_journal_add(&self->journal, &(ucsd_event_t){.type = UCSD_EVENT_LAUNCH,
                                                          .identity.pid = child,
                                                          .launcher = launcher,
-                                                         .is_nested = owner != 0, .has_own_log = has_own_log});
+                                                         .is_nested = owner != 0,
+                                                         .has_own_log = has_own_log});
     }
     return true;
 }

@@ -149,13 +149,13 @@ static report_t *open_report(ucsd_watcher_t *watcher, const ucsd_own_prefix_t *p
 
     watcher->open_count++;
     *report = (report_t){.event = {.type = UCSD_EVENT_REPORT,
-                                  .time = ucsd_wall_time(),
-                                  .identity = prefix->identity,
-                                  .said.type = mark},
-                        .mark = mark,
-                        .headline = headline,
-                        .is_open = true,
-                        .is_kept_back = !starts_burst};
+                                   .time = ucsd_wall_time(),
+                                   .identity = prefix->identity,
+                                   .said.type = mark},
+                         .mark = mark,
+                         .headline = headline,
+                         .is_open = true,
+                         .is_kept_back = !starts_burst};
     return report;
 }
 

@@ -74,10 +74,10 @@ static void forward_if_set(ucsd_command_t *command, const char *prefix, const ch
 
 static void list_variables(ucsd_command_t *command)
 {
-    static const char *const fixed[] = {"LD_PRELOAD",           "ASAN_OPTIONS",
-                                        "UCX_CONFIG_DIR",       UCSD_TOKEN_VARIABLE,
-                                        UCSD_LAUNCHER_VARIABLE, UCSD_WARNED_VARIABLE,
-                                        UCSD_WATCHING_VARIABLE, UCSD_UNHEARD_VARIABLE, UCSD_SPOOL_VARIABLE};
+    static const char *const fixed[] = {
+        "LD_PRELOAD",           "ASAN_OPTIONS",         "UCX_CONFIG_DIR",
+        UCSD_TOKEN_VARIABLE,    UCSD_LAUNCHER_VARIABLE, UCSD_WARNED_VARIABLE,
+        UCSD_WATCHING_VARIABLE, UCSD_UNHEARD_VARIABLE,  UCSD_SPOOL_VARIABLE};
 
     for (size_t i = 0; i < UCSD_COUNT(fixed); i++) {
         forward_if_set(command, "", fixed[i]);

@@ -29,9 +29,9 @@ typedef struct {
 typedef struct {
     ucsd_ending_t ending;
     char host[65];
-    ucsd_time_t ending_job_until;   /* it has said that it is killing the other ranks */
-    int lines_left;                 /* that may still belong to it */
-    bool is_pending;                /* a later line decides what it means */
+    ucsd_time_t ending_job_until; /* it has said that it is killing the other ranks */
+    int lines_left;               /* that may still belong to it */
+    bool is_pending;              /* a later line decides what it means */
 } ucsd_ending_message_t;
 
 typedef enum {
