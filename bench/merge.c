@@ -3,7 +3,9 @@
  * render it. With a directory as its argument, it leaves the largest reports there.
  */
 #include "analyze/conclude.h"
+#include "model/history.h"
 #include "model/json.h"
+#include "model/json_mpi.h"
 #include "render/render.h"
 
 #include <sys/resource.h>
@@ -82,6 +84,51 @@ static void put_waits(FILE *out, const scenario_t *scenario, ucsd_rank_set_t *ra
     }
 }
 
+/* Each rank has exchanged as many messages with each of its two neighbours as they have with it. */
+static void put_progress(FILE *out, int rank, int size)
+{
+    const ucsd_mpi_tally_t tally = {1000, 7 * 1000};
+    const ucsd_channel_t channels[] = {{1, (rank + 1) % size, 7, tally, tally},
+                                       {1, (rank + size - 1) % size, 7, tally, tally}};
+    const ucsd_progress_t progress = {
+        .completed = 4096, .channels = channels, .channel_count = UCSD_COUNT(channels)};
+    json_t *text = ucsd_progress_to_json(&progress, rank);
+
+    fprintf(out, ",\"%s\"", json_string_value(text));
+    json_decref(text);
+}
+
+static void put_membership(FILE *out, const char *ranks, int size, uint64_t collectives)
+{
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+    const ucsd_module_record_t module = {.path = "/sim/tide", .build_id = "9f2c"};
+    ucsd_frame_t frames[] = {{.module = &module, .offset = 4197},
+                             {.module = &module, .offset = 4297}};
+    ucsd_past_call_t calls[UCSD_MPI_HISTORY];
+
+    for (size_t i = 0; i < UCSD_COUNT(calls); i++) {
+        calls[i] = (ucsd_past_call_t){"MPI_Allreduce",
+                                      -1,
+                                      1,
+                                      8,
+                                      "MPI_DOUBLE",
+                                      "MPI_SUM",
+                                      {.frames = frames, .count = UCSD_COUNT(frames)}};
+    }
+
+    const ucsd_membership_t membership = {
+        .comm = 1,
+        .collectives = collectives,
+        .latest = UCSD_MPI_Allreduce,
+        .size = size,
+        .name = "MPI_COMM_WORLD",
+        .history = ucsd_history_format(calls, UCSD_COUNT(calls), &arena)};
+    json_t *object = ucsd_membership_to_json(&membership, json_string(ranks));
+
+    json_dumpf(object, out, JSON_COMPACT);
+    json_decref(object);
+}
+
 /* As a collector would send it. One node in 64 has a stack of its own, and node 5 the odd rank. */
 static void put_node(FILE *out, const scenario_t *scenario, int node, int nodes)
 {
@@ -115,14 +162,13 @@ static void put_node(FILE *out, const scenario_t *scenario, int node, int nodes)
     }
     fputs("],\"mpi\":{\"waits\":[", out);
     put_waits(out, scenario, &waiting, text, nodes * RANKS_PER_NODE);
-    fprintf(
-        out,
-        "],\"communicators\":[{\"ranks\":\"%s\",\"id\":\"0x1\",\"size\":%d,\"collectives\":1207,"
-        "\"latest\":\"0x%x\"},"
-        "{\"ranks\":\"%s\",\"id\":\"0x1\",\"size\":%d,\"collectives\":1206}],\"progress\":[\"\"",
-        text, nodes * RANKS_PER_NODE, UCSD_MPI_Allreduce, odd, nodes * RANKS_PER_NODE);
+    fputs("],\"communicators\":[", out);
+    put_membership(out, text, nodes * RANKS_PER_NODE, 1207);
+    fputc(',', out);
+    put_membership(out, odd, nodes * RANKS_PER_NODE, 1206);
+    fputs("],\"progress\":[\"\"", out);
     UCSD_FOR_EACH_RANK (rank, &all) {
-        fprintf(out, ",\"%x 1000 0 ff ff ff ff\"", (unsigned)rank);
+        put_progress(out, rank, nodes * RANKS_PER_NODE);
     }
     fputs("]}}", out);
 }

@@ -2,8 +2,11 @@ libucs_debug_la_SOURCES += %D%/watchdog.c %D%/watchdog.h
 
 # The MPI layer, once for each ABI. The preloaded library finds one by its name.
 LAYER_FILES = \
+	src/protocol/mpi_words.h \
+	%D%/arguments.c \
 	%D%/comms.c \
 	%D%/errors.c \
+	%D%/history.c \
 	%D%/layer.h \
 	%D%/library.h \
 	%D%/messages.c \

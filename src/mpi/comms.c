@@ -28,27 +28,29 @@ ucsd_mpi_comm_t *ucsd_mpi_find_comm(uint64_t handle)
     return NULL;
 }
 
-void ucsd_mpi_set_collective(ucsd_mpi_entry_t *entry, ucsd_mpi_shape_t shape, MPI_Comm handle,
-                             int root)
+void ucsd_mpi_set_collective(const ucsd_mpi_visit_t *visit, ucsd_mpi_caller_t caller,
+                             ucsd_mpi_shape_t shape, uint64_t handle, int root)
 {
-    ucsd_mpi_comm_t *comm = ucsd_mpi_find_comm(HANDLE(handle));
+    ucsd_mpi_comm_t *comm = ucsd_mpi_find_comm(handle);
+    ucsd_mpi_entry_t *entry = visit->entry;
 
     set_message(entry, shape, handle, root, 0);
-    entry->number = 0;
+    entry->number = comm != NULL ? comm->collectives + 1 : 0;
     if (comm != NULL) {
-        entry->number = ++comm->collectives;
+        ucsd_mpi_add_to_history(comm, visit, caller);
+        comm->collectives++;
         comm->latest = comm->latest << 8 | entry->call;
     }
 }
 
-static ucsd_mpi_comm_t *take_place(MPI_Comm handle)
+static ucsd_mpi_comm_t *take_place(uint64_t handle)
 {
-    ucsd_mpi_comm_t *comm = &ucsd_mpi_state->comms[ucsd_mpi_home(HANDLE(handle), UCSD_MPI_COMMS)];
+    ucsd_mpi_comm_t *comm = &ucsd_mpi_state->comms[ucsd_mpi_home(handle, UCSD_MPI_COMMS)];
 
     for (int i = 0; i < UCSD_MPI_PROBES; i++, comm++) {
         uint64_t none = 0;
 
-        if (UCSD_SWAP_IF(comm->handle, none, HANDLE(handle))) {
+        if (UCSD_SWAP_IF(comm->handle, none, handle)) {
             comm->serial = __atomic_add_fetch(&ucsd_mpi_state->comm_serial, 1, __ATOMIC_RELAXED);
             return comm;
         }
@@ -56,27 +58,30 @@ static ucsd_mpi_comm_t *take_place(MPI_Comm handle)
     return NULL;
 }
 
-void ucsd_mpi_drop_comm(MPI_Comm handle)
+void ucsd_mpi_drop_comm(uint64_t handle)
 {
     UCSD_KEEP_ERRNO();
-    ucsd_mpi_comm_t *comm = ucsd_mpi_find_comm(HANDLE(handle));
+    ucsd_mpi_comm_t *comm = ucsd_mpi_find_comm(handle);
 
     if (comm != NULL) {
         void *members = (void *)comm->members;
+        void *history = (void *)comm->history;
 
         ucsd_mpi_retire_channels(comm);
         *comm = (ucsd_mpi_comm_t){.handle = comm->handle};
         UCSD_STORE(comm->handle, 0);
         free(members);
+        free(history);
     }
 }
 
-void ucsd_mpi_name_comm(MPI_Comm handle, const char *name)
+void ucsd_mpi_name_comm(uint64_t handle, const char *prefix, const char *name)
 {
-    ucsd_mpi_comm_t *comm = ucsd_mpi_find_comm(HANDLE(handle));
+    ucsd_mpi_comm_t *comm = ucsd_mpi_find_comm(handle);
 
     if (comm != NULL) {
-        ucsd_format(comm->name, sizeof(comm->name), "%s", name);
+        ucsd_format(comm->name, sizeof(comm->name), "%s%s", prefix, name);
+        comm->is_named = true;
     }
 }
 
@@ -149,16 +154,18 @@ static uint64_t make_unique(uint64_t id)
 }
 
 /* Intercommunicators, and all that are made from one that we do not know, stay unknown. */
-void ucsd_mpi_add_comm(MPI_Comm handle, MPI_Comm parent_handle, const ucsd_mpi_entry_t *creation,
-                       bool is_copy)
+void ucsd_mpi_add_comm(const ucsd_mpi_visit_t *visit, ucsd_mpi_caller_t caller, uint64_t handle,
+                       uint64_t parent_handle, bool is_copy)
 {
     UCSD_KEEP_ERRNO();
-    static MPI_Comm null_comm;
-    const ucsd_mpi_comm_t *parent = ucsd_mpi_find_comm(HANDLE(parent_handle));
+    static uint64_t null_comm;
+    const ucsd_mpi_entry_t *creation = visit->entry;
+    const char *call = ucsd_mpi_call_name(creation->call);
+    const ucsd_mpi_comm_t *parent = ucsd_mpi_find_comm(parent_handle);
     bool is_numbered = creation->number != 0;
     uint64_t members = 1;
 
-    null_comm = null_comm ?: MPI_COMM_NULL;
+    null_comm = null_comm ?: HANDLE(MPI_COMM_NULL);
     ucsd_mpi_drop_comm(handle); /* its last owner may have been freed without our seeing it */
 
     ucsd_mpi_comm_t *comm = parent != NULL && handle != null_comm ? take_place(handle) : NULL;
@@ -168,7 +175,7 @@ void ucsd_mpi_add_comm(MPI_Comm handle, MPI_Comm parent_handle, const ucsd_mpi_e
     if (is_copy) {
         copy_members(comm, parent);
     } else {
-        members = learn_members(comm, handle);
+        members = learn_members(comm, (MPI_Comm)(uintptr_t)handle);
     }
 
     /* Those that one call makes have no member in common, so the first tells them apart. */
@@ -181,23 +188,25 @@ void ucsd_mpi_add_comm(MPI_Comm handle, MPI_Comm parent_handle, const ucsd_mpi_e
                                (uint64_t)comm->size};
     uint64_t id = ucsd_hash(UCSD_HASH_SEED, origin, sizeof(origin));
     comm->id = is_numbered ? id : make_unique(id);
-    ucsd_format(comm->name, sizeof(comm->name), "communicator %04x (%d ranks)",
-                (unsigned)(comm->id >> 48), comm->size);
+    ucsd_format(comm->name, sizeof(comm->name), "a %s of %d ranks from %s",
+                ucsd_starts_with(call, "MPI_Win") ? "window" : "communicator", comm->size, call);
+    ucsd_mpi_start_history(comm, visit, caller);
 }
 
 void ucsd_mpi_add_predefined_comms(void)
 {
-    ucsd_mpi_comm_t *world = take_place(MPI_COMM_WORLD);
-    ucsd_mpi_comm_t *self = take_place(MPI_COMM_SELF);
+    ucsd_mpi_comm_t *world = take_place(HANDLE(MPI_COMM_WORLD));
+    ucsd_mpi_comm_t *self = take_place(HANDLE(MPI_COMM_SELF));
 
     if (world != NULL && self != NULL) {
         REAL(Comm_size)(MPI_COMM_WORLD, &world_size);
         world->size = world_size;
         world->id = WORLD_ID;
         world->is_like_world = true;
+        ucsd_mpi_start_history(world, NULL, (ucsd_mpi_caller_t){0});
         self->id = learn_members(self, MPI_COMM_SELF);
         self->is_untranslated = self->members == 0;
-        ucsd_mpi_name_comm(MPI_COMM_WORLD, "MPI_COMM_WORLD");
-        ucsd_mpi_name_comm(MPI_COMM_SELF, "MPI_COMM_SELF");
+        ucsd_mpi_name_comm(HANDLE(MPI_COMM_WORLD), "", "MPI_COMM_WORLD");
+        ucsd_mpi_name_comm(HANDLE(MPI_COMM_SELF), "", "MPI_COMM_SELF");
     }
 }

@@ -14,10 +14,21 @@
 /* A vague error has one of the classes that an MPI gives the errors of its transport. */
 static void report(const char *message, bool is_vague)
 {
+    ucsd_mpi_thread_t *thread = ucsd_mpi_thread;
+    char buffer[MESSAGE_SIZE];
+    ucsd_text_t text = ucsd_text_init(buffer, sizeof(buffer));
+
     if (is_vague) {
         ucsd_mpi_host->on_vague_error();
     }
-    ucsd_mpi_host->on_error("mpi-fatal", message);
+    ucsd_text_add(&text, "%s", message);
+
+    /* The call that failed may be one that is not recorded. */
+    if (thread->tid != 0 && thread->frame != 0 &&
+        ucsd_starts_with(message, ucsd_mpi_call_name(current_entry(thread)->call))) {
+        ucsd_mpi_add_arguments(&text, thread);
+    }
+    ucsd_mpi_host->on_error("mpi-fatal", buffer);
 }
 
 void ucsd_mpi_report_abort(int code)
@@ -47,9 +58,11 @@ int ucsd_mpi_keep_error(ucsd_mpi_thread_t *thread, int code)
     char text[MPI_MAX_ERROR_STRING] = "";
 
     if (thread != NULL && code != MPI_SUCCESS) {
+        ucsd_text_t error = ucsd_text_init(thread->error, sizeof(thread->error));
+
         describe_code(code, text);
-        ucsd_format(thread->error, sizeof(thread->error), "%s: %s",
-                    ucsd_mpi_call_name(current_entry(thread)->call), text);
+        ucsd_text_add(&error, "%s: %s", ucsd_mpi_call_name(current_entry(thread)->call), text);
+        ucsd_mpi_add_arguments(&error, thread);
         thread->failed_in = thread->completed + 1;
     }
     return code;

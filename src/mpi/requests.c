@@ -24,6 +24,11 @@ static ucsd_mpi_request_t *find_request(uint64_t handle)
     return NULL;
 }
 
+const ucsd_mpi_request_t *ucsd_mpi_find_request(uint64_t handle)
+{
+    return find_request(handle);
+}
+
 static ucsd_mpi_request_t *take_place(uint64_t handle)
 {
     ucsd_mpi_request_t *request = home_of(handle);
@@ -114,12 +119,13 @@ void ucsd_mpi_free_request(const MPI_Request *request)
     }
 }
 
-static void complete(uint64_t handle)
+/* Returns whether that is news, as it may be for a request that we do not know. */
+static bool complete(uint64_t handle)
 {
     ucsd_mpi_request_t *request = find_request(handle);
 
     if (request == NULL || !request->is_active) {
-        return;
+        return request == NULL && handle != ucsd_mpi_state->request_null;
     }
     if (!request->is_cancelled && request->entry.shape == UCSD_SHAPE_RECEIVE) {
         count_receive(&request->entry);
@@ -130,6 +136,7 @@ static void complete(uint64_t handle)
     if (!request->is_persistent) {
         UCSD_STORE(request->handle, 0);
     }
+    return true;
 }
 
 static uint64_t *allocate_handles(size_t count)
@@ -172,17 +179,20 @@ uint64_t *ucsd_mpi_await_requests(ucsd_mpi_thread_t *thread, ucsd_mpi_entry_t *e
     return handles;
 }
 
-void ucsd_mpi_complete_requests(const ucsd_mpi_entry_t *entry, uint64_t *handles, int count,
+bool ucsd_mpi_complete_requests(const ucsd_mpi_entry_t *entry, uint64_t *handles, int count,
                                 const int *indexes)
 {
+    bool is_news = handles == NULL && entry->number > 0;
+
     for (int i = 0; handles != NULL && i < count; i++) {
         int index = indexes != NULL ? indexes[i] : i;
 
         if (index >= 0 && (uint64_t)index < entry->number) {
-            complete(handles[index]);
+            is_news |= complete(handles[index]);
         }
     }
     release_handles(handles);
+    return is_news;
 }
 
 void ucsd_mpi_lose_requests(const ucsd_mpi_entry_t *entry, uint64_t *handles)

@@ -10,11 +10,20 @@
 #define ADD_PERSISTENT          ucsd_mpi_add_request(*requests, entry, true)
 #define AWAIT(shape, length)    visit.handles = ucsd_mpi_await_requests(visit.thread, entry, shape, length, requests)
 #define COMPLETE(count, which)  ucsd_mpi_complete_requests(entry, visit.handles, count, which)
+#define SET_MESSAGE(shape)      set_message(entry, shape, HANDLE(comm), peer, tag)
+#define JOIN(shape, on, root)   ucsd_mpi_set_collective(&visit, CALLER, shape, HANDLE(on), root)
+#define ADD_COMM(made, is_copy) ucsd_mpi_add_comm(&visit, CALLER, HANDLE(made), HANDLE(comm), is_copy)
+
+/* A frame pointer points at the caller's. */
+#define CALLER ((ucsd_mpi_caller_t){(uint64_t)__builtin_return_address(0), (uint64_t)__builtin_dwarf_cfa(), \
+                                    *(const uint64_t *)__builtin_frame_address(0)})
 
 #define BEFORE_OTHER            entry->shape = UCSD_SHAPE_OTHER
 #define AFTER_OTHER
 #define BEFORE_POLL             BEFORE_OTHER
 #define AFTER_POLL              is_done = *flag
+#define BEFORE_SYNC             BEFORE_OTHER
+#define AFTER_SYNC              is_done = false /* programs spin on it, to see a window change */
 #define BEFORE_START_OTHER      BEFORE_OTHER
 #define AFTER_START_OTHER       ADD_REQUEST
 #define BEFORE_PREPARE_OTHER    BEFORE_OTHER
@@ -35,18 +44,20 @@
 #define BEFORE_ABORT            BEFORE_OTHER; ucsd_mpi_report_abort(int1)
 #define AFTER_ABORT
 
-#define BEFORE_SEND             set_message(entry, UCSD_SHAPE_SEND, comm, peer, tag)
+#define BEFORE_SEND             SET_MESSAGE(UCSD_SHAPE_SEND); set_contents(entry, count, type)
 #define AFTER_SEND              count_send(entry)
-#define BEFORE_RECEIVE          set_message(entry, UCSD_SHAPE_RECEIVE, comm, peer, tag)
+#define BEFORE_RECEIVE          BEFORE_PROBE; set_contents(entry, count, type)
 #define AFTER_RECEIVE           count_receive(entry)
-#define BEFORE_EXCHANGE         set_message(entry, UCSD_SHAPE_EXCHANGE, comm, peer, tag); \
+#define BEFORE_EXCHANGE         SET_MESSAGE(UCSD_SHAPE_EXCHANGE); \
                                 entry->source = source; entry->source_tag = tag2
 #define AFTER_EXCHANGE          count_send(entry); count_exchanged(entry)
-#define BEFORE_PROBE            BEFORE_RECEIVE
+#define BEFORE_PROBE            SET_MESSAGE(UCSD_SHAPE_RECEIVE)
 #define AFTER_PROBE
-#define BEFORE_PROBE_ONCE       BEFORE_RECEIVE
+#define BEFORE_MATCH            BEFORE_PROBE
+#define AFTER_MATCH             AFTER_RECEIVE
+#define BEFORE_PROBE_ONCE       BEFORE_PROBE
 #define AFTER_PROBE_ONCE        is_done = *flag
-#define BEFORE_RECEIVE_ONCE     BEFORE_RECEIVE
+#define BEFORE_RECEIVE_ONCE     BEFORE_PROBE
 #define AFTER_RECEIVE_ONCE      is_done = *flag; if (is_done) { count_receive(entry); }
 
 #define BEFORE_START_SEND       BEFORE_SEND
@@ -77,19 +88,19 @@
 #define BEFORE_WAIT_SOME        BEFORE_WAIT_ANY
 #define AFTER_WAIT_SOME         COMPLETE(*int_out, indexes)
 #define BEFORE_TEST_ONE         BEFORE_WAIT_ONE
-#define AFTER_TEST_ONE          is_done = *flag; COMPLETE(is_done ? 1 : 0, NULL)
+#define AFTER_TEST_ONE          is_done = COMPLETE(*flag ? 1 : 0, NULL)
 #define BEFORE_TEST_ALL         BEFORE_WAIT_ALL
-#define AFTER_TEST_ALL          is_done = *flag; COMPLETE(is_done ? length : 0, NULL)
+#define AFTER_TEST_ALL          is_done = COMPLETE(*flag ? length : 0, NULL)
 #define BEFORE_TEST_ANY         BEFORE_WAIT_ANY
-#define AFTER_TEST_ANY          is_done = *flag; COMPLETE(is_done ? 1 : 0, int_out)
+#define AFTER_TEST_ANY          is_done = COMPLETE(*flag ? 1 : 0, int_out)
 #define BEFORE_TEST_SOME        BEFORE_WAIT_ANY
-#define AFTER_TEST_SOME         is_done = *int_out != 0; COMPLETE(*int_out, indexes)
+#define AFTER_TEST_SOME         is_done = COMPLETE(*int_out, indexes)
 
-#define BEFORE_MEETING            ucsd_mpi_set_collective(entry, UCSD_SHAPE_MEETING, comm, 0)
+#define BEFORE_MEETING            JOIN(UCSD_SHAPE_MEETING, comm, 0)
 #define AFTER_MEETING
-#define BEFORE_ROOTED             ucsd_mpi_set_collective(entry, UCSD_SHAPE_ROOTED, comm, peer)
+#define BEFORE_ROOTED             JOIN(UCSD_SHAPE_ROOTED, comm, peer)
 #define AFTER_ROOTED
-#define BEFORE_COLLECTIVE         ucsd_mpi_set_collective(entry, UCSD_SHAPE_COLLECTIVE, comm, 0)
+#define BEFORE_COLLECTIVE         JOIN(UCSD_SHAPE_COLLECTIVE, comm, 0)
 #define AFTER_COLLECTIVE
 #define BEFORE_START_MEETING      BEFORE_MEETING
 #define AFTER_START_MEETING       ADD_REQUEST
@@ -103,19 +114,35 @@
 #define AFTER_PREPARE_COLLECTIVE  ucsd_mpi_add_request(*requests, &(ucsd_mpi_entry_t){.call = entry->call}, true)
 
 #define BEFORE_DUPLICATE        BEFORE_COLLECTIVE
-#define AFTER_DUPLICATE         ucsd_mpi_add_comm(*new_comm, comm, entry, true)
+#define AFTER_DUPLICATE         ADD_COMM(*new_comm, true)
 #define BEFORE_START_DUPLICATE  BEFORE_COLLECTIVE
 #define AFTER_START_DUPLICATE   AFTER_DUPLICATE; ADD_REQUEST
 #define BEFORE_DERIVE           BEFORE_COLLECTIVE
-#define AFTER_DERIVE            ucsd_mpi_add_comm(*new_comm, comm, entry, false)
+#define AFTER_DERIVE            ADD_COMM(*new_comm, false)
 #define BEFORE_DERIVE_APART     BEFORE_OTHER; entry->number = 0; entry->tag = tag
 #define AFTER_DERIVE_APART      AFTER_DERIVE
 #define BEFORE_UNKNOWN_COMM     BEFORE_OTHER
-#define AFTER_UNKNOWN_COMM      ucsd_mpi_drop_comm(*new_comm)
-#define BEFORE_DROP_COMM        BEFORE_OTHER; if (new_comm != NULL) { ucsd_mpi_drop_comm(*new_comm); }
+#define AFTER_UNKNOWN_COMM      ucsd_mpi_drop_comm(HANDLE(*new_comm))
+#define BEFORE_DROP_COMM        BEFORE_OTHER; if (new_comm != NULL) { ucsd_mpi_drop_comm(HANDLE(*new_comm)); }
 #define AFTER_DROP_COMM
 #define BEFORE_NAME_COMM        BEFORE_OTHER
-#define AFTER_NAME_COMM         ucsd_mpi_name_comm(comm, text)
+#define AFTER_NAME_COMM         ucsd_mpi_name_comm(HANDLE(comm), "", text)
+
+#define BEFORE_MAKE_WINDOW      BEFORE_COLLECTIVE
+#define AFTER_MAKE_WINDOW       ADD_COMM(*new_window, true)
+#define BEFORE_FENCE            JOIN(UCSD_SHAPE_COLLECTIVE, window, 0)
+#define AFTER_FENCE
+#define BEFORE_FREE_WINDOW      JOIN(UCSD_SHAPE_COLLECTIVE, new_window != NULL ? *new_window : 0, 0)
+#define AFTER_FREE_WINDOW       ucsd_mpi_drop_comm(entry->comm)
+#define BEFORE_OPEN_FILE        JOIN(UCSD_SHAPE_FILE_COLLECTIVE, comm, 0)
+#define AFTER_OPEN_FILE         ADD_COMM(*new_file, true); \
+                                ucsd_mpi_name_comm(HANDLE(*new_file), "the file ", ucsd_basename(text))
+#define BEFORE_FILE_ALL         JOIN(UCSD_SHAPE_FILE_COLLECTIVE, file, 0)
+#define AFTER_FILE_ALL
+#define BEFORE_START_FILE_ALL   BEFORE_FILE_ALL
+#define AFTER_START_FILE_ALL    ADD_REQUEST
+#define BEFORE_CLOSE_FILE       JOIN(UCSD_SHAPE_FILE_COLLECTIVE, new_file != NULL ? *new_file : 0, 0)
+#define AFTER_CLOSE_FILE        ucsd_mpi_drop_comm(entry->comm)
 /* clang-format on */
 
 #endif

@@ -26,6 +26,7 @@ bool ucsd_mpi_create_state(void)
     ucsd_mpi_state->version = UCSD_PROTOCOL_VERSION;
     ucsd_mpi_state->world = HANDLE(MPI_COMM_WORLD);
     ucsd_mpi_state->request_null = HANDLE(MPI_REQUEST_NULL);
+    ucsd_mpi_state->in_place = (uintptr_t)MPI_IN_PLACE;
     ucsd_mpi_state->any_source = MPI_ANY_SOURCE;
     ucsd_mpi_state->any_tag = MPI_ANY_TAG;
     ucsd_mpi_state->proc_null = MPI_PROC_NULL;
@@ -48,6 +49,7 @@ void ucsd_mpi_open_world(void)
     /* A tool may turn MPI_Init into PMPI_Init_thread, and then we come here twice. */
     if (ucsd_mpi_find_comm(ucsd_mpi_state->world) == NULL) {
         ucsd_mpi_add_predefined_comms();
+        ucsd_mpi_add_constants();
         REAL(Query_thread)(&level);
         open_one(level >= MPI_THREAD_SERIALIZED);
     }

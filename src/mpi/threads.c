@@ -51,7 +51,7 @@ static bool runs_callbacks(unsigned call, unsigned shape)
 {
     return shape == UCSD_SHAPE_OTHER || shape == UCSD_SHAPE_FINALIZE || call == UCSD_MPI_Comm_dup ||
            call == UCSD_MPI_Comm_dup_with_info || call == UCSD_MPI_Comm_idup ||
-           call == UCSD_MPI_Comm_idup_with_info;
+           call == UCSD_MPI_Comm_idup_with_info || call == UCSD_MPI_Win_free;
 }
 
 static bool is_message_call(unsigned call)
@@ -74,7 +74,7 @@ static void begin_nested(ucsd_mpi_visit_t *visit, ucsd_mpi_thread_t *thread, boo
     visit->nested_step = is_deeper ? 2 : 1;
     if (runs_callbacks(visit->outer_call, visit->outer_shape) || visit->call == UCSD_MPI_Abort) {
         visit->entry = &visit->hidden_entry;
-    } else if (is_message_call(visit->call) && visit->outer_shape != UCSD_SHAPE_FILE) {
+    } else if (is_message_call(visit->call) && !ucsd_mpi_is_file_shape(visit->outer_shape)) {
         ucsd_mpi_state->has_lost_count = true; /* it may be an error handler's own message */
     }
 }
@@ -98,7 +98,10 @@ void ucsd_mpi_begin(ucsd_mpi_visit_t *visit, ucsd_mpi_call_t call, bool is_profi
         return;
     }
 
-    *visit = (ucsd_mpi_visit_t){.call = (uint16_t)call, .hidden_entry.call = (uint16_t)call};
+    *visit = (ucsd_mpi_visit_t){.arguments = visit->arguments,
+                                .argument_count = visit->argument_count,
+                                .call = (uint16_t)call,
+                                .hidden_entry.call = (uint16_t)call};
     if (thread == &untracked) {
         visit->entry = &visit->hidden_entry;
         ucsd_mpi_state->has_lost_count = true;
@@ -111,6 +114,7 @@ void ucsd_mpi_begin(ucsd_mpi_visit_t *visit, ucsd_mpi_call_t call, bool is_profi
 void ucsd_mpi_enter(ucsd_mpi_visit_t *visit)
 {
     if (visit->thread != NULL) {
+        visit->thread->arguments = (uint64_t)visit->arguments;
         outermost_enter(visit);
     } else if (visit->nested_step != 0) {
         /* All that is inside a part of a call is a part of it too. */

@@ -5,6 +5,7 @@
 #ifndef UCSD_MPI_TRACK_H
 #define UCSD_MPI_TRACK_H
 
+#include "base/text.h"
 #include "mpi/library.h"
 
 #define HOT static inline __attribute__((always_inline))
@@ -15,12 +16,19 @@
 /* Makes the compiler keep a pointer in a register, and not work it out again at each use. */
 #define PIN(pointer) __asm__("" : "+r"(pointer))
 
+/* Point-to-point calls get a second wrapper, in which the usual case is inline. */
+#define UCSD_MPI_IS_QUICK(call) ((call) >= UCSD_MPI_Send && (call) <= UCSD_MPI_Testsome)
+
 /** A wrapper's account of one call. */
 typedef struct {
     ucsd_mpi_thread_t *thread; /* NULL unless this is the call that readers are shown */
     ucsd_mpi_entry_t *entry;   /* NULL if it is not recorded, being a part of another call */
     uint64_t frame;
     uint64_t *handles; /* of the requests that it waits for */
+
+    /* Not in a quick wrapper. */
+    const uint64_t *arguments;
+    size_t argument_count;
 
     /* For a call inside another. */
     uint64_t nested_step;
@@ -52,19 +60,32 @@ void ucsd_mpi_end(ucsd_mpi_visit_t *visit, bool is_done);
 
 /* In comms.c. */
 ucsd_mpi_comm_t *ucsd_mpi_find_comm(uint64_t handle);
-void ucsd_mpi_set_collective(ucsd_mpi_entry_t *entry, ucsd_mpi_shape_t shape, MPI_Comm handle,
-                             int root);
+void ucsd_mpi_set_collective(const ucsd_mpi_visit_t *visit, ucsd_mpi_caller_t caller,
+                             ucsd_mpi_shape_t shape, uint64_t handle, int root);
 void ucsd_mpi_add_predefined_comms(void);
-void ucsd_mpi_add_comm(MPI_Comm comm, MPI_Comm parent, const ucsd_mpi_entry_t *creation,
-                       bool is_copy);
-void ucsd_mpi_name_comm(MPI_Comm comm, const char *name);
-void ucsd_mpi_drop_comm(MPI_Comm comm);
+void ucsd_mpi_add_comm(const ucsd_mpi_visit_t *visit, ucsd_mpi_caller_t caller, uint64_t handle,
+                       uint64_t parent_handle, bool is_copy);
+void ucsd_mpi_name_comm(uint64_t handle, const char *prefix, const char *name);
+void ucsd_mpi_drop_comm(uint64_t handle);
+
+/* In history.c. @a creation is NULL for a predefined communicator. */
+void ucsd_mpi_start_history(ucsd_mpi_comm_t *comm, const ucsd_mpi_visit_t *creation,
+                            ucsd_mpi_caller_t caller);
+void ucsd_mpi_add_to_history(ucsd_mpi_comm_t *comm, const ucsd_mpi_visit_t *visit,
+                             ucsd_mpi_caller_t caller);
+
+/* In arguments.c. */
+void ucsd_mpi_add_constants(void);
+
+/** Append those of the current call of @a thread to @a text, which holds its error. */
+void ucsd_mpi_add_arguments(ucsd_text_t *text, ucsd_mpi_thread_t *thread);
 
 /* In messages.c. */
 void ucsd_mpi_count_slowly(const ucsd_mpi_entry_t *entry, bool is_source, bool is_send);
 void ucsd_mpi_retire_channels(const ucsd_mpi_comm_t *comm);
 
 /* In requests.c. */
+const ucsd_mpi_request_t *ucsd_mpi_find_request(uint64_t handle);
 void ucsd_mpi_add_request(MPI_Request handle, const ucsd_mpi_entry_t *entry, bool is_persistent);
 void ucsd_mpi_start_requests(int length, const MPI_Request *requests);
 void ucsd_mpi_cancel_request(const MPI_Request *request);
@@ -77,9 +98,11 @@ void ucsd_mpi_free_request(const MPI_Request *request);
 uint64_t *ucsd_mpi_await_requests(ucsd_mpi_thread_t *thread, ucsd_mpi_entry_t *entry,
                                   ucsd_mpi_shape_t shape, int length, const MPI_Request *requests);
 
-/** @a indexes is NULL for the first @a count. MPI_UNDEFINED is negative, as a count and an index.
+/**
+ * @a indexes is NULL for the first @a count. MPI_UNDEFINED is negative, as a count and an index.
+ * Returns whether any of them was not complete before.
  */
-void ucsd_mpi_complete_requests(const ucsd_mpi_entry_t *entry, uint64_t *handles, int count,
+bool ucsd_mpi_complete_requests(const ucsd_mpi_entry_t *entry, uint64_t *handles, int count,
                                 const int *indexes);
 
 /** The call has failed, and any of them may be complete. */
@@ -137,13 +160,19 @@ HOT void outermost_end(ucsd_mpi_visit_t *visit, bool is_done)
     }
 }
 
-HOT void set_message(ucsd_mpi_entry_t *entry, ucsd_mpi_shape_t shape, MPI_Comm comm, int peer,
+HOT void set_message(ucsd_mpi_entry_t *entry, ucsd_mpi_shape_t shape, uint64_t comm, int peer,
                      int tag)
 {
     entry->shape = (uint16_t)shape;
-    entry->comm = HANDLE(comm);
+    entry->comm = comm;
     entry->peer = peer;
     entry->tag = tag;
+}
+
+HOT void set_contents(ucsd_mpi_entry_t *entry, MPI_Count count, MPI_Datatype type)
+{
+    entry->count = count == (int32_t)count ? (int32_t)count : INT32_MAX;
+    __builtin_memcpy(&entry->type, &type, sizeof(MPI_Datatype));
 }
 
 /** A peer and a tag, as they follow each other in an entry. */

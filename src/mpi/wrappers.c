@@ -22,7 +22,6 @@ HOT int success(void)
 
 /* @a steps is the prefix of the four steps in track.h. */
 #define RECORD_AND_CALL(steps, is_recorded, symbol, name, shape, ...)                              \
-    ucsd_mpi_visit_t visit;                                                                        \
     bool is_done = true;                                                                           \
                                                                                                    \
     steps##_begin(&visit, UCSD_MPI_##name, #symbol[0] == 'P', __builtin_dwarf_cfa());              \
@@ -45,15 +44,16 @@ HOT int success(void)
     steps##_end(&visit, is_done);                                                                  \
     return result
 
-/* Point-to-point calls get a second wrapper, in which the usual case is inline. */
-#define HAS_QUICK_WRAPPER(name)                                                                    \
-    (UCSD_MPI_##name >= UCSD_MPI_Send && UCSD_MPI_##name <= UCSD_MPI_Testsome)
-
 #define WRAPPERS(symbol, name, shape, ...)                                                         \
     static int (*next_##symbol)(PARAMETERS(__VA_ARGS__));                                          \
                                                                                                    \
     static UCSD_NOINLINE int wrap_##symbol(PARAMETERS(__VA_ARGS__))                                \
     {                                                                                              \
+        const uint64_t numbers[] = {NUMBERS(__VA_ARGS__)};                                         \
+        ucsd_mpi_visit_t visit;                                                                    \
+                                                                                                   \
+        visit.arguments = numbers;                                                                 \
+        visit.argument_count = UCSD_COUNT(numbers);                                                \
         RECORD_AND_CALL(ucsd_mpi, entry != NULL, symbol, name, shape, __VA_ARGS__);                \
     }                                                                                              \
                                                                                                    \
@@ -62,6 +62,7 @@ HOT int success(void)
         if (__builtin_expect(ucsd_mpi_thread->frame != 0, 0)) {                                    \
             return wrap_##symbol(ARGUMENTS(__VA_ARGS__));                                          \
         }                                                                                          \
+        ucsd_mpi_visit_t visit;                                                                    \
         RECORD_AND_CALL(outermost, true, symbol, name, shape, __VA_ARGS__);                        \
     }
 
@@ -106,7 +107,7 @@ static const struct {
     void *next_p;
 } wrappers[] = {
 #define ROW(symbol, name, ...)                                                                     \
-    {#symbol, HAS_QUICK_WRAPPER(name) ? (void *)quick_##symbol : (void *)wrap_##symbol,            \
+    {#symbol, UCSD_MPI_IS_QUICK(UCSD_MPI_##name) ? (void *)quick_##symbol : (void *)wrap_##symbol, \
      &next_##symbol},
 #define CALL(...) BOTH_NAMES(ROW, , __VA_ARGS__)
 #if MPI_VERSION >= 4

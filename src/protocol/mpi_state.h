@@ -19,6 +19,7 @@
 #define UCSD_MPI_COMMS    1024
 #define UCSD_MPI_REQUESTS 4096
 #define UCSD_MPI_CHANNELS 4096
+#define UCSD_MPI_HISTORY  16 /* the collectives that are kept for each communicator */
 #define UCSD_MPI_PROBES   16 /* the places in a table at which a handle may be */
 
 /** Messages are counted by the low bits of their tags, since some programs never use a tag twice.
@@ -34,7 +35,7 @@ typedef enum {
     UCSD_MPI_CALL_COUNT
 } ucsd_mpi_call_t;
 
-_Static_assert(UCSD_MPI_Comm_idup <= UINT8_MAX, "a collective's number is a byte");
+_Static_assert(UCSD_MPI_File_write_ordered_end <= UINT8_MAX, "a collective's number is a byte");
 
 typedef enum {
     UCSD_SHAPE_OTHER,
@@ -45,10 +46,17 @@ typedef enum {
     UCSD_SHAPE_MEETING, /* a collective that none leaves before all have entered */
     UCSD_SHAPE_ROOTED,
     UCSD_SHAPE_COLLECTIVE,
+    UCSD_SHAPE_FILE_COLLECTIVE,
     UCSD_SHAPE_FINALIZE,
     UCSD_SHAPE_ALL_REQUESTS,
     UCSD_SHAPE_ANY_REQUEST
 } ucsd_mpi_shape_t;
+
+/** The MPI may carry out such a call by calls and messages of its own. */
+static inline bool ucsd_mpi_is_file_shape(unsigned shape)
+{
+    return shape == UCSD_SHAPE_FILE || shape == UCSD_SHAPE_FILE_COLLECTIVE;
+}
 
 /** One call. Which members are valid depends on its shape. */
 typedef struct {
@@ -60,10 +68,12 @@ typedef struct {
             int32_t source, source_tag; /* of an exchange */
         };
         uint64_t number; /* of a collective on its communicator, or of the requests waited for */
+        uint64_t type;   /* starts with the MPI_Datatype of a send or a receive */
     };
     uint16_t call;
     uint16_t shape;
-} __attribute__((aligned(32))) ucsd_mpi_entry_t;
+    int32_t count; /* of a send or a receive; INT32_MAX if it is larger */
+} ucsd_mpi_entry_t;
 
 typedef struct {
     ucsd_mpi_entry_t ring[UCSD_MPI_RING]; /* the current call is at `completed` */
@@ -75,10 +85,39 @@ typedef struct {
     pid_t tid;          /* 0 for a free place */
     uint16_t inner_call, inner_shape;   /* of the innermost call, while `nested` is odd */
     uint64_t awaited[UCSD_MPI_AWAITED]; /* the first requests of the current call */
+    uint64_t arguments;                 /* their address, unless the call is point-to-point */
     uint64_t failed_in;                 /* completed + 1, when a call last returned an error */
     char error[256];                    /* that call and its error, in words */
 } __attribute__((aligned(64))) ucsd_mpi_thread_t;
 
+/** The registers of the function that called MPI. */
+typedef struct {
+    uint64_t ip, sp, fp;
+} ucsd_mpi_caller_t;
+
+typedef struct {
+    uint64_t number; /* on its communicator; 0 while the rest is being written */
+    uint16_t call;
+    int32_t root; /* or -1 */
+    uint64_t arguments[7];
+    ucsd_mpi_caller_t caller;
+    uint32_t stack_size;
+    uint64_t stack[64]; /* a copy, from the caller's stack pointer up */
+} ucsd_mpi_past_call_t;
+
+typedef struct {
+    ucsd_mpi_past_call_t origin;                   /* the call that made the communicator */
+    ucsd_mpi_past_call_t latest[UCSD_MPI_HISTORY]; /* each at the remainder of its number */
+} ucsd_mpi_history_t;
+
+/** A predefined handle, for readers that have no mpi.h. */
+typedef struct {
+    uint64_t handle;
+    int32_t size; /* of a datatype */
+    char name[28];
+} ucsd_mpi_constant_t;
+
+/** A communicator; or a window or a file, which has collectives of its own in the same way. */
 typedef struct {
     uint64_t handle; /* 0 for a free place */
     uint64_t id;     /* the same in all of its members */
@@ -86,6 +125,9 @@ typedef struct {
     uint64_t collectives;
     uint64_t latest;  /* the numbers of the last eight of those calls, the newest lowest */
     uint64_t members; /* the address of their world ranks, unless one of the next two is set */
+    uint64_t history; /* the address of a ucsd_mpi_history_t, or 0 */
+    uint64_t used_at; /* the state's count of collectives, at its latest */
+    bool is_named;    /* by the program or by MPI */
     bool is_like_world;
     bool is_untranslated;
     bool has_channels;
@@ -101,7 +143,7 @@ typedef struct {
     bool is_active;
     bool is_cancelled;
     ucsd_mpi_entry_t entry;
-} ucsd_mpi_request_t;
+} __attribute__((aligned(64))) ucsd_mpi_request_t;
 
 /** A number of messages, and the sum of their tags. Both wrap around. */
 typedef struct {
@@ -133,15 +175,17 @@ typedef struct {
     uint32_t size; /* of this structure */
     uint32_t version;
 
-    uint64_t world, request_null;
+    uint64_t world, request_null, in_place;
     int32_t any_source, any_tag, proc_null;
     uint32_t thread_count; /* the places that have ever been used */
     uint64_t comm_serial;
+    uint64_t collectives;        /* on all communicators */
     bool has_concurrent_threads; /* more than one may call MPI */
     bool has_lost_count;         /* messages on any communicator may have gone uncounted */
     bool has_forgotten_sends;    /* so may those on one that is not, or no longer, in `comms` */
     bool has_unseen_receives;    /* one may be posted that is not in `requests` */
     bool is_finalized;
+    ucsd_mpi_constant_t constants[40];
 
     ucsd_mpi_thread_t threads[UCSD_MPI_THREADS];
     ucsd_mpi_comm_t comms[UCSD_MPI_COMMS + UCSD_MPI_PROBES];

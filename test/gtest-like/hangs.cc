@@ -369,10 +369,10 @@ TEST_P(doubtful_job, a_second_threads_wait_has_that_threads_line)
                 Has("rank 0 on n1 waits in MPI_Recv from rank 3, .*" + line_in("receive")));
 }
 
-TEST_P(doubtful_job, ranks_in_a_call_that_is_not_followed_are_not_blamed)
+TEST_P(doubtful_job, the_rank_that_skips_a_file_collective_is_blamed)
 {
-    EXPECT_THAT(expect_doubt("file_without_root", "hang 0-3 None"),
-                AllOf(Has("^hang: every rank is inside MPI, and what MPI_File_set_size waits for"),
+    EXPECT_THAT(expect_doubt("file_without_root", "deadlock 0-3 None"),
+                AllOf(Has("^deadlock: rank 0 on n1 has not called MPI_File_set_size on the file "),
                       Has("rank 0 on n1 waits in MPI_Barrier")));
 }
 

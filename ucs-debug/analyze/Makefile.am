@@ -1,4 +1,10 @@
 libtools_la_SOURCES += \
+	ucs-debug/capture/probes/mpi_activity.c \
+	ucs-debug/capture/probes/mpi_activity.h \
+	ucs-debug/capture/probes/mpi_history.c \
+	ucs-debug/capture/probes/mpi_history.h \
+	ucs-debug/model/history.c \
+	ucs-debug/model/history.h \
 	%D%/causes.c \
 	%D%/causes.h \
 	%D%/conclude.c \
@@ -9,6 +15,10 @@ libtools_la_SOURCES += \
 	%D%/graph.h \
 	%D%/messages.c \
 	%D%/messages.h \
+	%D%/odd_rank.c \
+	%D%/odd_rank.h \
+	%D%/parting.c \
+	%D%/parting.h \
 	%D%/verdict.c \
 	%D%/verdict.h \
 	%D%/wait_graph.c \

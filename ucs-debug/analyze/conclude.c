@@ -1,5 +1,6 @@
 #include "analyze/conclude.h"
 
+#include "analyze/parting.h"
 #include "analyze/verdict.h"
 #include "model/fold.h"
 #include "model/trace.h"
@@ -311,6 +312,7 @@ void ucsd_job_conclude(ucsd_job_t *job)
     mark_failures(job);
     find_missing(job);
     note_oddities(job);
+    ucsd_name_communicators(job);
     ucsd_job_judge(job);
     put_in_order(job);
 }

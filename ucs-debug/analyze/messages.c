@@ -28,6 +28,13 @@ const ucsd_wait_t *ucsd_wait_of(const ucsd_job_t *job, int rank)
                : NULL;
 }
 
+bool ucsd_is_in_finalize(const ucsd_job_t *job, int rank)
+{
+    const ucsd_wait_t *wait = ucsd_wait_of(job, rank);
+
+    return wait != NULL && wait->count > 0 && wait->operations->kind == UCSD_OPERATION_FINALIZE;
+}
+
 static int class_of(int tag)
 {
     return tag >= 0 ? tag % UCSD_MPI_TAG_CLASSES : UCSD_WILDCARD;
@@ -38,7 +45,7 @@ static bool covers(int selector, int value)
     return selector == UCSD_WILDCARD || selector == value;
 }
 
-static const ucsd_list_t *members_of(const ucsd_job_t *job, uint64_t comm)
+const ucsd_list_t *ucsd_members_of(const ucsd_job_t *job, uint64_t comm)
 {
     static const ucsd_list_t none;
 
@@ -47,7 +54,7 @@ static const ucsd_list_t *members_of(const ucsd_job_t *job, uint64_t comm)
 
 static bool is_member(const ucsd_job_t *job, uint64_t comm, int rank)
 {
-    UCSD_FOR_EACH (ucsd_members_t, members, members_of(job, comm)) {
+    UCSD_FOR_EACH (ucsd_members_t, members, ucsd_members_of(job, comm)) {
         if (ucsd_rank_set_has(&members->ranks, rank)) {
             return true;
         }
@@ -59,7 +66,7 @@ static bool are_all_members_seen(const ucsd_job_t *job, uint64_t comm)
 {
     size_t seen = 0;
 
-    UCSD_FOR_EACH (ucsd_members_t, members, members_of(job, comm)) {
+    UCSD_FOR_EACH (ucsd_members_t, members, ucsd_members_of(job, comm)) {
         seen += ucsd_rank_set_size(&members->ranks);
         if (seen == (size_t)members->membership.size) {
             return true;
@@ -361,4 +368,49 @@ bool ucsd_messages_find_stray(ucsd_messages_t *messages, int rank, const ucsd_op
         }
     }
     return false;
+}
+
+static bool overlap(int a, int b)
+{
+    return a < 0 || b < 0 || a == b;
+}
+
+bool ucsd_messages_find_unreceived(ucsd_messages_t *messages, int source,
+                                   const ucsd_channel_t *channel, ucsd_unreceived_t *found)
+{
+    const ucsd_wait_t *wait = ucsd_wait_of(messages->job, channel->peer);
+    selection_t selection = {channel->comm, channel->peer, source, channel->tag_class};
+
+    /* Only of a rank that waits are the posted receives known. */
+    if (wait == NULL || channel->sent.count == 0 || has_matched_probe(wait)) {
+        return false;
+    }
+
+    /* The count is exact once the selection takes in all that a wildcard may have received. */
+    const ucsd_progress_t *receiver = &messages->job->ranks[channel->peer].progress;
+    for (size_t i = 0; i < receiver->channel_count; i++) {
+        const ucsd_channel_t *at = &receiver->channels[i];
+
+        if (at->comm == channel->comm && at->peer == UCSD_NO_PEER) {
+            return false;
+        }
+        if (at->comm == channel->comm && at->peer == UCSD_WILDCARD) {
+            selection.source = UCSD_WILDCARD;
+        }
+        if (at->comm == channel->comm && at->tag_class == UCSD_WILDCARD) {
+            selection.tag_class = UCSD_WILDCARD;
+        }
+    }
+    for (const ucsd_operation_t *at = wait->operations; at < wait->operations + wait->count; at++) {
+        if (at->kind == UCSD_OPERATION_RECEIVE && (at->comm == channel->comm || at->comm == 0) &&
+            overlap(at->peer, selection.source) &&
+            overlap(class_of(at->tag), selection.tag_class)) {
+            return false;
+        }
+    }
+
+    *found = (ucsd_unreceived_t){channel->comm, selection.source, UCSD_WILDCARD,
+                                 count_unreceived(messages, selection)};
+    find_only_tag(messages->job, selection, &found->tag);
+    return receiver->gaps == 0 && found->count > 0 && found->count != UNBOUNDED;
 }

@@ -33,6 +33,11 @@ void ucsd_messages_release(ucsd_messages_t *messages);
 /** NULL for a rank that is outside MPI, or is none of the job's. */
 const ucsd_wait_t *ucsd_wait_of(const ucsd_job_t *job, int rank);
 
+bool ucsd_is_in_finalize(const ucsd_job_t *job, int rank);
+
+/** The ucsd_members_t of a communicator; none if it is not known. */
+const ucsd_list_t *ucsd_members_of(const ucsd_job_t *job, uint64_t comm);
+
 /** An outlook for each operation of @a rank, which must wait. Valid until the next call. */
 const ucsd_outlook_t *ucsd_messages_assess(ucsd_messages_t *messages, int rank);
 
@@ -42,5 +47,17 @@ bool ucsd_may_hold_up(const ucsd_wait_t *wait, const ucsd_outlook_t *outlooks, s
 /** The tag of a message from the peer of @a receive for which @a rank has posted no receive. */
 bool ucsd_messages_find_stray(ucsd_messages_t *messages, int rank, const ucsd_operation_t *receive,
                               int *tag_p);
+
+/** Messages for which their destination has posted no receive. */
+typedef struct {
+    uint64_t comm;
+    int source; /* this and the tag are UCSD_WILDCARD where they are not known */
+    int tag;
+    int64_t count;
+} ucsd_unreceived_t;
+
+/** Whether some of what @a source has sent on @a channel, one of its own, is certainly such. */
+bool ucsd_messages_find_unreceived(ucsd_messages_t *messages, int source,
+                                   const ucsd_channel_t *channel, ucsd_unreceived_t *found);
 
 #endif

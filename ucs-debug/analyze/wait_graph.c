@@ -23,13 +23,6 @@ typedef struct {
     size_t members_seen;
 } builder_t;
 
-static bool is_in_finalize(const builder_t *builder, int rank)
-{
-    const ucsd_wait_t *wait = ucsd_wait_of(builder->job, rank);
-
-    return wait != NULL && wait->count > 0 && wait->operations->kind == UCSD_OPERATION_FINALIZE;
-}
-
 /* Whether a member that has come this far has not called the collective, or called another one. */
 static bool is_absent(const ucsd_membership_t *member, const ucsd_operation_t *collective)
 {
@@ -94,7 +87,7 @@ static ucsd_vertex_t make_shared(builder_t *builder, const ucsd_operation_t *ope
     }
     builder->members_seen += (size_t)builder->job->rank_count;
     for (int rank = 0; rank < builder->job->rank_count; rank++) {
-        if (!is_in_finalize(builder, rank)) {
+        if (!ucsd_is_in_finalize(builder->job, rank)) {
             ucsd_graph_add_edge(&builder->graph, node, (ucsd_vertex_t)rank);
         }
     }

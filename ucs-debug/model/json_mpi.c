@@ -79,22 +79,28 @@ ucsd_wait_t ucsd_wait_from_json(const json_t *object, ucsd_arena_t *arena)
 
 json_t *ucsd_membership_to_json(const ucsd_membership_t *membership, json_t *ranks)
 {
-    return json_pack("{sososisIso}", "ranks", ranks, "id", ucsd_json_hex(membership->comm), "size",
-                     membership->size, "collectives", (json_int_t)membership->collectives, "latest",
-                     ucsd_json_hex(membership->latest));
+    return json_pack(
+        "{sososisIsosososo}", "ranks", ranks, "id", ucsd_json_hex(membership->comm), "size",
+        membership->size, "collectives", (json_int_t)membership->collectives, "latest",
+        ucsd_json_hex(membership->latest), "name", ucsd_json_text(membership->name), "history",
+        ucsd_json_text(membership->history), "origin", ucsd_json_text(membership->origin));
 }
 
 ucsd_membership_t ucsd_membership_from_json(const json_t *object)
 {
-    return (ucsd_membership_t){
-        ucsd_json_get_hex(object, "id"), ucsd_json_get_count(object, "collectives"),
-        ucsd_json_get_hex(object, "latest"), ucsd_json_get_int(object, "size", 0)};
+    return (ucsd_membership_t){.comm = ucsd_json_get_hex(object, "id"),
+                               .collectives = ucsd_json_get_count(object, "collectives"),
+                               .latest = ucsd_json_get_hex(object, "latest"),
+                               .size = ucsd_json_get_int(object, "size", 0),
+                               .name = ucsd_json_get_text(object, "name"),
+                               .history = ucsd_json_get_text(object, "history"),
+                               .origin = ucsd_json_get_text(object, "origin")};
 }
 
 /*
  * "RANK COMPLETED POLLS;GAPS", and then ";COMM PEER CLASS SENT TAGS RECEIVED TAGS" for each
  * channel. COMM is 0 if it is that of the channel before. PEER and CLASS are raised so as not to be
- * negative.
+ * negative. If the rank has an activity, "|" and that come last.
  */
 #define SELECTOR_BIAS (-UCSD_NO_PEER)
 
@@ -116,9 +122,12 @@ json_t *ucsd_progress_to_json(const ucsd_progress_t *progress, int rank)
                 channel->sent.tags, channel->received.count, channel->received.tags);
         comm = channel->comm;
     }
+    if (progress->activity != NULL) {
+        fprintf(stream, "|%s", progress->activity);
+    }
     fclose(stream);
 
-    json_t *result = json_string(text);
+    json_t *result = ucsd_json_text(text);
     free(text);
     return result;
 }
@@ -151,8 +160,8 @@ static void read_channels(const char *text, ucsd_arena_t *arena, ucsd_progress_t
         return;
     }
     progress->gaps = (uint32_t)fields[0];
-    for (const char *next = at; (next = strchr(next, ';')) != NULL; next++) {
-        count++;
+    for (const char *next = at; *next != '\0' && *next != '|'; next++) {
+        count += *next == ';';
     }
 
     ucsd_channel_t *channels = count > 0 ? UCSD_NEW_ARRAY(arena, ucsd_channel_t, count) : NULL;
@@ -180,7 +189,10 @@ int ucsd_progress_from_json(const json_t *text, ucsd_arena_t *arena, ucsd_progre
     if (!parse_numbers(&at, UCSD_COUNT(fields), fields) || fields[0] >= UCSD_RANKS_MAX) {
         return -1;
     }
-    *progress = (ucsd_progress_t){.completed = fields[1], .polls = fields[2]};
+
+    const char *bar = strchr(at, '|');
+    *progress = (ucsd_progress_t){
+        .completed = fields[1], .polls = fields[2], .activity = bar != NULL ? bar + 1 : NULL};
     read_channels(at, arena, progress);
     return (int)fields[0];
 }

@@ -53,7 +53,12 @@ void ucsd_job_add_wait(ucsd_job_t *job, const ucsd_wait_t *given, ucsd_rank_set_
 
 static ucsd_members_t *find_members(ucsd_job_t *job, ucsd_membership_t membership)
 {
-    const uint64_t key[] = {membership.comm, membership.collectives, membership.latest};
+    membership.name = ucsd_job_text(job, membership.name);
+    membership.history = ucsd_job_text(job, membership.history);
+    membership.origin = ucsd_job_text(job, membership.origin);
+
+    const uint64_t key[] = {membership.comm, membership.collectives, membership.latest,
+                            (uint64_t)membership.history};
     void **slot = ucsd_table_slot(&job->index.members, &job->arena, key, sizeof(key));
 
     if (*slot == NULL) {
@@ -89,6 +94,7 @@ void ucsd_job_add_progress(ucsd_job_t *job, const ucsd_progress_t *progress, int
         job->ranks[rank].progress = *progress;
         job->ranks[rank].progress.channels =
             size > 0 ? ucsd_checked(ucsd_arena_copy(&job->arena, progress->channels, size)) : NULL;
+        job->ranks[rank].progress.activity = ucsd_job_text(job, progress->activity);
         job->ranks[rank].has_progress = true;
     }
 }

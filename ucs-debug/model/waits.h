@@ -53,6 +53,9 @@ typedef struct {
     uint64_t collectives;
     uint64_t latest; /* as in ucsd_mpi_comm_t */
     int size;
+    const char *name;
+    const char *history; /* its latest collectives, as in model/history.h; or NULL */
+    const char *origin;  /* in the same form, the call that made it, unless it was given a name */
 } ucsd_membership_t;
 
 /** A rank's messages to and from one peer, as in ucsd_mpi_channel_t. */
@@ -76,6 +79,7 @@ typedef struct {
     const ucsd_channel_t *channels; /* in the arena of the record or the job */
     uint32_t channel_count;
     uint32_t gaps;
+    const char *activity; /* outside MPI: "is blocked in read() on /scratch/input", or NULL */
 } ucsd_progress_t;
 
 typedef struct {

@@ -1,5 +1,6 @@
 /* Verdicts from the wait-for graph. A deadlock is claimed only where it is certain. */
 #include "analyze/messages.h"
+#include "analyze/odd_rank.h"
 #include "analyze/verdict.h"
 #include "analyze/wait_graph.h"
 
@@ -133,13 +134,13 @@ static void describe_ranks(ucsd_job_t *job, ucsd_rank_set_t *ranks)
     }
 }
 
-/* What the counts of messages show of the first rank that they show anything of. */
-static void explain_messages(ucsd_job_t *job, ucsd_rank_set_t *ranks)
+/* Returns false if no rank is found to wait for a message that has been sent. */
+static bool explain_message_under_way(ucsd_job_t *job)
 {
     UCSD_AUTO(ucsd_messages_release) ucsd_messages_t messages = {.job = job};
     size_t seen = 0;
 
-    UCSD_FOR_EACH_RANK (rank, ranks) {
+    UCSD_FOR_EACH_RANK (rank, &job->verdict.ranks) {
         const ucsd_wait_t *wait = ucsd_wait_of(job, rank);
 
         if (wait == NULL || seen++ >= DESCRIBED_MAX) {
@@ -149,72 +150,45 @@ static void explain_messages(ucsd_job_t *job, ucsd_rank_set_t *ranks)
         const ucsd_outlook_t *outlooks = ucsd_messages_assess(&messages, rank);
         for (size_t i = 0; i < wait->count; i++) {
             const ucsd_operation_t *receive = &wait->operations[i];
-            int tag;
 
-            if (receive->kind != UCSD_OPERATION_RECEIVE || receive->peer < 0 ||
-                !ucsd_may_hold_up(wait, outlooks, i)) {
-                continue;
-            }
-            if (outlooks[i] == UCSD_OUTLOOK_UNDER_WAY) {
+            if (receive->kind == UCSD_OPERATION_RECEIVE && receive->peer >= 0 &&
+                outlooks[i] == UCSD_OUTLOOK_UNDER_WAY && ucsd_may_hold_up(wait, outlooks, i)) {
                 ucsd_verdict_add(job, "Rank %d has sent rank %d a message that may be on its way.",
                                  receive->peer, rank);
-                return;
-            }
-            if (outlooks[i] == UCSD_OUTLOOK_NEVER_SENT &&
-                ucsd_messages_find_stray(&messages, rank, receive, &tag)) {
-                ucsd_verdict_add(job,
-                                 "Rank %d has sent rank %d a message with tag %d, but rank %d "
-                                 "waits for tag %d.",
-                                 receive->peer, rank, tag, rank, receive->tag);
-                return;
+                return true;
             }
         }
     }
+    return false;
 }
 
 static void name_deadlock(ucsd_job_t *job)
 {
     ucsd_verdict_t *verdict = &job->verdict;
-    const ucsd_operation_t *collective = NULL;
     ucsd_rank_set_t finished = {0};
-    bool is_mismatch = false;
     bool all_send = true;
 
     UCSD_FOR_EACH_RANK (rank, &verdict->ranks) {
-        const ucsd_operation_t *operation = job->ranks[rank].waiters->wait.operations;
+        const ucsd_wait_t *wait = ucsd_wait_of(job, rank);
 
-        all_send &=
-            operation->kind == UCSD_OPERATION_SEND && job->ranks[rank].waiters->wait.count == 1;
-        if (operation->kind == UCSD_OPERATION_FINALIZE) {
+        all_send &= wait->operations->kind == UCSD_OPERATION_SEND && wait->count == 1;
+        if (ucsd_is_in_finalize(job, rank)) {
             ucsd_rank_set_add(&finished, &job->arena, rank);
-        } else if (operation->number != 0) {
-            collective = collective ?: operation;
-            is_mismatch |=
-                operation->comm == collective->comm && operation->number == collective->number &&
-                (operation->call != collective->call || operation->peer != collective->peer);
         }
     }
 
-    const char *who = ucsd_rank_set_phrase(&verdict->ranks, &job->arena);
-    if (is_mismatch) {
-        verdict->cause = "collective-mismatch";
-        verdict->summary =
-            ucsd_strf(&job->arena, "deadlock: %s call different collectives as #%lu on %s", who,
-                      collective->number, collective->comm_name ?: "one communicator");
-    } else if (finished.count > 0) {
-        verdict->cause = "early-finalize";
-        verdict->summary =
-            ucsd_strf(&job->arena, "deadlock: %s %s in MPI_Finalize while others wait for %s",
-                      ucsd_job_who(job, &finished), ucsd_agree(&finished, "is", "are"),
-                      ucsd_agree(&finished, "it", "them"));
-    } else {
-        verdict->cause = all_send ? "send-cycle" : NULL;
-        verdict->summary =
-            ucsd_strf(&job->arena, "deadlock: %s %s", who,
-                      ucsd_agree(&verdict->ranks, "waits for itself", "wait for each other"));
+    verdict->cause = finished.count > 0 ? "early-finalize" : all_send ? "send-cycle" : NULL;
+    if (!ucsd_blame_mismatch(job) && !ucsd_blame_near_miss(job)) {
+        if (finished.count > 0) {
+            ucsd_blame_finalize(job, &finished);
+        } else if (!ucsd_blame_absence(job)) {
+            verdict->summary = ucsd_strf(
+                &job->arena, "deadlock: %s %s", ucsd_rank_set_phrase(&verdict->ranks, &job->arena),
+                ucsd_agree(&verdict->ranks, "waits for itself", "wait for each other"));
+        }
+        ucsd_explain_unreceived(job);
     }
     describe_ranks(job, &verdict->ranks);
-    explain_messages(job, &verdict->ranks);
     if (all_send) {
         ucsd_verdict_add(job, "Try: a send may block until it is received; use MPI_Sendrecv, or "
                               "post MPI_Irecv first.");
@@ -243,73 +217,116 @@ static const char *unfollowed_call_of(const ucsd_rank_t *rank)
     return NULL;
 }
 
+static void blame_awaited(ucsd_job_t *job, ucsd_rank_set_t ranks, bool are_awaited)
+{
+    ucsd_verdict_t *verdict = &job->verdict;
+    ucsd_rank_set_t rest = {0};
+    ucsd_list_t parts = {0};
+
+    verdict->ranks = ranks;
+    bool is_one_place = split_alike(job, &verdict->ranks, &parts, &rest) && parts.count == 1;
+    const char *who = ucsd_job_who(job, &verdict->ranks);
+    const char *state =
+        is_one_place ? describe_state(job, &verdict->ranks) : "are in different places";
+    verdict->summary =
+        are_awaited ? ucsd_strf(&job->arena, "hang: the job waits for %s, which %s", who, state)
+                    : ucsd_strf(&job->arena, "hang: %s %s; whom the others wait for is not known",
+                                who, state);
+    if (!is_one_place) {
+        describe_ranks(job, &verdict->ranks);
+    }
+
+    int first = ucsd_rank_set_first(&verdict->ranks);
+    if (job->ranks[first].progress.activity != NULL && !job->ranks[first].is_stopped) {
+        ucsd_verdict_add(job, "Rank %d %s.", first, job->ranks[first].progress.activity);
+    }
+}
+
+static bool is_awaited(const ucsd_graph_t *graph, int rank)
+{
+    return ucsd_graph_degree(&graph->backward, (ucsd_vertex_t)rank) > 0;
+}
+
 /* Returns false if every rank is inside MPI. */
 static bool name_ranks_outside(ucsd_job_t *job, const ucsd_graph_t *graph)
 {
-    ucsd_verdict_t *verdict = &job->verdict;
     ucsd_rank_set_t awaited = {0};
     ucsd_rank_set_t outside = {0};
-    ucsd_rank_set_t rest = {0};
-    ucsd_list_t parts = {0};
 
     for (int number = 0; number < job->rank_count; number++) {
         const ucsd_rank_t *rank = &job->ranks[number];
 
         if (rank->is_stopped || (rank->waiters == NULL && unseen_call_of(rank) == NULL)) {
             ucsd_rank_set_add(&outside, &job->arena, number);
-            if (ucsd_graph_degree(&graph->backward, (ucsd_vertex_t)number) > 0) {
+            if (is_awaited(graph, number)) {
                 ucsd_rank_set_add(&awaited, &job->arena, number);
             }
         }
     }
-    if (outside.count == 0) {
-        return false;
+    if (outside.count > 0) {
+        blame_awaited(job, awaited.count > 0 ? awaited : outside, awaited.count > 0);
+    }
+    return outside.count > 0;
+}
+
+/* No rank is outside MPI, and there is no cycle. Returns whether it has singled out some ranks. */
+static bool name_hang_without_cycle(ucsd_job_t *job, const ucsd_graph_t *graph)
+{
+    ucsd_rank_set_t awaited = {0};
+    const char *unfollowed = NULL;
+
+    for (int rank = 0; rank < job->rank_count; rank++) {
+        const char *call = unfollowed_call_of(&job->ranks[rank]);
+
+        unfollowed = unfollowed ?: call;
+        if (call != NULL && is_awaited(graph, rank)) {
+            ucsd_rank_set_add(&awaited, &job->arena, rank);
+        }
+    }
+    if (awaited.count > 0 && 2 * ucsd_rank_set_size(&awaited) <= (size_t)job->rank_count) {
+        blame_awaited(job, awaited, true);
+        return true;
     }
 
-    verdict->ranks = awaited.count > 0 ? awaited : outside;
-    bool is_one_place = split_alike(job, &verdict->ranks, &parts, &rest) && parts.count == 1;
-    const char *who = ucsd_job_who(job, &verdict->ranks);
-    const char *state = is_one_place ? describe_state(job, &verdict->ranks) : "do not wait in MPI";
-    verdict->summary =
-        awaited.count > 0
-            ? ucsd_strf(&job->arena, "hang: the job waits for %s, which %s", who, state)
-            : ucsd_strf(&job->arena, "hang: %s %s; whom the others wait for is not known", who,
-                        state);
-    if (!is_one_place) {
-        describe_ranks(job, &verdict->ranks);
-    }
-    return true;
+    ucsd_rank_set_add_range(&job->verdict.ranks, &job->arena, 0, job->rank_count - 1);
+    job->verdict.summary =
+        unfollowed != NULL
+            ? ucsd_strf(&job->arena,
+                        "hang: every rank is inside MPI, and what %s waits for is not known",
+                        unfollowed)
+            : "hang: every rank is inside MPI, and none can be shown to hold up the others";
+    return false;
 }
 
 static void name_hang(ucsd_job_t *job, ucsd_graph_t *graph)
 {
     ucsd_verdict_t *verdict = &job->verdict;
-    const char *unfollowed = NULL;
 
     if (name_ranks_outside(job, graph)) {
+        ucsd_look_behind_failure(job);
         return;
-    }
-    for (int rank = 0; rank < job->rank_count && unfollowed == NULL; rank++) {
-        unfollowed = unfollowed_call_of(&job->ranks[rank]);
     }
 
     ucsd_graph_find_knots(graph, 0);
     verdict->ranks = ranks_with(job, graph, UCSD_NODE_IN_KNOT);
-    if (verdict->ranks.count > 0) {
+    bool has_cycle = verdict->ranks.count > 0;
+    if (has_cycle) {
         verdict->summary =
             ucsd_strf(&job->arena, "hang: %s may be waiting for each other, but could still go on",
                       ucsd_rank_set_phrase(&verdict->ranks, &job->arena));
-    } else {
-        ucsd_rank_set_add_range(&verdict->ranks, &job->arena, 0, job->rank_count - 1);
-        verdict->summary =
-            unfollowed != NULL
-                ? ucsd_strf(&job->arena,
-                            "hang: every rank is inside MPI, and what %s waits for is not known",
-                            unfollowed)
-                : "hang: every rank is inside MPI, and none can be shown to hold up the others";
+    } else if (name_hang_without_cycle(job, graph)) {
+        return;
+    }
+
+    /* While a message is on its way, a rank that lacks a call may only be late. */
+    if (!ucsd_blame_mismatch(job) && !ucsd_blame_near_miss(job) &&
+        !explain_message_under_way(job)) {
+        if (has_cycle) {
+            ucsd_blame_absence(job);
+        }
+        ucsd_explain_unreceived(job);
     }
     describe_ranks(job, &verdict->ranks);
-    explain_messages(job, &verdict->ranks);
 }
 
 bool ucsd_judge_waits(ucsd_job_t *job)
@@ -387,6 +404,18 @@ static const char *count_phrase(ucsd_job_t *job, ucsd_rank_set_t *ranks, size_t 
     return phrase;
 }
 
+/* A program that asks MPI for its errors often fails on the next line. */
+static void describe_returned_error(ucsd_job_t *job, const ucsd_record_t *culprit)
+{
+    UCSD_FOR_EACH (const ucsd_mpi_thread_view_t, thread, &culprit->mpi->threads) {
+        if (thread->error != NULL) {
+            ucsd_verdict_add(job, "Just before, MPI had returned an error to rank %d: %s.",
+                             culprit->identity.rank, thread->error);
+            return;
+        }
+    }
+}
+
 void ucsd_describe_others(ucsd_job_t *job)
 {
     UCSD_AUTO(ucsd_graph_release) ucsd_graph_t graph = ucsd_wait_graph(job);
@@ -395,6 +424,11 @@ void ucsd_describe_others(ucsd_job_t *job)
     ucsd_rank_set_t outside = {0};
     size_t all = 0;
 
+    if (job->verdict.kind != UCSD_VERDICT_NONE && job->verdict.culprit != NULL &&
+        job->verdict.culprit->mpi != NULL) {
+        describe_returned_error(job, job->verdict.culprit);
+        ucsd_look_behind_failure(job);
+    }
     UCSD_FOR_EACH_RANK (rank, &job->verdict.ranks) {
         if (rank < job->rank_count) {
             *ucsd_graph_flags(&graph, (ucsd_vertex_t)rank) |= UCSD_NODE_BEHIND;

@@ -1,12 +1,17 @@
 #include "capture/probes/mpi_state.h"
 
 #include "base/text.h"
+#include "capture/probes/mpi_history.h"
 
 #include <stdlib.h>
 
 /* What one rank adds to a job's record is bounded. Past either limit it is marked as incomplete. */
 #define OPERATIONS_MAX (4 * UCSD_MPI_AWAITED)
 #define CHANNELS_MAX   1024
+
+/* Of the communicators, those that were used last get their history, and some more their origin. */
+#define HISTORIES_MAX 8
+#define ORIGINS_MAX   32
 
 typedef struct {
     ucsd_space_t *space;
@@ -108,6 +113,7 @@ static void add_entry(const reader_t *reader, ucsd_wait_t *wait, const ucsd_mpi_
         __attribute__((fallthrough));
     case UCSD_SHAPE_MEETING:
     case UCSD_SHAPE_COLLECTIVE:
+    case UCSD_SHAPE_FILE_COLLECTIVE:
         operation.kind =
             entry->shape == UCSD_SHAPE_MEETING ? UCSD_OPERATION_MEETING : UCSD_OPERATION_COLLECTIVE;
         operation.number = entry->number;
@@ -161,16 +167,37 @@ static void add_started(const reader_t *reader, ucsd_wait_t *wait, const ucsd_mp
     }
 }
 
+static bool is_window_sync(unsigned call)
+{
+    return call == UCSD_MPI_Win_sync || ucsd_starts_with(ucsd_mpi_call_name(call), "MPI_Win_flush");
+}
+
 static bool is_poll(unsigned call)
 {
     return (call >= UCSD_MPI_Test && call <= UCSD_MPI_Testsome) || call == UCSD_MPI_Iprobe ||
            call == UCSD_MPI_Improbe || call == UCSD_MPI_Win_test || call == UCSD_MPI_Parrived ||
+           is_window_sync(call) ||
            ucsd_starts_with(ucsd_mpi_call_name(call), "MPI_Request_get_status");
 }
 
 static const ucsd_mpi_entry_t *current_entry(const ucsd_mpi_thread_t *thread)
 {
     return &thread->ring[thread->completed % UCSD_MPI_RING];
+}
+
+/*
+ * A loop may have been caught testing a request that is complete, and is then after the others.
+ * Returns false if there are none.
+ */
+static bool await_something(ucsd_wait_t *wait)
+{
+    if (wait->count > 0 && !wait->operations->is_awaited) {
+        wait->until = UCSD_UNTIL_ANY;
+        for (size_t i = 0; i < wait->count; i++) {
+            wait->operations[i].is_awaited = true;
+        }
+    }
+    return wait->count > 0;
 }
 
 static ucsd_wait_t *read_wait(const reader_t *reader, const ucsd_mpi_thread_t *thread)
@@ -184,7 +211,7 @@ static ucsd_wait_t *read_wait(const reader_t *reader, const ucsd_mpi_thread_t *t
 
     ucsd_wait_t *wait = UCSD_NEW(reader->arena, ucsd_wait_t);
     wait->call = ucsd_mpi_call_name(entry->call);
-    wait->is_polling = is_poll(entry->call);
+    wait->is_polling = is_window_sync(entry->call) ? has_polled : is_poll(entry->call);
     wait->until = entry->shape == UCSD_SHAPE_ANY_REQUEST ? UCSD_UNTIL_ANY : UCSD_UNTIL_ALL;
     if (entry->shape >= UCSD_SHAPE_ALL_REQUESTS) {
         add_awaited(reader, wait, thread, entry);
@@ -192,10 +219,10 @@ static ucsd_wait_t *read_wait(const reader_t *reader, const ucsd_mpi_thread_t *t
         add_entry(reader, wait, entry, UINT64_MAX, true);
     }
     add_started(reader, wait, thread, count_awaited(entry));
-    if (thread->nested % 2 != 0) {
+    if (thread->nested % 2 != 0 && entry->shape != UCSD_SHAPE_FILE_COLLECTIVE) {
         wait->until = UCSD_UNTIL_UNKNOWN;
     }
-    return wait;
+    return wait->is_polling && !await_something(wait) ? NULL : wait;
 }
 
 static ucsd_mpi_thread_view_t *read_thread(const reader_t *reader, const ucsd_mpi_thread_t *thread)
@@ -232,7 +259,7 @@ static void count_current_send(const reader_t *reader, const ucsd_mpi_thread_t *
 {
     const ucsd_mpi_entry_t *entry = current_entry(thread);
 
-    if (thread->nested % 2 != 0 && entry->shape != UCSD_SHAPE_FILE) {
+    if (thread->nested % 2 != 0 && !ucsd_mpi_is_file_shape(entry->shape)) {
         reader->view->progress.gaps |= UCSD_GAP_LOST_COUNT;
     }
     if (entry->shape != UCSD_SHAPE_SEND && entry->shape != UCSD_SHAPE_EXCHANGE) {
@@ -304,22 +331,43 @@ static void read_messages(const reader_t *reader)
     }
 }
 
+static int last_used_first(const void *left, const void *right)
+{
+    const ucsd_mpi_comm_t *a = left;
+    const ucsd_mpi_comm_t *b = right;
+
+    return UCSD_COMPARE(b->used_at, a->used_at) ?: UCSD_COMPARE(a->serial, b->serial);
+}
+
 static void read_comms(const reader_t *reader)
 {
     const ucsd_mpi_state_t *state = reader->state;
+    ucsd_list_t shared = {0};
 
     for (const ucsd_mpi_comm_t *comm = state->comms; comm < state->comms + UCSD_COUNT(state->comms);
          comm++) {
         if (comm->handle != 0 && comm->size > 1) {
-            ucsd_membership_t *membership = UCSD_NEW(reader->arena, ucsd_membership_t);
-
-            *membership =
-                (ucsd_membership_t){comm->id, comm->collectives, comm->latest, comm->size};
-            ucsd_list_add(&reader->view->memberships, reader->arena, membership);
+            ucsd_list_add(&shared, reader->arena, comm);
         }
         if (comm->handle != 0 && comm->has_uncounted_sends) {
             add_channel(reader, (ucsd_channel_t){.comm = comm->id, .peer = UCSD_NO_PEER});
         }
+    }
+    ucsd_list_sort(&shared, last_used_first);
+    UCSD_FOR_EACH (const ucsd_mpi_comm_t, comm, &shared) {
+        ucsd_membership_t *membership = UCSD_NEW(reader->arena, ucsd_membership_t);
+
+        *membership = (ucsd_membership_t){
+            .comm = comm->id,
+            .collectives = comm->collectives,
+            .latest = comm->latest,
+            .size = comm->size,
+            .name = ucsd_strf(reader->arena, "%.*s", (int)sizeof(comm->name), comm->name)};
+        if (comm_index < ORIGINS_MAX) {
+            ucsd_mpi_history_read(reader->space, state, comm, comm_index < HISTORIES_MAX,
+                                  reader->arena, membership);
+        }
+        ucsd_list_add(&reader->view->memberships, reader->arena, membership);
     }
 }
 

@@ -1,15 +1,7 @@
 #include "capture/probes/mpi_wait.h"
 
+#include "capture/probes/mpi_activity.h"
 #include "model/trace.h"
-
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-/* A thread that was just resumed runs for a moment, before it is back in its system call. */
-#define SETTLING_TRIES 50
-#define SETTLING_STEP  2000 /* microseconds */
 
 /* The helpers of MPI and of threaded libraries, when they are idle, will never send anything. */
 static bool is_infrastructure(const ucsd_module_record_t *module)
@@ -64,34 +56,6 @@ static bool is_in_callback(const ucsd_trace_t *trace, const ucsd_wait_t *wait)
     return false;
 }
 
-/* Whether it is in a join, a lock or a barrier. True also if that cannot be found out. */
-static bool waits_for_a_thread(const ucsd_thread_record_t *thread)
-{
-    char path[64];
-
-    if (thread->trace.count == 0 ||
-        ucsd_module_is(thread->trace.frames->module, UCSD_LIBRARY_OPENMP)) {
-        return true;
-    }
-    snprintf(path, sizeof(path), "/proc/%d/syscall", thread->tid);
-    for (int i = 0;
-         i < SETTLING_TRIES && ucsd_module_is(thread->trace.frames->module, UCSD_LIBRARY_LIBC);
-         i++) {
-        FILE *file = fopen(path, "re");
-        char text[32];
-        bool is_read = file != NULL && fgets(text, sizeof(text), file) != NULL;
-
-        if (file != NULL) {
-            fclose(file);
-        }
-        if (!is_read || text[0] != 'r') { /* "running" */
-            return !is_read || strtol(text, NULL, 10) == SYS_futex;
-        }
-        usleep(SETTLING_STEP);
-    }
-    return false;
-}
-
 static ucsd_thread_record_t *find_thread(const ucsd_record_t *record, pid_t tid)
 {
     for (size_t i = 0; i < record->threads.count; i++) {
@@ -134,7 +98,7 @@ static bool put_first(ucsd_record_t *record, ucsd_thread_record_t *waiter)
     if (waiter == first || record->kind == UCSD_VERDICT_HANG) {
         return true; /* the watchdog's own report goes on to show the waiter alone */
     }
-    if (waiter == NULL || record->kind != UCSD_VERDICT_NONE || !waits_for_a_thread(first)) {
+    if (waiter == NULL || record->kind != UCSD_VERDICT_NONE || !ucsd_waits_for_a_thread(first)) {
         return false;
     }
 
@@ -153,16 +117,8 @@ static void note_returned_error(ucsd_record_t *record)
     }
 }
 
-void ucsd_choose_wait(ucsd_record_t *record)
+static void choose_among_threads(ucsd_record_t *record)
 {
-    if (record->mpi->refusal != NULL) {
-        ucsd_record_note(record, "%s", record->mpi->refusal);
-        record->mpi = NULL;
-        return;
-    }
-
-    note_returned_error(record);
-
     size_t waiter_count;
     const ucsd_mpi_thread_view_t *waiter =
         record->threads.count > 0 ? find_waiter(record, &waiter_count) : NULL;
@@ -182,5 +138,24 @@ void ucsd_choose_wait(ucsd_record_t *record)
     for (size_t i = 0; i < record->threads.count && record->mpi->has_concurrent_threads; i++) {
         const ucsd_thread_record_t *thread = ucsd_record_thread(record, i);
         record->wait->is_one_of_many |= thread != own && may_call_mpi(&thread->trace);
+    }
+}
+
+void ucsd_choose_wait(ucsd_record_t *record)
+{
+    if (record->mpi->refusal != NULL) {
+        ucsd_record_note(record, "%s", record->mpi->refusal);
+        record->mpi = NULL;
+        return;
+    }
+
+    note_returned_error(record);
+    choose_among_threads(record);
+    if (record->wait == NULL && record->kind == UCSD_VERDICT_NONE && record->threads.count > 0) {
+        ucsd_mpi_view_t *view = UCSD_NEW(&record->arena, ucsd_mpi_view_t);
+
+        *view = *record->mpi;
+        view->progress.activity = ucsd_describe_activity(record);
+        record->mpi = view;
     }
 }

@@ -1,0 +1,13 @@
+/* What a rank that is outside MPI is doing, as the kernel tells it. */
+#ifndef UCSD_CAPTURE_PROBES_MPI_ACTIVITY_H
+#define UCSD_CAPTURE_PROBES_MPI_ACTIVITY_H
+
+#include "model/record.h"
+
+/** Words that follow "Rank 2", as "is blocked in read() on /scratch/input"; or NULL. */
+const char *ucsd_describe_activity(ucsd_record_t *record);
+
+/** Whether it is in a join, a lock or a barrier. True also if that cannot be found out. */
+bool ucsd_waits_for_a_thread(const ucsd_thread_record_t *thread);
+
+#endif
