@@ -30,6 +30,7 @@ typedef struct {
     uint64_t values[SHOWN];
     bool is_known[SHOWN];
     bool is_rooted;
+    bool is_detaching; /* its one buffer is then no message, but a part of a window */
 } arguments_t;
 
 /* Sizes are asked for now, since to ask about a handle that the program passed could fail. */
@@ -106,7 +107,8 @@ static arguments_t arguments_of_message(const ucsd_mpi_entry_t *entry)
 
 static arguments_t arguments_of_call(const ucsd_mpi_entry_t *entry, const uint64_t *given)
 {
-    arguments_t arguments = {.is_rooted = entry->shape == UCSD_SHAPE_ROOTED};
+    arguments_t arguments = {.is_rooted = entry->shape == UCSD_SHAPE_ROOTED,
+                             .is_detaching = entry->call == UCSD_MPI_Win_detach};
 
     for (int which = 0; which < SHOWN; which++) {
         int place = ucsd_mpi_find_word(entry->call, parameters[which].word);
@@ -120,6 +122,9 @@ static arguments_t arguments_of_call(const ucsd_mpi_entry_t *entry, const uint64
 
 static const char *label_of(const arguments_t *arguments, int which)
 {
+    if (arguments->is_detaching) {
+        return "base";
+    }
     return which == PEER && arguments->is_rooted ? "root" : parameters[which].label;
 }
 
@@ -173,6 +178,8 @@ static bool add_fault(ucsd_text_t *text, const arguments_t *arguments, int which
                arguments->values[IN] == arguments->values[OUT]) {
         ucsd_text_add(text, "; it sends from the buffer that it receives into, which needs "
                             "MPI_IN_PLACE");
+    } else if (arguments->is_detaching) {
+        ucsd_text_add(text, "; check that its base is an address that MPI_Win_attach was given");
     } else {
         return false;
     }

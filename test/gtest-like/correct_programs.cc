@@ -1,4 +1,5 @@
-// No correct program is called a deadlock, wherever one of its ranks is slow.
+// No correct program is called a deadlock, wherever one of its ranks is slow; and in one that is
+// wrong in one rank, that rank is named.
 #include "support/cluster.h"
 
 namespace
@@ -51,5 +52,29 @@ TEST_P(correct_programs, none_is_called_a_deadlock_and_only_the_slow_rank_is_bla
 }
 
 FOR_EACH_MPI(correct_programs);
+
+class planted_mistakes : public cluster
+{
+};
+
+TEST_P(planted_mistakes, the_rank_that_made_it_is_the_suspect)
+{
+    const int first = setting("UCSD_TEST_SEED", 1);
+
+    build_mpi("mpi/planted.c");
+    for (int seed = first; seed < first + setting("UCSD_TEST_PROGRAMS", 2); seed++) {
+        shell("rm -rf out");
+        const outcome result =
+            run_on_head(under_run(strings{"--hang-timeout", "1s", "--on-hang", "abort"} +
+                                  mpirun(4, "n1:4") + strings{"./case", std::to_string(seed)}));
+
+        EXPECT_THAT(find_all(result.out, "planted in ([0-9]+)"),
+                    ElementsAre(query("out/job.json", "job['verdict']['suspects']")))
+            << "seed " << seed << result;
+    }
+}
+
+INSTANTIATE_TEST_SUITE_P(, planted_mistakes, testing::Values(all_mpis()[1]),
+                         testing::PrintToStringParamName());
 
 } // namespace

@@ -102,7 +102,7 @@ TEST_P(odd_rank_on_one_mpi, another_root)
 {
     EXPECT_THAT(verdict_of("other_root"),
                 AllOf(Has("^(deadlock|hang) 3 collective-mismatch"),
-                      HasSubstr("a different root than ranks 0-2: 1 against 0")));
+                      HasSubstr("a different root than ranks 0-2: 3 against 0")));
 }
 
 TEST_P(odd_rank_on_one_mpi, another_communicator_is_called_by_the_line_that_made_it)
@@ -147,8 +147,10 @@ TEST_P(odd_rank_on_one_mpi, what_an_awaited_rank_does_outside_mpi)
 {
     EXPECT_THAT(verdict_of("reads_a_fifo"),
                 Has("^Rank 2 is blocked in read\\(\\) on /.*/stuck.fifo"));
-    EXPECT_THAT(verdict_of("joins_a_stuck_thread"),
-                Has("^Rank 2 waits for a lock or for another thread; .*" + line_of("assemble")));
+    EXPECT_THAT(
+        verdict_of("joins_a_stuck_thread"),
+        Has("^Rank 2 waits for a lock or for another thread.\n  another of its threads is in .*" +
+            line_of("assemble")));
 }
 
 TEST_P(odd_rank_on_one_mpi, an_error_that_was_returned_just_before_a_crash)

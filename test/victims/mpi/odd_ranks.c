@@ -8,10 +8,9 @@
 #include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
-#define LARGE 100000
 
 static int rank;
-static int data[LARGE];
+static int data[512];
 
 __attribute__((noinline)) static void sum(int count)
 {
@@ -39,7 +38,7 @@ static void other_count(void)
 
 static void other_root(void)
 {
-    MPI_Bcast(data, LARGE, MPI_INT, rank == 3 ? 1 : 0, WORLD);
+    MPI_Gather(&rank, 1, MPI_INT, data, 1, MPI_INT, rank == 3 ? 3 : 0, WORLD);
 }
 
 static void other_comm(void)
@@ -91,7 +90,9 @@ static void spins_on_window(void)
     MPI_Win window;
 
     MPI_Win_create(data, sizeof(data), 1, MPI_INFO_NULL, WORLD, &window);
-    MPI_Win_lock_all(0, window);
+    if (rank == 2) {
+        MPI_Win_lock_all(0, window);
+    }
     while (rank == 2) {
         MPI_Win_sync(window);
         usleep(1000);

@@ -1,6 +1,7 @@
 /* Verdicts from the wait-for graph. A deadlock is claimed only where it is certain. */
 #include "analyze/messages.h"
 #include "analyze/odd_rank.h"
+#include "analyze/parting.h"
 #include "analyze/verdict.h"
 #include "analyze/wait_graph.h"
 
@@ -217,6 +218,28 @@ static const char *unfollowed_call_of(const ucsd_rank_t *rank)
     return NULL;
 }
 
+static void describe_activity(ucsd_job_t *job, int rank)
+{
+    const char *activity = job->ranks[rank].progress.activity;
+    ucsd_list_t shown = {0};
+
+    if (activity == NULL || job->ranks[rank].is_stopped) {
+        return;
+    }
+
+    int length = (int)strcspn(activity, "\n");
+    ucsd_list_t threads = ucsd_history_parse(activity + length, &job->arena);
+    ucsd_verdict_add(job, "Rank %d %.*s.", rank, length, activity);
+    UCSD_FOR_EACH (const ucsd_past_call_t, thread, &threads) {
+        const char *place = ucsd_past_call_place(job, thread);
+
+        if (place[0] != '\0' && !ucsd_list_has(&shown, place)) {
+            ucsd_list_add(&shown, &job->arena, place);
+            ucsd_verdict_add(job, "  another of its threads is%s", place + strlen(","));
+        }
+    }
+}
+
 static void blame_awaited(ucsd_job_t *job, ucsd_rank_set_t ranks, bool are_awaited)
 {
     ucsd_verdict_t *verdict = &job->verdict;
@@ -235,11 +258,7 @@ static void blame_awaited(ucsd_job_t *job, ucsd_rank_set_t ranks, bool are_await
     if (!is_one_place) {
         describe_ranks(job, &verdict->ranks);
     }
-
-    int first = ucsd_rank_set_first(&verdict->ranks);
-    if (job->ranks[first].progress.activity != NULL && !job->ranks[first].is_stopped) {
-        ucsd_verdict_add(job, "Rank %d %s.", first, job->ranks[first].progress.activity);
-    }
+    describe_activity(job, ucsd_rank_set_first(&verdict->ranks));
 }
 
 static bool is_awaited(const ucsd_graph_t *graph, int rank)

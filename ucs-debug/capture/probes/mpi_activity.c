@@ -1,5 +1,6 @@
 #include "capture/probes/mpi_activity.h"
 
+#include "model/history.h"
 #include "model/trace.h"
 
 #include <stdio.h>
@@ -12,7 +13,7 @@
 #define PATIENT_TRIES 50
 #define QUICK_TRIES   5
 
-#define THREADS_NAMED_MAX 3
+#define THREADS_NAMED_MAX 4
 
 enum {
     RUNNING = -2,
@@ -87,25 +88,26 @@ static const char *describe_file(ucsd_record_t *record, pid_t tid, long fd)
                                                  : ucsd_keep(&record->arena, printable);
 }
 
+/* A collector names no frames, so the other threads' places travel as a history's callers do. */
 static const char *describe_lock(ucsd_record_t *record)
 {
-    ucsd_list_t places = {0};
+    ucsd_past_call_t places[THREADS_NAMED_MAX];
+    size_t count = 0;
 
-    for (size_t i = 1; i < record->threads.count && places.count < THREADS_NAMED_MAX; i++) {
+    for (size_t i = 1; i < record->threads.count && count < THREADS_NAMED_MAX; i++) {
         const ucsd_trace_t *trace = &ucsd_record_thread(record, i)->trace;
-        const ucsd_frame_t *frame = ucsd_trace_innermost_of_user(trace);
+        size_t depth = 0;
 
-        if (frame != NULL && ucsd_frame_class(trace, frame) == UCSD_CODE_USERS) {
-            const char *place = ucsd_frame_place(frame, record->directory, &record->arena);
-
-            if (!ucsd_list_has(&places, place)) {
-                ucsd_list_add(&places, &record->arena, place);
-            }
+        while (depth < trace->count && !ucsd_module_is_users(trace->frames[depth].module)) {
+            depth++;
+        }
+        if (depth < trace->count) {
+            places[count++] = (ucsd_past_call_t){
+                .call = "thread", .caller = {.frames = &trace->frames[depth], .count = 1}};
         }
     }
-    return ucsd_record_text(record, "waits for a lock or for another thread%s%s",
-                            places.count > 0 ? "; its other threads are in " : "",
-                            ucsd_list_join(&places, &record->arena, " and "));
+    return ucsd_record_text(record, "waits for a lock or for another thread\n%s",
+                            count > 0 ? ucsd_history_format(places, count, &record->arena) : "");
 }
 
 const char *ucsd_describe_activity(ucsd_record_t *record)

@@ -4,7 +4,10 @@
 
 #include "model/record.h"
 
-/** Words that follow "Rank 2", as "is blocked in read() on /scratch/input"; or NULL. */
+/**
+ * Words that follow "Rank 2", as "is blocked in read() on /scratch/input"; or NULL. If it waits for
+ * a thread, further lines have the places of its other threads, in the form of model/history.h.
+ */
 const char *ucsd_describe_activity(ucsd_record_t *record);
 
 /** Whether it is in a join, a lock or a barrier. True also if that cannot be found out. */
