@@ -1,6 +1,6 @@
 /*
  * What is recorded for each shape in mpi_calls.def. BEFORE fills in `entry`. AFTER runs if the call
- * succeeded, and clears `is_done` for a poll that found nothing. Both see the call's parameters.
+ * succeeded, and clears `is_done` for a poll that found no news. Both see the call's parameters.
  */
 #ifndef UCSD_MPI_SHAPES_H
 #define UCSD_MPI_SHAPES_H

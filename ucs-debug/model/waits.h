@@ -79,7 +79,7 @@ typedef struct {
     const ucsd_channel_t *channels; /* in the arena of the record or the job */
     uint32_t channel_count;
     uint32_t gaps;
-    const char *activity; /* outside MPI: "is blocked in read() on /scratch/input", or NULL */
+    const char *activity; /* outside MPI, from ucsd_describe_activity(); or NULL */
 } ucsd_progress_t;
 
 typedef struct {
