@@ -1,22 +1,36 @@
 #!/bin/bash
-# Runs the tests, and ends with a line that counts them.
+# Runs the tests side by side, each in a process of its own, and ends with a line that counts them.
 #
 #   run.sh PATH_OF_TESTS [GOOGLETEST_FLAG...]
 #
-# The MPI jobs mostly wait, so unless there is a filter the other tests run beside them.
+# UCSD_TEST_JOBS says how many run at once. UCSD_TEST_TIMES names a file for the seconds of each.
 set -uo pipefail
-[[ $* != *--gtest_filter* ]] || exec "$@"
 
-on_cluster='*/open_mpi:*/mpich:*/other_open_mpi'
+run_one() {
+    local name=${*: -1}
+    local log=$logs/${name//\//_} TIMEFORMAT="%R %U %S $name"
+
+    { time "${@:1:$#-1}" --gtest_filter="$name" >"$log" 2>&1; } 2>>"${UCSD_TEST_TIMES:-/dev/null}"
+    case $(tail -n 1 "$log") in
+    '1 passed, 0 failed, 0 skipped') echo passed >>"$logs/.results" ;;
+    '0 passed, 0 failed, 1 skipped') echo skipped >>"$logs/.results" && cat "$log" ;;
+    *) echo failed >>"$logs/.results" && cat "$log" && echo "FAILED: $name" ;;
+    esac
+}
+
 logs=$(mktemp -d)
 trap 'rm -r "$logs"' EXIT
+touch "$logs/.results"
+export logs
+export -f run_one
 
-"$@" --gtest_filter="-$on_cluster" >"$logs/alone" 2>&1 &
-"$@" --gtest_filter="$on_cluster" >"$logs/cluster" 2>&1
-status=$?
-wait $! || status=1
+"$@" --gtest_list_tests | awk '/^[^ ]+\.( |$)/ { suite = $1 } /^  [^ ]/ { print suite $1 }' >"$logs/.names"
 
-awk '/^[0-9]+ passed, [0-9]+ failed, [0-9]+ skipped$/ { passed += $1; failed += $3; skipped += $5; ends++; next }
-     { print }
-     END { printf "%d passed, %d failed, %d skipped\n", passed, failed + 2 - ends, skipped }' "$logs"/*
-exit $status
+# Many tests spend their time waiting, so one more than there are cores keeps those busy.
+xargs -a "$logs/.names" -r -n 1 -P "${UCSD_TEST_JOBS:-$(($(nproc) + 1))}" bash -c 'run_one "$@"' run_one "$@"
+
+total=$(wc -l <"$logs/.names")
+passed=$(grep -c passed "$logs/.results")
+skipped=$(grep -c skipped "$logs/.results")
+echo "$passed passed, $((total - passed - skipped)) failed, $skipped skipped"
+((total > 0 && passed + skipped == total))
