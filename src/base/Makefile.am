@@ -11,6 +11,7 @@ BASE_FILES = \
 	%D%/output.h \
 	%D%/ranks.c \
 	%D%/ranks.h \
+	%D%/safe_format.c \
 	%D%/signames.c \
 	%D%/signames.h \
 	%D%/sys.c \

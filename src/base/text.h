@@ -18,10 +18,13 @@ ucsd_text_t ucsd_text_init(char *buffer, size_t size);
 
 /**
  * Append as printf does, for integers, characters, strings and pointers. From any other conversion
- * on, such as that of a floating-point number, the format is copied as it stands.
+ * on, such as that of a floating-point number, the format is copied as it stands. In the command,
+ * which uses the C library's printf, every conversion works.
  */
 void ucsd_text_add(ucsd_text_t *text, const char *format, ...) UCSD_PRINTF(2);
 void ucsd_text_vadd(ucsd_text_t *text, const char *format, va_list args);
+
+void ucsd_text_add_bytes(ucsd_text_t *text, const char *bytes, size_t count);
 
 /** Append text from outside, with \xNN for every byte that could steer a terminal. */
 void ucsd_text_add_printable(ucsd_text_t *text, const char *untrusted);

@@ -8,6 +8,7 @@ bin_ucs_debug_SOURCES = \
 	%D%/doctor/product.c \
 	%D%/doctor/software.c \
 	%D%/doctor/system.c \
+	%D%/format.c \
 	%D%/lookup.c \
 	%D%/main.c \
 	%D%/manual.c \
