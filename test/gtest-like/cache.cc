@@ -52,17 +52,22 @@ TEST_F(cache, many_crashes_at_once_parse_no_more_than_one_and_later_ones_nothing
     const auto parses = [&](const std::string &log) {
         return find_all(log, "^parsing$").size();
     };
-    const size_t alone = parses(run({"./case"}, {spied, "UCS_CACHE_DIR=none"}).err);
+    const std::string no_values = "UCS_REPORT_VARIABLES=off";
+    const size_t alone = parses(run({"./case"}, {spied, no_values, "UCS_CACHE_DIR=none"}).err);
     const std::string together =
-        run({"sh", "-c", "for i in $(seq 16); do " + spied + " ./case & done; wait"}, {setting})
+        run({"sh", "-c", "for i in $(seq 16); do " + spied + " ./case & done; wait"},
+            {setting, no_values})
             .err;
-    const std::string later = run({"./case"}, {spied, setting}).err;
+    const std::string later = run({"./case"}, {spied, setting, no_values}).err;
 
     EXPECT_GT(alone, 0U);
     EXPECT_EQ(alone, parses(together));
     EXPECT_EQ(16U, find_all(together, "#0 load_cell .*inlined_chain.c:[0-9]+").size());
     EXPECT_EQ(0U, parses(later));
     EXPECT_THAT(frames_in(later), is_whole());
+
+    // Values are not cached, but need the program's own information only.
+    EXPECT_EQ(1U, parses(run({"./case"}, {spied, setting}).err));
 }
 
 TEST_F(cache, it_is_private_and_none_turns_it_off)

@@ -33,9 +33,9 @@ protected:
 TEST_F(cause, null_pointer)
 {
     EXPECT_THAT(of_way("null_read"),
-                Has("^null-pointer: read through a null pointer, at offset 0x28 / "));
+                Has("^null-pointer: read through a null pointer, at offset 0x28: `nowhere` "));
     EXPECT_THAT(of_way("null_write"),
-                Has("^null-pointer: write through a null pointer, at offset 0x8 / "));
+                Has("^null-pointer: write through a null pointer, at offset 0x8: `nowhere` "));
     EXPECT_EQ("None", of_way("far_pointer"));
     EXPECT_EQ("None", of_way("raised_segv"));
 }
@@ -201,11 +201,13 @@ TEST_F(cause, each_is_on_the_troubleshooting_page)
 class where : public fixture
 {
 protected:
-    std::string on_cpu(const std::string &cpus, const std::string &topology) const
+    std::string on_cpu(const std::string &cpus, const std::string &topology,
+                       const std::string &detail = "normal") const
     {
-        const strings lines =
-            find_all(run({"taskset", "-c", cpus, "./case"}, {preload, topology}).err,
-                     "\\] ((Bound|Not bound).*)");
+        const strings lines = find_all(run({"taskset", "-c", cpus, "./case"},
+                                           {preload, topology, "UCS_REPORT_DETAIL=" + detail})
+                                           .err,
+                                       "\\] ((Bound|Not bound).*)");
 
         return lines.empty() ? "" : lines[0];
     }
@@ -228,7 +230,8 @@ TEST_F(where, in_a_synthetic_topology)
     EXPECT_EQ("Bound to core 0 of package 0, NUMA node 0",
               on_cpu("0,1", "HWLOC_SYNTHETIC=pack:2 numa:1 core:4 pu:2"));
     EXPECT_EQ("Not bound: it may run on cores 0-1 of package 0, NUMA node 0",
-              on_cpu("0,1", "HWLOC_SYNTHETIC=pack:1 core:2 pu:1"));
+              on_cpu("0,1", "HWLOC_SYNTHETIC=pack:1 core:2 pu:1", "full"));
+    EXPECT_EQ("", on_cpu("0,1", "HWLOC_SYNTHETIC=pack:1 core:2 pu:1"));
 }
 
 TEST_F(where, the_nearest_device_in_an_xml_topology)

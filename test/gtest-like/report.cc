@@ -14,11 +14,12 @@ TEST_F(report, gives_the_answer_first_and_names_the_rank_on_every_line)
     const outcome result = crash(null_write, {"OMPI_COMM_WORLD_RANK=4", "OMPI_COMM_WORLD_SIZE=6"});
     const strings lines = find_all(result.err, "^.+$");
 
-    ASSERT_EQ(10U, lines.size()) << result;
+    ASSERT_EQ(11U, lines.size() - find_all(result.err, "\\] Bound to").size()) << result;
     EXPECT_THAT(lines, testing::Each(Has("^\\[[^ :]+:[0-9]+ rank 4\\] ")));
     EXPECT_THAT(lines[0], Has("\\] Caught signal 11 \\(Segmentation fault: address not mapped to "
                               "object at address 0x0\\)$"));
-    EXPECT_THAT(lines[1], Has("Probable cause: write through a null pointer$"));
+    EXPECT_THAT(lines[1],
+                Has("Probable cause: write through a null pointer: `slot` is null in `\\*slot`$"));
     EXPECT_THAT(lines[5], Has("> +9 \\|     \\*slot = 42;"));
     EXPECT_THAT(frames_in(result.err),
                 ElementsAre(marked(null_write, "store_value"), marked(null_write, "fill_slot"),
@@ -57,7 +58,7 @@ TEST_F(report, detail_sets_how_much_is_shown)
     const outcome full = crash(null_write, {"UCS_REPORT_DETAIL=full"});
 
     EXPECT_EQ(3U, frames_in(brief.err).size());
-    EXPECT_THAT(brief.err, Not(HasSubstr("*slot")));
+    EXPECT_THAT(brief.err, Not(HasSubstr("*slot = 42")));
     EXPECT_THAT(full.err,
                 AllOf(Has("rip 0x[0-9a-f]{16}"), HasSubstr("[stack]"), Has("_start .*\\[cfi\\]")));
 }

@@ -86,6 +86,13 @@ static void respond(const ucsd_record_t *record, const ucsd_request_t *request)
     ucsd_write_all(UCSD_FD_RESPONSE, &focus, sizeof(focus));
 }
 
+/* That a process may run anywhere is the usual case, and no news. */
+static bool is_binding_shown(const ucsd_record_t *record, ucsd_detail_t detail)
+{
+    return detail == UCSD_DETAIL_FULL ||
+           (detail == UCSD_DETAIL_NORMAL && record->binding != NULL && record->binding->is_bound);
+}
+
 static void publish(const ucsd_capture_t *capture, const ucsd_request_t *request)
 {
     ucsd_record_t *record = capture->record;
@@ -104,7 +111,7 @@ static void publish(const ucsd_capture_t *capture, const ucsd_request_t *request
     /* What follows may stall, and raw frames after a good report would only be noise. */
     respond(record, request);
     ucsd_run_probes(capture, UCSD_PROBE_LAST);
-    if (request->prints && config->report_detail != UCSD_DETAIL_BRIEF) {
+    if (request->prints && is_binding_shown(record, config->report_detail)) {
         ucsd_print_binding(&output, record);
     }
     if (record->kind != UCSD_VERDICT_NONE && config->report_dir[0] != '\0') {

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-#define SHORT_MAX 48
+#define SHORT_MAX 60
 #define SHOWN_MAX 80
 
 /* The length of the name of an operator at @a at, whose brackets are no brackets; else 0. */

@@ -217,6 +217,32 @@ static const ucsd_access_t *find_array_in(const ucsd_evidence_t *evidence,
     return found;
 }
 
+static bool holds_pointer_into(const ucsd_evidence_t *evidence, const ucsd_kept_mapping_t *block)
+{
+    const ucsd_regs_t *regs = &ucsd_record_thread(evidence->record, 0)->regs;
+
+    for (int reg = 0; reg < UCSD_REG_COUNT; reg++) {
+        if ((regs->known >> reg & 1) != 0 && ucsd_range_holds(block->range, regs->value[reg])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Whether the program has been working in @a block, rather than being next to it by chance. */
+static bool is_in_use(const ucsd_evidence_t *evidence, const ucsd_kept_mapping_t *block,
+                      uint64_t address)
+{
+    const ucsd_kept_mapping_t *reserved = ucsd_mapping_at(evidence, address);
+
+    if (find_array_in(evidence, block) != NULL) {
+        return true;
+    }
+
+    /* A pointer to the start of reserved memory was handed out, and did not stray there. */
+    return block->path[0] != '/' && (reserved == NULL || holds_pointer_into(evidence, block));
+}
+
 /* Optimized code often keeps no index, but the fault lies where a loop leaves its block. */
 static const char *test_overrun(const ucsd_evidence_t *evidence)
 {
@@ -240,7 +266,7 @@ static const char *test_overrun(const ucsd_evidence_t *evidence)
             least = distance;
         }
     }
-    if (nearest == NULL) {
+    if (nearest == NULL || !is_in_use(evidence, nearest, address)) {
         return NULL;
     }
 
