@@ -2,6 +2,7 @@
 STAGE = $(abs_builddir)/stage
 
 EXTRA_DIST += test/abi test/call-graph.awk test/addresses.sh test/differential.py test/soak.sh \
+	test/value_differential.py \
 	test/cluster.sh test/run.sh test/slurm.sh test/check-signal-safety.sh test/samples test/victims
 
 # Needs CC=clang. With fewer ranks a run is quick, and meets their limit often.
@@ -15,6 +16,7 @@ bin_fuzzer_SOURCES = \
 	test/fuzz/settings.c \
 	test/fuzz/streams.c \
 	test/fuzz/targets.h \
+	test/fuzz/values.c \
 	src/unwind/constructor.c \
 	$(BASE_FILES) $(libunwinder_la_SOURCES) $(libremote_la_SOURCES) \
 	$(libcommon_la_SOURCES) $(libtools_la_SOURCES)
@@ -89,7 +91,7 @@ bin_tests_CPPFLAGS = -DUCSD_NO_UCX_HEADERS -I$(srcdir)/src -I$(srcdir)/src/api -
 	-DBIN_DIR='"$(bindir)"' -DLIB_DIR='"$(libdir)"'
 bin_tests_CXXFLAGS = -std=c++17 $(WARNINGS)
 bin_tests_LDFLAGS = -no-install
-bin_tests_LDADD = libucs-debug-unwind.la $(TOOLS_LIBS) $(GTEST_LIBS)
+bin_tests_LDADD = $(bin_ucs_debug_LDADD) $(GTEST_LIBS)
 
 # For example: make check TEST_FLAGS=--gtest_filter='fault*'
 check-local: stage bin/tests

@@ -37,7 +37,7 @@ void fuzz_cores(input_t input)
     write_file("core", input);
     if (ucsd_core_open(&core, "core", NULL) == UCS_OK) {
         ucsd_record_core(&record, &core, "core", &job.resolver);
-        ucsd_find_cause(&(ucsd_evidence_t){&record, &core.space, false});
+        ucsd_find_cause(&(ucsd_evidence_t){&record, &core.space, UCSD_SOURCE_CORE, true});
         ucsd_print_record(&(ucsd_output_t){.fd = STDOUT_FILENO}, &record, UCSD_DETAIL_FULL);
         ucsd_job_add_process(&job, &record);
         render_job(&job);

@@ -11,11 +11,11 @@ cd "$3"
 shift 3
 length=4096
 
-# A small stack makes a small core.
+# dump_core CORE PROGRAM [ARGUMENT]; a small stack makes a small core.
 dump_core() {
-    gdb -nx -batch -ex 'set exec-wrapper env -i prlimit --stack=24576' -ex run -ex "gcore corpus/$1" \
-        "./$1" >/dev/null 2>&1
-    test -s "corpus/$1"
+    gdb -nx -batch -ex 'set exec-wrapper env -i prlimit --stack=24576' -ex run -ex "gcore $1" \
+        --args "./$2" "${@:3}" >/dev/null 2>&1
+    test -s "$1"
 }
 
 case $target in
@@ -34,9 +34,22 @@ records)
 cores)
     gcc -O1 "$tests/victims/faults/assert_failure.c" -o dynamic
     gcc -O1 -static -nostdlib -e main "$tests/victims/faults/null_write.c" -o static
-    dump_core dynamic
-    dump_core static
+    dump_core corpus/dynamic dynamic
+    dump_core corpus/static static
     length=400000
+    ;;
+values)
+    # Linked statically, they bring no library's debug information to be read for every input.
+    gcc -g -O2 -static "$tests/victims/values/kinds.c" -o program0
+    g++ -g -O1 -static "$tests/victims/values/kinds.cc" -o program1
+    gfortran -g -static "$tests/victims/values/kinds.f90" -o program2
+    faults=(index at index)
+    for i in 0 1 2; do
+        dump_core core$i program$i "${faults[i]}"
+        printf %s $i >corpus/whole$i
+        printf %s "$i and some damage" >corpus/damaged$i
+    done
+    length=129
     ;;
 cache)
     printf '....\x20\0\0\0\x10\0\0\0\0\0\0\0\x01\0\x07\0\0\0main\0ab.c\0' >corpus/entry

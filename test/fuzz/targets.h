@@ -29,6 +29,7 @@ void fuzz_logs(input_t input);
 void fuzz_collector(input_t input);
 void fuzz_records(input_t input);
 void fuzz_cores(input_t input);
+void fuzz_values(input_t input);
 void fuzz_cache(input_t input);
 void fuzz_instructions(input_t input);
 

@@ -238,10 +238,11 @@ TEST_F(modules, bounds_in_stripped_code_without_tables_are_those_of_the_symbols)
               " -O2 -shared -fPIC -fvisibility=hidden -fno-asynchronous-unwind-tables "
               "-D_GNU_SOURCE -I" SOURCE_DIR "/src -I" SOURCE_DIR "/src/api " SOURCE_DIR
               "/src/base/*.c " SOURCE_DIR "/src/config/*.c " SOURCE_DIR
-              "/src/signal/*.c " SOURCE_DIR "/src/arch/*/signal/*.S -o full.so; strip full.so -o " +
+              "/src/protocol/*.c -o full.so; strip full.so -o " +
               compiler);
         void *stripped = dlopen(path(compiler).c_str(), RTLD_LAZY);
         uint64_t *bias = nullptr; // a link_map starts with it
+        ASSERT_NE(nullptr, stripped) << dlerror();
         ASSERT_EQ(0, dlinfo(stripped, RTLD_DI_LINKMAP, &bias));
         std::istringstream symbols(shell("nm -S full.so | grep -E '^.{16} .{16} [tT] '"));
         std::string misses;

@@ -42,7 +42,7 @@ TEST_P(fuzzing, a_seeded_pass_finds_nothing)
 {
     const char *fuzzer = getenv("UCSD_TEST_FUZZER");
 
-    REQUIRE("gdb", "objcopy");
+    REQUIRE("gdb", "objcopy", "gfortran");
     if (fuzzer == nullptr) {
         GTEST_SKIP() << "UCSD_TEST_FUZZER does not name a bin/fuzzer that clang has built";
     }
@@ -55,7 +55,7 @@ TEST_P(fuzzing, a_seeded_pass_finds_nothing)
 
 INSTANTIATE_TEST_SUITE_P(, fuzzing,
                          testing::Values("options", "conf", "logs", "collector", "records", "cores",
-                                         "cache", "instructions"),
+                                         "values", "cache", "instructions"),
                          [](const auto &name) { return name.param; });
 
 class differential : public fixture

@@ -113,4 +113,32 @@ TEST_F(values, the_verdict_and_the_record_have_them_unless_they_are_turned_off)
                 AllOf(HasSubstr("null pointer"), Not(Has("flux = |\"variables\"|is null"))));
 }
 
+class values_beside_gdb : public fixture, public testing::WithParamInterface<strings>
+{
+};
+
+TEST_P(values_beside_gdb, none_differs_and_few_are_missing)
+{
+    REQUIRE("gdb", GetParam()[1]);
+    const outcome result =
+        run(strings{"/usr/bin/python3", SOURCE_DIR "/test/value_differential.py", library} +
+            GetParam());
+    const auto count = [&](const std::string &name) {
+        return std::stoi(find_all(result.out, "^" + name + ": ([0-9]+)").at(0));
+    };
+
+    ASSERT_EQ(0, result.exit_code) << result;
+    EXPECT_GE(count("variables"), 400) << result;
+    EXPECT_EQ(0, count("different")) << result;
+    EXPECT_GE(count("equal"), 19 * count("only gdb's")) << result;
+}
+
+INSTANTIATE_TEST_SUITE_P(, values_beside_gdb,
+                         testing::Values(strings{"c", "gcc"}, strings{"c", "clang"},
+                                         strings{"cc", "g++"}, strings{"cc", "clang++"},
+                                         strings{"f90", "gfortran"}),
+                         [](const auto &each) {
+                             return each.param[0] + "_" + find_all(each.param[1], "[a-z]+")[0];
+                         });
+
 } // namespace

@@ -48,20 +48,41 @@ static ucsd_number_t pop(machine_t *machine)
     return top;
 }
 
-/* Returns its size, or 0. No call preserves a vector register, so only a thread's top has them. */
+/*
+ * Whether a register that calls may change still holds what it held in this frame. gcc names one
+ * across a call only if it knows that the callee leaves it alone; clang does so regardless.
+ */
+static bool shares_top_registers(const ucsd_scope_t *scope)
+{
+    const ucsd_thread_record_t *thread = scope->reading->thread;
+    const ucsd_regs_t *regs = scope->frame->regs;
+
+    if (regs->value[UCSD_REG_IP] == thread->regs.value[UCSD_REG_IP] &&
+        regs->value[UCSD_REG_SP] == thread->regs.value[UCSD_REG_SP]) {
+        return true;
+    }
+    for (const ucsd_frame_t *inner = thread->trace.frames; inner < scope->frame; inner++) {
+        if (inner->is_signal_return || inner->module != scope->frame->module) {
+            return false;
+        }
+    }
+    return scope->is_optimized_by_gcc && scope->frame > thread->trace.frames;
+}
+
+/* Returns its size, or 0. */
 static size_t read_register(const ucsd_scope_t *scope, uint64_t reg, uint8_t bytes[REGISTER_MAX])
 {
     const ucsd_thread_record_t *thread = scope->reading->thread;
     const ucsd_regs_t *regs = scope->frame->regs;
 
     if (reg < UCSD_REG_COUNT) {
+        if (!ucsd_regs_knows(regs, (unsigned)reg) && shares_top_registers(scope)) {
+            regs = &thread->regs;
+        }
         memcpy(bytes, &regs->value[reg], sizeof(regs->value[reg]));
         return ucsd_regs_knows(regs, (unsigned)reg) ? sizeof(regs->value[reg]) : 0;
     }
-
-    bool is_top = regs->value[UCSD_REG_IP] == thread->regs.value[UCSD_REG_IP] &&
-                  regs->value[UCSD_REG_SP] == thread->regs.value[UCSD_REG_SP];
-    return is_top && thread->fp_regs != NULL && reg < UINT16_MAX &&
+    return thread->fp_regs != NULL && reg < UINT16_MAX && shares_top_registers(scope) &&
                    ucsd_arch_fp_register(thread->fp_regs, (unsigned)reg, bytes)
                ? REGISTER_MAX
                : 0;

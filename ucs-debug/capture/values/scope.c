@@ -26,6 +26,19 @@ static bool is_fortran(Dwarf_Die *die)
            language == DW_LANG_Fortran08;
 }
 
+/* gcc promises to have described a function's calls only if it has tracked its variables. */
+static bool is_optimized_by_gcc(Dwarf_Die *function)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die unit;
+    const char *producer = dwarf_formstring(
+        dwarf_attr(dwarf_diecu(function, &unit, NULL, NULL), DW_AT_producer, &attribute));
+
+    return ucsd_starts_with(producer ?: "", "GNU ") &&
+           (dwarf_hasattr(function, DW_AT_call_all_calls) ||
+            dwarf_hasattr(function, DW_AT_GNU_all_call_sites));
+}
+
 static void enter_blocks(ucsd_scope_t *scope)
 {
     for (size_t depth = 0; depth < scope->block_count && depth + 1 < UCSD_BLOCKS_MAX; depth++) {
@@ -86,6 +99,7 @@ bool ucsd_scope_open(ucsd_scope_t *scope, ucsd_reading_t *reading, const ucsd_fr
     }
     scope->bias = module->bias;
     scope->is_fortran = is_fortran(&scope->function);
+    scope->is_optimized_by_gcc = is_optimized_by_gcc(&scope->function);
     scope->is_in_prologue = is_in_prologue(scope);
     enter_blocks(scope);
 

@@ -28,6 +28,7 @@ typedef struct {
     Dwarf_Die blocks[UCSD_BLOCKS_MAX]; /* the frame's own, perhaps inlined, then those inside */
     size_t block_count;
     bool is_fortran;
+    bool is_optimized_by_gcc;
     bool is_in_prologue; /* so its arguments are not in their places yet */
 } ucsd_scope_t;
 
