@@ -98,10 +98,12 @@ typedef void *MPI_Session;
 
 #define TYPE_AND_NAME(type, name) type name
 #define NAME_ALONE(type, name)    name
-#define NAME_AS_NUMBER(type, name) (uintptr_t) name + 0 /* which is valid without a name too */
-#define AS_NUMBER(word)           NAME_AS_NUMBER(word)
 #define AS_PARAMETER(word)        TYPE_AND_NAME(word)
 #define AS_ARGUMENT(word)         NAME_ALONE(word)
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): without them it is valid for NOTHING too */
+#define NAME_AS_NUMBER(type, name) (uintptr_t) name + 0
+#define AS_NUMBER(word)            NAME_AS_NUMBER(word)
 /* clang-format on */
 
 #define PARAMETERS(...) MAP(AS_PARAMETER, __VA_ARGS__)
