@@ -107,13 +107,13 @@ static void put_membership(FILE *out, const char *ranks, int size, uint64_t coll
     ucsd_past_call_t calls[UCSD_MPI_HISTORY];
 
     for (size_t i = 0; i < UCSD_COUNT(calls); i++) {
-        calls[i] = (ucsd_past_call_t){"MPI_Allreduce",
-                                      -1,
-                                      1,
-                                      8,
-                                      "MPI_DOUBLE",
-                                      "MPI_SUM",
-                                      {.frames = frames, .count = UCSD_COUNT(frames)}};
+        calls[i] = (ucsd_past_call_t){.call = "MPI_Allreduce",
+                                      .count = 1,
+                                      .root = -1,
+                                      .type_size = 8,
+                                      .type = "MPI_DOUBLE",
+                                      .op = "MPI_SUM",
+                                      .caller = {.frames = frames, .count = UCSD_COUNT(frames)}};
     }
 
     const ucsd_membership_t membership = {

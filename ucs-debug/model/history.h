@@ -9,8 +9,8 @@
 
 typedef struct {
     const char *call;
-    int root;            /* as the program gave it, or -1 */
     long count;          /* of elements, where all ranks must pass as many bytes; else -1 */
+    int root;            /* as the program gave it, or -1 */
     int type_size;       /* 0 unless the datatype is a predefined one */
     const char *type;    /* "MPI_INT", or NULL */
     const char *op;      /* "MPI_SUM", or NULL */
