@@ -14,6 +14,7 @@ include ucs-debug/model/Makefile.am
 include ucs-debug/symbols/Makefile.am
 include ucs-debug/capture/Makefile.am
 include ucs-debug/capture/probes/Makefile.am
+include ucs-debug/capture/python/Makefile.am
 include ucs-debug/capture/values/Makefile.am
 include ucs-debug/capture/logs/Makefile.am
 include ucs-debug/analyze/Makefile.am

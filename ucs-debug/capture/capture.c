@@ -1,6 +1,7 @@
 #include "capture/capture.h"
 
 #include "capture/processes.h"
+#include "capture/python/probe.h"
 #include "model/trace.h"
 #include "remote/remote.h"
 
@@ -15,7 +16,7 @@ ucsd_capture_t ucsd_capture_begin(ucsd_record_t *record, ucsd_space_t *space,
 {
     record->mappings = mappings;
     return (ucsd_capture_t){
-        .record = record, .space = space, .pid = pid, .walks = UCSD_VECTOR_OF(walked_t *)};
+        .record = record, .space = space, .pid = pid, .python = UCSD_NEW(&record->arena, ucsd_python_reading_t), .walks = UCSD_VECTOR_OF(walked_t *)};
 }
 
 void ucsd_capture_thread(ucsd_capture_t *capture, pid_t tid, const ucsd_regs_t *regs)
@@ -60,16 +61,15 @@ static void resume(ucsd_capture_t *capture)
     }
 }
 
-static void name_frames(ucsd_capture_t *capture, ucsd_resolver_t *resolver)
+static void name_frames(ucsd_capture_t *capture)
 {
-    capture->resolver = resolver;
     ucsd_run_probes(capture, UCSD_PROBE_RESUMED);
     for (size_t i = 0; i < capture->walks.count; i++) {
         walked_t *walked = *(walked_t **)ucsd_vector_at(&capture->walks, i);
 
         if (walked != NULL) {
             ucsd_record_thread(capture->record, i)->trace = ucsd_resolve_with_regs(
-                resolver, &walked->stack, walked->frame_regs, capture->space);
+                capture->resolver, &walked->stack, walked->frame_regs, capture->space);
             ucsd_pages_free(walked, sizeof(*walked));
         }
     }
@@ -79,10 +79,11 @@ static void name_frames(ucsd_capture_t *capture, ucsd_resolver_t *resolver)
 
 void ucsd_capture_finish(ucsd_capture_t *capture, ucsd_resolver_t *resolver)
 {
+    capture->resolver = resolver;
     ucsd_run_probes(capture, UCSD_PROBE_HELD);
     capture->has_others_running = capture->remote != NULL;
     resume(capture);
-    name_frames(capture, resolver);
+    name_frames(capture);
 }
 
 /* Ctrl-Z must not leave the process stopped for as long as we are. */
@@ -118,17 +119,18 @@ static ucs_status_t capture_once(ucsd_record_t *record, pid_t pid, ucsd_resolver
     ucsd_process_space_t *process = (*remote_p)->process;
     ucsd_capture_t capture = ucsd_capture_begin(record, &process->space, &process->mappings, pid);
 
+    capture.resolver = resolver;
     capture.wants_modules = true;
     ucsd_capture_remote(&capture, *remote_p);
     ucsd_run_probes(&capture, UCSD_PROBE_HELD);
     if (reads_values) {
-        name_frames(&capture, resolver);
+        name_frames(&capture);
     }
     resume(&capture);
     allow_suspension(true);
     if (!reads_values) {
         capture.has_moved_on = true;
-        name_frames(&capture, resolver);
+        name_frames(&capture);
     }
     ucsd_run_probes(&capture, UCSD_PROBE_LAST);
     return UCS_OK;

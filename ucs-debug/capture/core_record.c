@@ -49,10 +49,10 @@ void ucsd_record_core(ucsd_record_t *record, ucsd_core_t *core, const char *path
             ucsd_capture_fp_regs(&capture, &thread->fp_regs);
         }
     }
+    describe_signal(record, &core->info);
     ucsd_capture_finish(&capture, resolver);
     ucsd_run_probes(&capture, UCSD_PROBE_LAST);
 
-    describe_signal(record, &core->info);
     check_executable(record, core);
     if (core->size < core->expected_size) {
         ucsd_record_note(record,

@@ -12,7 +12,7 @@ static bool is_packaged(const ucsd_module_record_t *module)
                                          "/usr/sbin/",  "/usr/libexec/", NULL};
 
     return ucsd_starts_with_one_of(module->path, places) ||
-           strstr(module->path, "/site-packages/") != NULL;
+           ucsd_is_python_package(module->path);
 }
 
 bool ucsd_module_is_users(const ucsd_module_record_t *module)
@@ -53,8 +53,20 @@ static bool is_library_header(const ucsd_trace_t *trace, const ucsd_frame_t *fra
     return include != NULL;
 }
 
+static ucsd_code_class_t python_class(const char *file)
+{
+    if (ucsd_is_pythons_own(file)) {
+        return UCSD_CODE_RUNTIME;
+    }
+    return ucsd_is_python_package(file) ? UCSD_CODE_PACKAGED : UCSD_CODE_USERS;
+}
+
 ucsd_code_class_t ucsd_frame_class(const ucsd_trace_t *trace, const ucsd_frame_t *frame)
 {
+    if (frame->kind == UCSD_FRAME_PYTHON) {
+        return python_class(frame->file ?: "");
+    }
+
     /* A frame that was read from a log has its line, but no module. glibc's paths are relative. */
     if (frame->module == NULL ? !ucsd_frame_has_line(frame) || frame->file[0] == '.'
                               : ucsd_module_is(frame->module, UCSD_LIBRARY_RUNTIME)) {
@@ -194,9 +206,29 @@ const char *ucsd_frame_place(const ucsd_frame_t *frame, const char *directory, u
                : function;
 }
 
+/* The user's Python line from which native code was called, or NULL. */
+static const ucsd_frame_t *find_python_caller(const ucsd_trace_t *trace, const ucsd_frame_t *callee)
+{
+    for (const ucsd_frame_t *frame = callee + 1;
+         callee->kind == UCSD_FRAME_NATIVE && frame < trace->frames + trace->count; frame++) {
+        if (frame->kind == UCSD_FRAME_PYTHON && ucsd_frame_class(trace, frame) == UCSD_CODE_USERS) {
+            return frame;
+        }
+    }
+    return NULL;
+}
+
 const char *ucsd_trace_place(const ucsd_trace_t *trace, const char *directory, ucsd_arena_t *arena)
 {
     const ucsd_frame_t *frame = ucsd_trace_focus(trace);
 
-    return frame != NULL ? ucsd_frame_place(frame, directory, arena) : "an unknown function";
+    if (frame == NULL) {
+        return "an unknown function";
+    }
+
+    const char *place = ucsd_frame_place(frame, directory, arena);
+    const ucsd_frame_t *caller = find_python_caller(trace, frame);
+    return caller != NULL ? ucsd_strf(arena, "%s, called from %s", place,
+                                      ucsd_frame_place(caller, directory, arena))
+                          : place;
 }

@@ -29,6 +29,8 @@ static size_t find_entry(const ucsd_trace_t *trace)
 
         if (entry == trace->count) {
             entry = is_mpi(frame) ? i : entry;
+        } else if (frame->kind == UCSD_FRAME_PYTHON) {
+            entry = trace->count;
         } else if (entry + 1 < trace->count && !is_mpi(frame) &&
                    ucsd_module_is(trace->frames[entry].module, UCSD_LIBRARY_OF_MPI) &&
                    ucsd_module_is_users(frame->module) &&

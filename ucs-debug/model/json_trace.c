@@ -49,6 +49,9 @@ static json_t *frame_json(const ucsd_frame_t *frame)
     json_object_set_new(object, "method", json_string(ucsd_method_name(frame->method)));
     json_object_set_new(object, "address", ucsd_json_hex(frame->ip));
     json_object_set_new(object, "inlined", json_boolean(frame->is_inlined));
+    if (frame->kind == UCSD_FRAME_PYTHON) {
+        json_object_set_new(object, "python", json_true());
+    }
     if (frame->variables != NULL) {
         json_object_set_new(object, "variables", variables_to_json(frame->variables));
     }
@@ -110,6 +113,7 @@ static ucsd_frame_t frame_from(const json_t *object, ucsd_arena_t *arena)
                           .variables = variables_from_json(object, arena),
                           .ip = ucsd_json_get_hex(object, "address"),
                           .offset = ucsd_json_get_hex(object, "offset"),
+                          .kind = ucsd_json_get_flag(object, "python") ? UCSD_FRAME_PYTHON : UCSD_FRAME_NATIVE,
                           .method = method_from(ucsd_json_get_text(object, "method") ?: "cfi"),
                           .is_inlined = ucsd_json_get_flag(object, "inlined"),
                           .is_signal_return = ucsd_json_get_flag(object, "signal_frame"),

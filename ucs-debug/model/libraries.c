@@ -18,7 +18,34 @@ static const struct {
     {UCSD_LIBRARY_GPU,
      {"libcuda.so", "libcudart", "libamdhip64", "libhsa-runtime", "libze_loader"}},
     {UCSD_LIBRARY_THREAD_POOL, {"libopenblas", "libevent"}},
+    {UCSD_LIBRARY_PYTHON, {"libffi"}},
 };
+
+bool ucsd_is_interpreter(const char *path)
+{
+    static const char *const prefixes[] = {"python2", "python3", "libpython2", "libpython3",
+                                           "platform-python", NULL};
+    const char *name = ucsd_basename(path);
+
+    return strcmp(name, "python") == 0 || ucsd_starts_with_one_of(name, prefixes);
+}
+
+bool ucsd_is_python_package(const char *path)
+{
+    return strstr(path, "/site-packages/") != NULL || strstr(path, "/dist-packages/") != NULL;
+}
+
+bool ucsd_is_pythons_own(const char *path)
+{
+    /* Cython puts frames with such relative paths into tracebacks. */
+    static const char *const prefixes[] = {"<frozen ", "mpi4py/", "src/mpi4py/", "numpy/", NULL};
+
+    if (ucsd_is_python_package(path)) {
+        return strstr(path, "-packages/mpi4py/") != NULL || strstr(path, "-packages/numpy/") != NULL;
+    }
+    return ucsd_starts_with_one_of(path, prefixes) || strstr(path, "/lib/python3.") != NULL ||
+           strstr(path, "/lib64/python3.") != NULL;
+}
 
 bool ucsd_library_is(const char *path, unsigned classes)
 {
@@ -29,5 +56,5 @@ bool ucsd_library_is(const char *path, unsigned classes)
             return (rows[i].class & classes) != 0;
         }
     }
-    return false;
+    return (classes & UCSD_LIBRARY_PYTHON) != 0 && (ucsd_is_interpreter(path) || ucsd_is_pythons_own(path));
 }

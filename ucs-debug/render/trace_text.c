@@ -35,6 +35,10 @@ static void print_frame(ucsd_output_t *output, const ucsd_record_t *record,
         ucsd_text_add(&text, "  %s:%u", ucsd_short_path(record->directory, frame->file),
                       frame->line);
     }
+    if (frame->kind == UCSD_FRAME_PYTHON) {
+        ucsd_output_line(output, "%s%s%s", buffer, has_line ? "" : "  ", has_line ? "" : frame->file ?: "");
+        return;
+    }
     if (frame->module == NULL) {
         ucsd_text_add(&text, "  0x%lx", frame->ip);
     } else if (frame->is_folded && frame->function != NULL) {

@@ -2,6 +2,7 @@
 
 #include "capture/probes/mpi_state.h"
 #include "capture/probes/mpi_wait.h"
+#include "capture/python/probe.h"
 
 enum {
     NEEDS_MEMORY = 1 << 0,
@@ -28,10 +29,13 @@ static const struct {
     unsigned needs;
 } probes[] = {
     {probe_mpi_state, UCSD_PROBE_HELD, NEEDS_MEMORY},
+    {ucsd_probe_python, UCSD_PROBE_HELD, NEEDS_MEMORY},
     {ucsd_probe_modules, UCSD_PROBE_RESUMED, NEEDS_MEMORY},
     {ucsd_probe_paths, UCSD_PROBE_RESUMED, NEEDS_PROCESS},
     {probe_mpi_wait, UCSD_PROBE_NAMED, NEEDS_MEMORY},
     {ucsd_probe_values, UCSD_PROBE_NAMED, NEEDS_MEMORY},
+    /* After the values, for which each native frame needs its own caller. */
+    {ucsd_probe_python_frames, UCSD_PROBE_NAMED, NEEDS_MEMORY},
     {ucsd_probe_last_words, UCSD_PROBE_NAMED, NEEDS_MEMORY},
     {ucsd_probe_topology, UCSD_PROBE_LAST, NEEDS_PROCESS},
 };

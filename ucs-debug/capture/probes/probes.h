@@ -11,9 +11,10 @@ typedef struct {
     pid_t pid;           /* 0 for a core */
     bool wants_modules;  /* all that are loaded, which serves only to compare ranks */
     bool wants_binding;  /* even if the process may run on every CPU */
+    ucsd_resolver_t *resolver;
+    struct ucsd_python_reading *python;
 
     /* From UCSD_PROBE_NAMED on. */
-    ucsd_resolver_t *resolver;
     bool has_moved_on; /* the first thread runs again, so its memory no longer fits its stack */
     bool has_others_running; /* the same for its other threads */
 

@@ -1,0 +1,8 @@
+/* What the library and the reporter agree on about Python. */
+#ifndef UCSD_PROTOCOL_PYTHON_H
+#define UCSD_PROTOCOL_PYTHON_H
+
+/** The cause of an exit for which the main thread's state holds the exception, as raised. */
+#define UCSD_CAUSE_PYTHON_EXCEPTION "python-exception"
+
+#endif

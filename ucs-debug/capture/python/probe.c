@@ -1,0 +1,125 @@
+/* Python frames are read while the process is held, and join the native ones when those exist. */
+#include "capture/python/probe.h"
+
+#include "capture/python/stack.h"
+#include "capture/python/weave.h"
+#include "model/trace.h"
+#include "protocol/python.h"
+
+#define INTERPRETERS_MAX 256
+#define THREADS_MAX      16384
+
+typedef struct {
+    uint64_t pthread;
+    bool is_main; /* it started the interpreter */
+    ucsd_trace_t trace;
+    ucsd_py_exception_t handled;
+} python_thread_t;
+
+static void read_thread(ucsd_python_reading_t *reading, const ucsd_record_t *record,
+                        uint64_t state)
+{
+    const ucsd_python_t *python = &reading->python;
+    python_thread_t *thread = UCSD_NEW(python->arena, python_thread_t);
+    UCSD_SCOPED_VECTOR(calls, ucsd_py_call_t);
+
+    thread->pthread = ucsd_py_word(python, state + python->layout.thread_id);
+    thread->is_main = thread->pthread ==
+                      ucsd_py_word(python, python->runtime + python->layout.runtime_main_thread);
+    ucsd_py_walk(python, state, &calls);
+    thread->trace = ucsd_py_describe_calls(python, &calls);
+    if (thread->trace.count > 0) {
+        thread->handled = ucsd_py_handled_exception(python, state);
+        ucsd_list_add(&reading->threads, python->arena, thread);
+    }
+    if (thread->is_main && reading->uncaught.text == NULL &&
+        strcmp(record->cause.name ?: "", UCSD_CAUSE_PYTHON_EXCEPTION) == 0) {
+        reading->uncaught = ucsd_py_raised_exception(python, state);
+    }
+}
+
+void ucsd_probe_python(const ucsd_capture_t *capture)
+{
+    ucsd_python_reading_t *reading = capture->python;
+    ucsd_python_t *python = &reading->python;
+    const ucsd_py_layout_t *layout = &python->layout;
+
+    if (!ucsd_python_find(python, capture->record, capture->space)) {
+        return;
+    }
+    python->reads_values = capture->resolver->config->report_variables && !capture->resolver->is_raw;
+
+    uint64_t interpreter = ucsd_py_word(python, python->runtime + layout->runtime_interpreters);
+    for (int i = 0, threads = 0; i < INTERPRETERS_MAX && interpreter != 0; i++) {
+        for (uint64_t state = ucsd_py_word(python, interpreter + layout->interpreter_threads);
+             state != 0 && threads++ < THREADS_MAX;
+             state = ucsd_py_word(python, state + layout->thread_next)) {
+            read_thread(reading, capture->record, state);
+        }
+        interpreter = ucsd_py_word(python, interpreter + layout->interpreter_next);
+    }
+}
+
+/* Numbers of threads differ between namespaces, and Python before 3.11 keeps none. */
+static bool is_same_thread(const ucsd_capture_t *capture, const ucsd_python_t *python,
+                           const ucsd_thread_record_t *native, const python_thread_t *thread)
+{
+    const ucsd_record_t *record = capture->record;
+
+    if (python->layout.minor > 9) {
+        return ucsd_py_is_on_stack(record, &native->trace,
+                                   thread->trace.frames[thread->trace.count - 1].sp);
+    }
+
+    /* A pthread_t points to the top of its thread's stack, except in the first thread. */
+    bool is_same = thread->is_main ? native->tid == (capture->pid ?: record->identity.pid)
+                                   : ucsd_py_is_on_stack(record, &native->trace, thread->pthread);
+    return is_same && ucsd_py_place_by_evaluator(python, &native->trace, &thread->trace);
+}
+
+static void quote_handled(ucsd_record_t *record, const ucsd_py_exception_t *handled)
+{
+    const char *place = ucsd_trace_place(&handled->trace, record->directory, &record->arena);
+    const char *text = handled->trace.count > 0
+                           ? ucsd_record_text(record, "%s, raised in %s", handled->text, place)
+                           : handled->text;
+
+    if (record->message != NULL &&
+        (record->kind == UCSD_VERDICT_MPI_ERROR || record->kind == UCSD_VERDICT_EXIT)) {
+        record->message = ucsd_record_text(record, "%s, while handling %s", record->message, text);
+    } else {
+        ucsd_record_note(record, "It is handling %s", text);
+    }
+}
+
+static void show_uncaught(ucsd_record_t *record, const ucsd_py_exception_t *uncaught)
+{
+    record->message = ucsd_record_text(record, "uncaught %s", uncaught->text);
+    if (uncaught->trace.count > 0) {
+        *ucsd_record_trace(record) = uncaught->trace;
+    }
+}
+
+void ucsd_probe_python_frames(const ucsd_capture_t *capture)
+{
+    const ucsd_python_reading_t *reading = capture->python;
+    ucsd_record_t *record = capture->record;
+
+    for (size_t i = 0; i < record->threads.count; i++) {
+        ucsd_thread_record_t *native = ucsd_record_thread(record, i);
+
+        UCSD_FOR_EACH (const python_thread_t, thread, &reading->threads) {
+            if (is_same_thread(capture, &reading->python, native, thread)) {
+                native->trace = ucsd_py_weave(record, &native->trace, &thread->trace,
+                                              i == 0 && record->kind == UCSD_VERDICT_CRASH);
+                if (i == 0 && thread->handled.text != NULL) {
+                    quote_handled(record, &thread->handled);
+                }
+                break;
+            }
+        }
+    }
+    if (reading->uncaught.text != NULL) {
+        show_uncaught(record, &reading->uncaught);
+    }
+}
