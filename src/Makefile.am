@@ -43,3 +43,4 @@ include src/debug/Makefile.am
 include src/ucx/Makefile.am
 include src/mpi/Makefile.am
 include src/preload/Makefile.am
+include src/preload/python/Makefile.am

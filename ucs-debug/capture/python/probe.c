@@ -77,8 +77,9 @@ static bool is_same_thread(const ucsd_capture_t *capture, const ucsd_python_t *p
     return is_same && ucsd_py_place_by_evaluator(python, &native->trace, &thread->trace);
 }
 
-static void quote_handled(ucsd_record_t *record, const ucsd_py_exception_t *handled)
+static void quote_handled(const ucsd_capture_t *capture, const ucsd_py_exception_t *handled)
 {
+    ucsd_record_t *record = capture->record;
     const char *place = ucsd_trace_place(&handled->trace, record->directory, &record->arena);
     const char *text = handled->trace.count > 0
                            ? ucsd_record_text(record, "%s, raised in %s", handled->text, place)
@@ -87,14 +88,14 @@ static void quote_handled(ucsd_record_t *record, const ucsd_py_exception_t *hand
     if (record->message != NULL &&
         (record->kind == UCSD_VERDICT_MPI_ERROR || record->kind == UCSD_VERDICT_EXIT)) {
         record->message = ucsd_record_text(record, "%s, while handling %s", record->message, text);
-    } else {
+    } else if (record->kind != UCSD_VERDICT_NONE || capture->resolver->is_raw) {
         ucsd_record_note(record, "It is handling %s", text);
     }
 }
 
 static void show_uncaught(ucsd_record_t *record, const ucsd_py_exception_t *uncaught)
 {
-    record->message = ucsd_record_text(record, "uncaught %s", uncaught->text);
+    record->message = ucsd_record_text(record, "%s%s", ucsd_starts_with(uncaught->text, "SystemExit") ? "" : "uncaught ", uncaught->text);
     if (uncaught->trace.count > 0) {
         *ucsd_record_trace(record) = uncaught->trace;
     }
@@ -113,7 +114,7 @@ void ucsd_probe_python_frames(const ucsd_capture_t *capture)
                 native->trace = ucsd_py_weave(record, &native->trace, &thread->trace,
                                               i == 0 && record->kind == UCSD_VERDICT_CRASH);
                 if (i == 0 && thread->handled.text != NULL) {
-                    quote_handled(record, &thread->handled);
+                    quote_handled(capture, &thread->handled);
                 }
                 break;
             }

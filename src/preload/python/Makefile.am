@@ -1,0 +1,3 @@
+libucs_debug_la_SOURCES += \
+	%D%/uncaught.c \
+	src/protocol/python.h

@@ -1,0 +1,238 @@
+/*
+ * Noticing that an exception ends a Python rank. Its exit() would come too late, because mpi4py
+ * first calls MPI_Finalize, which waits for the other ranks.
+ *
+ * An audit hook tells when the interpreter is about to run its main program. We then stand in for
+ * the function that evaluates frames, but only for a frame that has no Python caller: all that the
+ * program calls is evaluated without us. An exception that comes out of the main program's frame
+ * is uncaught. This holds for SystemExit too, which Python passes to no hook of its own.
+ */
+#include "base/line_reader.h"
+#include "debug/incident.h"
+#include "debug/state.h"
+#include "preload/dl_error.h"
+#include "protocol/launchers.h"
+#include "protocol/python.h"
+
+#include <dlfcn.h>
+
+typedef struct python_object object_t;
+typedef object_t *evaluator_t(void *thread, void *frame, int throws);
+typedef int audit_hook_t(const char *event, object_t *arguments, void *data);
+
+/* Weak, so that other programs pay for no search. */
+int ucsd_add_audit_hook(audit_hook_t *hook, void *data) __asm__("PySys_AddAuditHook")
+    __attribute__((weak, visibility("default")));
+
+/* All are exported, with these meanings, from 3.9 to 3.14. */
+static struct {
+    const char *(*version)(void);
+    int (*is_running)(void);
+    void *(*main_interpreter)(void);
+    evaluator_t *evaluate;
+    evaluator_t *(*get_evaluator)(void *interpreter);
+    void (*set_evaluator)(void *interpreter, evaluator_t *evaluator);
+    void (*fetch)(object_t **class_p, object_t **exception_p, object_t **traceback_p);
+    void (*normalize)(object_t **class_p, object_t **exception_p, object_t **traceback_p);
+    void (*restore)(object_t *class, object_t *exception, object_t *traceback);
+    object_t *(*raised)(void);
+    void (*clear)(void);
+    int (*matches)(object_t *class, object_t *ancestor);
+    int (*set_traceback)(object_t *exception, object_t *traceback);
+    const char *(*class_name)(object_t *class);
+    object_t *(*attribute)(object_t *object, const char *name);
+    long (*to_long)(object_t *object);
+    const char *(*to_text)(object_t *object);
+    void (*release)(object_t *object);
+    object_t *none;
+    object_t **system_exit, **keyboard_interrupt;
+} python;
+
+static UCSD_THREAD_LOCAL bool is_main_thread;
+
+/* ---- Whose failure it is ---- */
+
+static bool is_child_of_launcher(void)
+{
+    static const char *const names[] = {UCSD_LAUNCHERS(UCSD_DAEMONS_OF) UCSD_LAUNCHER_NAMES};
+    char link[64];
+    char program[PATH_MAX] = "";
+
+    ucsd_format(link, sizeof(link), "/proc/%ld/exe", syscall(SYS_getppid));
+    syscall(SYS_readlinkat, AT_FDCWD, link, program, sizeof(program) - 1);
+    return ucsd_is_one_of(ucsd_basename(program), names);
+}
+
+static bool has_loaded_mpi(void)
+{
+    UCSD_AUTO(ucsd_fd_cleanup) int fd = ucsd_open("/proc/self/maps");
+    ucsd_line_reader_t reader;
+    const char *line;
+
+    ucsd_line_reader_init(&reader, fd);
+    while ((line = ucsd_line_reader_next(&reader)) != NULL) {
+        if (ucsd_starts_with(ucsd_basename(line), "libmpi")) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The helper scripts of a healthy rank have its variables too, and may well fail. */
+static bool is_rank(void)
+{
+    return ucsd_getpid() == ucsd_state.identity.pid && (has_loaded_mpi() || is_child_of_launcher());
+}
+
+/* ---- The exception ---- */
+
+static bool has_left_main_program(object_t *traceback)
+{
+    static const char *const path[] = {"tb_frame", "f_code", "co_name"};
+    static const char *const mains[] = {"<module>", "_run_module_as_main", NULL};
+    object_t *objects[UCSD_COUNT(path) + 1] = {traceback};
+    size_t count = 0;
+
+    for (; count < UCSD_COUNT(path) && objects[count] != NULL; count++) {
+        objects[count + 1] = python.attribute(objects[count], path[count]);
+    }
+
+    bool is_main =
+        objects[count] != NULL && ucsd_is_one_of(python.to_text(objects[count]) ?: "", mains);
+    for (; count > 0; count--) {
+        python.release(objects[count]);
+    }
+    python.clear();
+    return is_main;
+}
+
+/* The status that Python will exit with. */
+static int status_of(object_t *class, object_t *exception)
+{
+    object_t *code =
+        python.matches(class, *python.system_exit) ? python.attribute(exception, "code") : NULL;
+    long number = code == NULL ? 1 : code == python.none ? 0 : python.to_long(code);
+    bool is_number = python.raised() == NULL;
+
+    python.release(code);
+    python.clear();
+    return is_number ? (int)(number & 0xff) : 1;
+}
+
+/* It stays raised meanwhile, which is where the reporter finds it. */
+static UCSD_NOINLINE void examine_exception(void)
+{
+    UCSD_KEEP_ERRNO();
+    object_t *class, *exception, *traceback;
+    char message[UCSD_MESSAGE_SIZE];
+    ucontext_t here = {0};
+    int status = 0;
+
+    python.fetch(&class, &exception, &traceback);
+    if (class != NULL && !python.matches(class, *python.keyboard_interrupt) &&
+        has_left_main_program(traceback)) {
+        python.normalize(&class, &exception, &traceback);
+        python.set_traceback(exception, traceback);
+        status = status_of(class, exception);
+        ucsd_format(message, sizeof(message), "uncaught %s", python.class_name(class));
+    }
+    python.restore(class, exception, traceback);
+
+    if (status != 0 && is_rank()) {
+        getcontext(&here);
+        ucsd_incident_exit(status, UCSD_CAUSE_PYTHON_EXCEPTION, message, &here);
+    }
+}
+
+/* ---- Getting around the main program ---- */
+
+static evaluator_t evaluate_outermost;
+
+/* A debugger or a compiler that has put its own evaluator there keeps it. */
+static void await_outermost_frame(void)
+{
+    void *interpreter = python.main_interpreter();
+
+    if (python.get_evaluator(interpreter) == python.evaluate) {
+        python.set_evaluator(interpreter, evaluate_outermost);
+    }
+}
+
+static object_t *evaluate_outermost(void *thread, void *frame, int throws)
+{
+    if (!is_main_thread) {
+        return python.evaluate(thread, frame, throws);
+    }
+
+    python.set_evaluator(python.main_interpreter(), python.evaluate);
+    object_t *result = python.evaluate(thread, frame, throws);
+    if (result == NULL) {
+        examine_exception();
+    }
+
+    /* Python calls a few functions of its own before the main program. */
+    await_outermost_frame();
+    return result;
+}
+
+static int on_audit_event(const char *event, object_t *arguments, void *data)
+{
+    static const char *const starts[] = {"cpython.run_file", "cpython.run_module",
+                                         "cpython.run_command", NULL};
+    static bool has_started;
+
+    (void)arguments;
+    (void)data;
+    if (!has_started && ucsd_is_one_of(event, starts)) {
+        has_started = is_main_thread = true;
+        if (ucsd_state.config.handle_errors != 0) {
+            await_outermost_frame();
+        }
+    }
+    return 0;
+}
+
+#define FIND(member, name) ((python.member = dlsym(RTLD_DEFAULT, name)) != NULL)
+
+static bool find_functions(void)
+{
+    UCSD_KEEP_DL_ERROR();
+
+    return FIND(version, "Py_GetVersion") && FIND(is_running, "Py_IsInitialized") && FIND(main_interpreter, "PyInterpreterState_Main") &&
+           FIND(evaluate, "_PyEval_EvalFrameDefault") &&
+           FIND(get_evaluator, "_PyInterpreterState_GetEvalFrameFunc") &&
+           FIND(set_evaluator, "_PyInterpreterState_SetEvalFrameFunc") &&
+           FIND(fetch, "PyErr_Fetch") && FIND(normalize, "PyErr_NormalizeException") &&
+           FIND(restore, "PyErr_Restore") && FIND(raised, "PyErr_Occurred") && FIND(clear, "PyErr_Clear") &&
+           FIND(matches, "PyErr_GivenExceptionMatches") &&
+           FIND(set_traceback, "PyException_SetTraceback") &&
+           FIND(class_name, "PyExceptionClass_Name") && FIND(attribute, "PyObject_GetAttrString") &&
+           FIND(to_long, "PyLong_AsLong") && FIND(to_text, "PyUnicode_AsUTF8") &&
+           FIND(release, "Py_DecRef") && FIND(none, "_Py_NoneStruct") &&
+           FIND(system_exit, "PyExc_SystemExit") &&
+           FIND(keyboard_interrupt, "PyExc_KeyboardInterrupt");
+}
+
+static bool is_known_version(void)
+{
+    static const char *const versions[] = {"3.9.",  "3.10.", "3.11.", "3.12.",
+                                           "3.13.", "3.14.", NULL};
+    const char *version = python.version();
+
+    return ucsd_starts_with_one_of(version, versions) && strstr(version, "free-threading") == NULL;
+}
+
+/* This may run before the library's own constructor, so it cannot ask that about the job. */
+__attribute__((constructor)) static void on_load(void)
+{
+    UCSD_KEEP_ERRNO();
+    ucsd_identity_t identity = {0};
+
+    if (ucsd_add_audit_hook == NULL || environ == NULL) {
+        return;
+    }
+    ucsd_identity_read_rank(&identity, environ);
+    if (identity.in_job && find_functions() && !python.is_running() && is_known_version()) {
+        ucsd_add_audit_hook(on_audit_event, NULL);
+    }
+}
