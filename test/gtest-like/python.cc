@@ -83,7 +83,7 @@ TEST_P(python, our_offsets_are_those_of_its_headers)
 TEST_P(python, frames_equal_its_own_wherever_it_is_stopped)
 {
     const outcome result =
-        run({system_python, victim_path("python/sample.py"), command, "100", GetParam()});
+        run({system_python, victim_path("python/sample.py"), command, "200", GetParam()});
 
     EXPECT_EQ(0, result.exit_code) << result;
 }

@@ -13,7 +13,7 @@ def solve(mode, step=7, residual=2.5, label="süd", *, limit=-2**40, strict=True
         raise Diverged("the residual grew\nat step 7")  # @frame raise
     if mode == "status":
         raise SystemExit(3)  # @frame status
-    return lambda: step
+    return step
 
 
 def fail_late():

@@ -87,6 +87,7 @@ static void check_threads(const ucsd_py_layout_t *layout)
     OFFSET(cframe_previous, _PyCFrame, previous);
 #elif PY_MINOR_VERSION == 10
     OFFSET(thread_cframe, PyThreadState, cframe);
+    OFFSET(thread_last_cframe, PyThreadState, root_cframe);
     OFFSET(cframe_previous, CFrame, previous);
 #endif
     OFFSET(handled_value, _PyErr_StackItem, exc_value);

@@ -41,7 +41,7 @@ def our_stacks(command, children):
 
 
 def own_stack(child):
-    """None if the interpreter could not print it: faulthandler trusts a frame that is half made."""
+    """The frames that faulthandler prints, and whether it has got to the end of the stack."""
     for number in signal.SIGUSR1, signal.SIGUSR2, signal.SIGCONT:
         child.send_signal(number)
     frames = []
@@ -49,23 +49,24 @@ def own_stack(child):
         match = re.match(r'  File "(.*)", line (\S+) in (.*)', line)
         if match and match[1] != "__init__":  # the interpreter's own frame below a constructor
             frames.append((match[1], int(match[2]) if match[2].isdigit() else None, match[3]))
-    return frames if line else None
+    if not line:
+        child.wait()  # it has crashed on a frame that was half made
+    return frames, bool(line and frames) and frames[-1][2] == "<module>"
 
 
 def check(command, count, python):
     children = []
-    equal = empty = wrong = 0
+    equal = partial = empty = wrong = 0
     distinct = set()
     try:
-        while equal < count and wrong == 0 and empty <= count // 20:
+        while equal < count and wrong == 0 and empty <= count // 20 and partial <= count:
             children = [child for child in children if child.poll() is None]
             while len(children) < COPIES:
                 children.append(start(python))
             ours = our_stacks(command, children)
             for child in children:
-                theirs = own_stack(child)
-                if theirs is None:
-                    child.wait()
+                theirs, is_whole = own_stack(child)
+                if child.returncode is not None:
                     continue
                 stop(child)
                 if not ours[child.pid]:
@@ -73,13 +74,16 @@ def check(command, count, python):
                 elif ours[child.pid] == theirs:
                     equal += 1
                     distinct.add(tuple(theirs))
+                elif not is_whole and ours[child.pid][:len(theirs)] == theirs:
+                    partial += 1
                 else:
                     wrong += 1
                     print("ours:  ", ours[child.pid], "\ntheirs:", theirs)
     finally:
         for child in children:
             child.kill()
-    print(f"{python}: {equal} equal ({len(distinct)} distinct), {empty} empty, {wrong} wrong")
+    print(f"{python}: {equal} equal ({len(distinct)} distinct), {empty} empty, {wrong} wrong,",
+          f"{partial} equal as far as faulthandler got")
     return equal >= count and wrong == 0
 
 

@@ -13,7 +13,7 @@ static const ucsd_py_layout_t layouts[] = {
      .code_keyword_count = 24, .code_lines = 120, .code_local_names = 72,
      .tuple_items = 24, .ascii_data = 48, .compact_data = 72, .exception_traceback = 32,
      .os_error_file = 80},
-    {.minor = 10,
+    {.minor = 10, .thread_last_cframe = 264,
      .runtime_interpreters = 32, .runtime_main_thread = 72, .interpreter_threads = 8,
      .thread_frame = 24, .thread_next = 8, .thread_id = 176, .thread_handled = 144,
      .thread_raised = 96, .thread_cframe = 48, .cframe_previous = 8, .handled_value = 8,

@@ -28,7 +28,7 @@ typedef struct {
     uint64_t runtime_interpreters, runtime_main_thread;
     uint64_t interpreter_next, interpreter_threads;
     uint64_t thread_next, thread_id, thread_frame, thread_cframe, thread_raised, thread_handled;
-    uint64_t cframe_frame, cframe_previous;
+    uint64_t thread_last_cframe, cframe_frame, cframe_previous;
     uint64_t handled_value, handled_previous;
     uint64_t frame_previous, frame_code, frame_position, frame_locals, frame_owner, frame_is_entry;
     uint64_t frame_object_frame;

@@ -53,18 +53,17 @@ static uint64_t end_of_run(const ucsd_python_t *python, uint64_t frame, uint64_t
 }
 
 /* In 3.10 a cframe is linked before its frame and unlinked before it too, so count from outside. */
-static void align_cframes(const ucsd_python_t *python, uint64_t cframe, ucsd_vector_t *calls)
+static void align_cframes(const ucsd_python_t *python, uint64_t state, uint64_t cframe, ucsd_vector_t *calls)
 {
     UCSD_SCOPED_VECTOR(cframes, uint64_t);
 
-    while (cframes.count < UCSD_PY_CALLS_MAX) {
-        uint64_t previous = ucsd_py_word(python, cframe + python->layout.cframe_previous);
-
-        if (previous == 0) {
-            break; /* the last one is part of the thread's state */
+    while (cframe != state + python->layout.thread_last_cframe) {
+        if (cframe == 0 || cframes.count == UCSD_PY_CALLS_MAX) {
+            calls->count = 0;
+            return;
         }
         ucsd_checked(ucsd_vector_push(&cframes, &cframe));
-        cframe = previous;
+        cframe = ucsd_py_word(python, cframe + python->layout.cframe_previous);
     }
     for (size_t depth = 1; depth <= calls->count && cframes.count > 0; depth++) {
         call_at(calls, calls->count - depth)->sp =
@@ -110,6 +109,6 @@ void ucsd_py_walk(const ucsd_python_t *python, uint64_t state, ucsd_vector_t *ca
     if (!walk(python, frame, cframe, calls)) {
         calls->count = 0;
     } else if (layout->minor == 10) {
-        align_cframes(python, cframe, calls);
+        align_cframes(python, state, cframe, calls);
     }
 }
