@@ -72,9 +72,11 @@ TEST_P(python, our_offsets_are_those_of_its_headers)
     if (run({"test", "-e", include + "/Python.h"}).exit_code != 0) {
         GTEST_SKIP() << "the headers of " << GetParam() << " are not installed";
     }
-    build("python/layout.c", "-I" + include + " -I" SOURCE_DIR "/ucs-debug " SOURCE_DIR
-                             "/ucs-debug/capture/python/layout.c -L" + libraries + " -Wl,-rpath," +
-                             libraries + " -lpython" + ask("s.get_config_var('LDVERSION')"));
+    build("python/layout.c", "-I" + include +
+                                 " -I" SOURCE_DIR "/ucs-debug " SOURCE_DIR
+                                 "/ucs-debug/capture/python/layout.c -L" +
+                                 libraries + " -Wl,-rpath," + libraries + " -lpython" +
+                                 ask("s.get_config_var('LDVERSION')"));
     const outcome result = run({"./case"});
 
     EXPECT_EQ(0, result.exit_code) << result;
@@ -123,8 +125,8 @@ TEST_P(python, a_crash_in_an_extension_names_its_line_and_the_python_caller)
 
 TEST_P(python, an_embedded_interpreter_lies_between_the_programs_frames)
 {
-    const std::string libpython =
-        ask("s.get_config_var('LIBDIR') + '/libpython' + s.get_config_var('LDVERSION') + '.so.1.0'");
+    const std::string libpython = ask(
+        "s.get_config_var('LIBDIR') + '/libpython' + s.get_config_var('LDVERSION') + '.so.1.0'");
 
     if (run({"test", "-e", libpython}).exit_code != 0) {
         GTEST_SKIP() << libpython << " is not installed";
@@ -133,7 +135,8 @@ TEST_P(python, an_embedded_interpreter_lies_between_the_programs_frames)
     const outcome result =
         run({"./case", "import ctypes\ndef peek():\n ctypes.string_at(8)\npeek()"}, {preload});
 
-    EXPECT_THAT(result.err, Has("peek +<string>:3\n.*<module> +<string>:4\n.*run_script +\\S*embedded.c:7"));
+    EXPECT_THAT(result.err,
+                Has("peek +<string>:3\n.*<module> +<string>:4\n.*run_script +\\S*embedded.c:7"));
 }
 
 TEST_P(python, an_uncaught_exception_is_reported_with_its_arguments_and_the_users_hook_still_runs)
@@ -146,18 +149,18 @@ TEST_P(python, an_uncaught_exception_is_reported_with_its_arguments_and_the_user
     EXPECT_THAT(result.out, HasSubstr("the hook saw Diverged\n"));
     EXPECT_EQ("exit python-exception",
               query("out/job.json", "job['verdict']['kind'], job['verdict']['cause']"));
-    EXPECT_THAT(result.err,
-                AllOf(Has("in solve \\(.*endings.py:13\\): uncaught Diverged: the residual grew at step 7"),
-                      HasSubstr("solve(mode = 'raise', step = 7, residual = 2.5, label = 'süd', "
-                                "limit = -1099511627776, strict = True, mesh = None)")));
+    EXPECT_THAT(
+        result.err,
+        AllOf(Has("in solve \\(.*endings.py:13\\): uncaught Diverged: the residual grew at step 7"),
+              HasSubstr("solve(mode = 'raise', step = 7, residual = 2.5, label = 'süd', "
+                        "limit = -1099511627776, strict = True, mesh = None)")));
 }
 
 TEST_P(python, a_failing_exit_is_reported_from_a_module_too_and_values_can_be_left_out)
 {
     REQUIRE("mpirun.mpich");
-    const outcome result =
-        run(strings{command, "run"} + as_rank({"-Bm", "endings", "status"}),
-            {"PYTHONPATH=" + victim_path("python"), "UCS_REPORT_VARIABLES=off"});
+    const outcome result = run(strings{command, "run"} + as_rank({"-Bm", "endings", "status"}),
+                               {"PYTHONPATH=" + victim_path("python"), "UCS_REPORT_VARIABLES=off"});
 
     EXPECT_EQ(3, result.exit_code);
     EXPECT_THAT(result.err, AllOf(Has("exited in solve \\(.*endings.py:15\\): SystemExit: 3"),
@@ -167,12 +170,13 @@ TEST_P(python, a_failing_exit_is_reported_from_a_module_too_and_values_can_be_le
 TEST_P(python, caught_exceptions_and_a_failing_child_are_no_failure)
 {
     REQUIRE("mpirun.mpich");
-    const outcome result = run(strings{command, "run"} +
-                               as_rank({victim_path("python/endings.py"), "healthy"}));
+    const outcome result =
+        run(strings{command, "run"} + as_rank({victim_path("python/endings.py"), "healthy"}));
 
     EXPECT_EQ(0, result.exit_code);
     EXPECT_EQ("caught Diverged\ncaught SystemExit\n3\n", result.out);
-    EXPECT_THAT(result.err, AllOf(HasSubstr("Python only warns of this"), Not(Has("ucs-debug|rank 0"))));
+    EXPECT_THAT(result.err,
+                AllOf(HasSubstr("Python only warns of this"), Not(Has("ucs-debug|rank 0"))));
 }
 
 INSTANTIATE_TEST_SUITE_P(, python, testing::ValuesIn(all_pythons()));
@@ -217,8 +221,9 @@ TEST_F(mpi4py, an_exception_is_reported_without_a_time_out_while_the_others_wait
     running.await("\n(KeyError): 'dt'\n");
     kill(running.pid(), SIGTERM);
     running.finish();
-    EXPECT_THAT(verdict(), AllOf(Has("^rank 1 "), HasSubstr(place("raise") + ": uncaught KeyError: 'dt'"),
-                                 HasSubstr("wait for it in MPI_Barrier")));
+    EXPECT_THAT(verdict(),
+                AllOf(Has("^rank 1 "), HasSubstr(place("raise") + ": uncaught KeyError: 'dt'"),
+                      HasSubstr("wait for it in MPI_Barrier"), HasSubstr("never finish")));
     EXPECT_EQ("0,2", query("out/job.json", "job['groups'][1]['ranks']"));
 }
 
@@ -242,10 +247,11 @@ TEST_F(mpi4py, abort_quotes_the_exception_that_is_being_handled)
 {
     run(job({}, {"failures.py", "abort"}));
 
-    EXPECT_THAT(verdict(), AllOf(HasSubstr(place("abort")),
-                                 HasSubstr("while handling FileNotFoundError: [Errno 2] No such file "
-                                           "or directory: '/no/such/block', raised in " +
-                                           place("open"))));
+    EXPECT_THAT(verdict(),
+                AllOf(HasSubstr(place("abort")),
+                      HasSubstr("while handling FileNotFoundError: [Errno 2] No such file "
+                                "or directory: '/no/such/block', raised in " +
+                                place("open"))));
 }
 
 TEST_F(mpi4py, a_crash_in_ctypes_is_put_on_the_python_line)
@@ -260,7 +266,8 @@ TEST_F(mpi4py, a_deadlock_names_the_python_lines)
 {
     run(job({"--hang-timeout", "1s", "--on-hang", "abort"}, {"failures.py", "receive"}));
 
-    EXPECT_THAT(verdict(), AllOf(HasSubstr(place("receive")), HasSubstr(place("wait", "<module>"))));
+    EXPECT_THAT(verdict(),
+                AllOf(HasSubstr(place("receive")), HasSubstr(place("wait", "<module>"))));
 }
 
 } // namespace

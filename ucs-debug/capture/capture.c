@@ -15,8 +15,11 @@ ucsd_capture_t ucsd_capture_begin(ucsd_record_t *record, ucsd_space_t *space,
                                   const ucsd_vector_t *mappings, pid_t pid)
 {
     record->mappings = mappings;
-    return (ucsd_capture_t){
-        .record = record, .space = space, .pid = pid, .python = UCSD_NEW(&record->arena, ucsd_python_reading_t), .walks = UCSD_VECTOR_OF(walked_t *)};
+    return (ucsd_capture_t){.record = record,
+                            .space = space,
+                            .pid = pid,
+                            .python = UCSD_NEW(&record->arena, ucsd_python_reading_t),
+                            .walks = UCSD_VECTOR_OF(walked_t *)};
 }
 
 void ucsd_capture_thread(ucsd_capture_t *capture, pid_t tid, const ucsd_regs_t *regs)

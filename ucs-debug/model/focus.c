@@ -11,8 +11,7 @@ static bool is_packaged(const ucsd_module_record_t *module)
                                          "/usr/lib64/", "/bin/",         "/usr/bin/",
                                          "/usr/sbin/",  "/usr/libexec/", NULL};
 
-    return ucsd_starts_with_one_of(module->path, places) ||
-           ucsd_is_python_package(module->path);
+    return ucsd_starts_with_one_of(module->path, places) || ucsd_is_python_package(module->path);
 }
 
 bool ucsd_module_is_users(const ucsd_module_record_t *module)

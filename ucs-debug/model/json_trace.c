@@ -113,7 +113,8 @@ static ucsd_frame_t frame_from(const json_t *object, ucsd_arena_t *arena)
                           .variables = variables_from_json(object, arena),
                           .ip = ucsd_json_get_hex(object, "address"),
                           .offset = ucsd_json_get_hex(object, "offset"),
-                          .kind = ucsd_json_get_flag(object, "python") ? UCSD_FRAME_PYTHON : UCSD_FRAME_NATIVE,
+                          .kind = ucsd_json_get_flag(object, "python") ? UCSD_FRAME_PYTHON
+                                                                       : UCSD_FRAME_NATIVE,
                           .method = method_from(ucsd_json_get_text(object, "method") ?: "cfi"),
                           .is_inlined = ucsd_json_get_flag(object, "inlined"),
                           .is_signal_return = ucsd_json_get_flag(object, "signal_frame"),

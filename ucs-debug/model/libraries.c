@@ -23,8 +23,8 @@ static const struct {
 
 bool ucsd_is_interpreter(const char *path)
 {
-    static const char *const prefixes[] = {"python2", "python3", "libpython2", "libpython3",
-                                           "platform-python", NULL};
+    static const char *const prefixes[] = {"python2",    "python3",         "libpython2",
+                                           "libpython3", "platform-python", NULL};
     const char *name = ucsd_basename(path);
 
     return strcmp(name, "python") == 0 || ucsd_starts_with_one_of(name, prefixes);
@@ -41,7 +41,8 @@ bool ucsd_is_pythons_own(const char *path)
     static const char *const prefixes[] = {"<frozen ", "mpi4py/", "src/mpi4py/", "numpy/", NULL};
 
     if (ucsd_is_python_package(path)) {
-        return strstr(path, "-packages/mpi4py/") != NULL || strstr(path, "-packages/numpy/") != NULL;
+        return strstr(path, "-packages/mpi4py/") != NULL ||
+               strstr(path, "-packages/numpy/") != NULL;
     }
     return ucsd_starts_with_one_of(path, prefixes) || strstr(path, "/lib/python3.") != NULL ||
            strstr(path, "/lib64/python3.") != NULL;
@@ -56,5 +57,6 @@ bool ucsd_library_is(const char *path, unsigned classes)
             return (rows[i].class & classes) != 0;
         }
     }
-    return (classes & UCSD_LIBRARY_PYTHON) != 0 && (ucsd_is_interpreter(path) || ucsd_is_pythons_own(path));
+    return (classes & UCSD_LIBRARY_PYTHON) != 0 &&
+           (ucsd_is_interpreter(path) || ucsd_is_pythons_own(path));
 }

@@ -13,11 +13,11 @@ typedef enum {
     UCSD_LIBRARY_BELOW_MPI = 1 << 5,   /* its components and transports */
     UCSD_LIBRARY_GPU = 1 << 6,
     UCSD_LIBRARY_THREAD_POOL = 1 << 7, /* it keeps threads that never call MPI */
-    UCSD_LIBRARY_PYTHON = 1 << 8, /* the interpreter, its standard library, mpi4py and numpy */
+    UCSD_LIBRARY_PYTHON = 1 << 8,      /* the interpreter, its standard library, mpi4py and numpy */
 
     UCSD_LIBRARY_OF_MPI = UCSD_LIBRARY_MPI | UCSD_LIBRARY_MPI_BINDING | UCSD_LIBRARY_BELOW_MPI,
-    UCSD_LIBRARY_RUNTIME =
-        UCSD_LIBRARY_LIBC | UCSD_LIBRARY_LANGUAGE | UCSD_LIBRARY_OPENMP | UCSD_LIBRARY_OF_MPI | UCSD_LIBRARY_PYTHON
+    UCSD_LIBRARY_RUNTIME = UCSD_LIBRARY_LIBC | UCSD_LIBRARY_LANGUAGE | UCSD_LIBRARY_OPENMP |
+                           UCSD_LIBRARY_OF_MPI | UCSD_LIBRARY_PYTHON
 } ucsd_library_class_t;
 
 /** Whether the file at @a path is of one of @a classes. */

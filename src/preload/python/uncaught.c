@@ -198,13 +198,14 @@ static bool find_functions(void)
 {
     UCSD_KEEP_DL_ERROR();
 
-    return FIND(version, "Py_GetVersion") && FIND(is_running, "Py_IsInitialized") && FIND(main_interpreter, "PyInterpreterState_Main") &&
+    return FIND(version, "Py_GetVersion") && FIND(is_running, "Py_IsInitialized") &&
+           FIND(main_interpreter, "PyInterpreterState_Main") &&
            FIND(evaluate, "_PyEval_EvalFrameDefault") &&
            FIND(get_evaluator, "_PyInterpreterState_GetEvalFrameFunc") &&
            FIND(set_evaluator, "_PyInterpreterState_SetEvalFrameFunc") &&
            FIND(fetch, "PyErr_Fetch") && FIND(normalize, "PyErr_NormalizeException") &&
-           FIND(restore, "PyErr_Restore") && FIND(raised, "PyErr_Occurred") && FIND(clear, "PyErr_Clear") &&
-           FIND(matches, "PyErr_GivenExceptionMatches") &&
+           FIND(restore, "PyErr_Restore") && FIND(raised, "PyErr_Occurred") &&
+           FIND(clear, "PyErr_Clear") && FIND(matches, "PyErr_GivenExceptionMatches") &&
            FIND(set_traceback, "PyException_SetTraceback") &&
            FIND(class_name, "PyExceptionClass_Name") && FIND(attribute, "PyObject_GetAttrString") &&
            FIND(to_long, "PyLong_AsLong") && FIND(to_text, "PyUnicode_AsUTF8") &&

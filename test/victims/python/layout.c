@@ -6,9 +6,9 @@
 #include <Python.h>
 
 #include <frameobject.h>
-#include <stddef.h>
 #include <internal/pycore_interp.h>
 #include <internal/pycore_runtime.h>
+#include <stddef.h>
 #if PY_MINOR_VERSION >= 11
 #include <internal/pycore_frame.h>
 #endif

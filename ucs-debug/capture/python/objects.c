@@ -114,8 +114,8 @@ static const char *describe_int(const ucsd_python_t *python, uint64_t object)
         if (count > 2 || value >> (64 - DIGIT_BITS) != 0) {
             return "<int of over 64 bits>";
         }
-        value = value << DIGIT_BITS |
-                (uint32_t)ucsd_py_int(python, object + UCSD_PY_INT_DIGITS + count * sizeof(int32_t));
+        value = value << DIGIT_BITS | (uint32_t)ucsd_py_int(python, object + UCSD_PY_INT_DIGITS +
+                                                                        count * sizeof(int32_t));
     }
     return ucsd_strf(python->arena, "%s%lu", is_negative ? "-" : "", value);
 }

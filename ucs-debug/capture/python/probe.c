@@ -16,8 +16,7 @@ typedef struct {
     ucsd_py_exception_t handled;
 } python_thread_t;
 
-static void read_thread(ucsd_python_reading_t *reading, const ucsd_record_t *record,
-                        uint64_t state)
+static void read_thread(ucsd_python_reading_t *reading, const ucsd_record_t *record, uint64_t state)
 {
     const ucsd_python_t *python = &reading->python;
     python_thread_t *thread = UCSD_NEW(python->arena, python_thread_t);
@@ -47,7 +46,8 @@ void ucsd_probe_python(const ucsd_capture_t *capture)
     if (!ucsd_python_find(python, capture->record, capture->space)) {
         return;
     }
-    python->reads_values = capture->resolver->config->report_variables && !capture->resolver->is_raw;
+    python->reads_values =
+        capture->resolver->config->report_variables && !capture->resolver->is_raw;
 
     uint64_t interpreter = ucsd_py_word(python, python->runtime + layout->runtime_interpreters);
     for (int i = 0, threads = 0; i < INTERPRETERS_MAX && interpreter != 0; i++) {
@@ -93,11 +93,28 @@ static void quote_handled(const ucsd_capture_t *capture, const ucsd_py_exception
     }
 }
 
+/* Otherwise mpi4py calls MPI_Finalize at the exit, which waits for ranks that wait for this one. */
+static bool will_abort(const ucsd_trace_t *trace)
+{
+    for (size_t i = 0; i < trace->count; i++) {
+        if (ucsd_ends_with(trace->frames[i].file, "/mpi4py/run.py")) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void show_uncaught(ucsd_record_t *record, const ucsd_py_exception_t *uncaught)
 {
-    record->message = ucsd_record_text(record, "%s%s", ucsd_starts_with(uncaught->text, "SystemExit") ? "" : "uncaught ", uncaught->text);
+    record->message = ucsd_record_text(
+        record, "%s%s", ucsd_starts_with(uncaught->text, "SystemExit") ? "" : "uncaught ",
+        uncaught->text);
     if (uncaught->trace.count > 0) {
         *ucsd_record_trace(record) = uncaught->trace;
+    }
+    if (record->mpi != NULL && record->identity.size > 1 && !will_abort(&uncaught->trace)) {
+        record->cause.remedy = "`python -m mpi4py`, which ends the job at such a failure; without "
+                               "it, ranks that wait for this one will never finish";
     }
 }
 

@@ -53,7 +53,8 @@ static uint64_t end_of_run(const ucsd_python_t *python, uint64_t frame, uint64_t
 }
 
 /* In 3.10 a cframe is linked before its frame and unlinked before it too, so count from outside. */
-static void align_cframes(const ucsd_python_t *python, uint64_t state, uint64_t cframe, ucsd_vector_t *calls)
+static void align_cframes(const ucsd_python_t *python, uint64_t state, uint64_t cframe,
+                          ucsd_vector_t *calls)
 {
     UCSD_SCOPED_VECTOR(cframes, uint64_t);
 
@@ -103,8 +104,9 @@ void ucsd_py_walk(const ucsd_python_t *python, uint64_t state, ucsd_vector_t *ca
     const ucsd_py_layout_t *layout = &python->layout;
     uint64_t cframe =
         layout->thread_cframe != 0 ? ucsd_py_word(python, state + layout->thread_cframe) : 0;
-    uint64_t frame = ucsd_py_word(python, layout->thread_frame != 0 ? state + layout->thread_frame
-                                                                    : cframe + layout->cframe_frame);
+    uint64_t frame =
+        ucsd_py_word(python, layout->thread_frame != 0 ? state + layout->thread_frame
+                                                       : cframe + layout->cframe_frame);
 
     if (!walk(python, frame, cframe, calls)) {
         calls->count = 0;

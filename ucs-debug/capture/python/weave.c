@@ -101,7 +101,8 @@ ucsd_trace_t ucsd_py_weave(ucsd_record_t *record, const ucsd_trace_t *native,
             woven.frames[woven.count++] = frame;
         }
         seeks_crash &= frame.is_inlined || ucsd_module_is(frame.module, UCSD_LIBRARY_LIBC);
-        while (next < scripted->count && is_run_within(record, native, i, &scripted->frames[next])) {
+        while (next < scripted->count &&
+               is_run_within(record, native, i, &scripted->frames[next])) {
             woven.frames[woven.count++] = scripted->frames[next++];
         }
     }
