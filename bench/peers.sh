@@ -1,7 +1,7 @@
 #!/bin/bash
 # Measures ucs-debug beside its peers. bench/run installs them.
 #
-#   peers.sh BUILD_DIRECTORY [crash | start | stacks | lookups | relay]...
+#   peers.sh BUILD_DIRECTORY [crash | start | stacks | lookups | relay | output]...
 set -euo pipefail
 build=$(realpath "$1")
 shift
@@ -125,7 +125,15 @@ relay() {
     row "The same, CPU" ms "${cpu[0]}" "${cpu[1]}" mpirun.mpich ""
 }
 
-(($# > 0)) || set -- crash start stacks lookups relay
+# A rank is timed, since only a process that has started MPI has its output remembered.
+output() {
+    mpicc.mpich -O2 "$sources/peers/printer.c" -o printer
+    must_print '^step 0' "${ours[@]}" ./printer 1
+    compare 11 1 "" /dev/null -- "${ours[@]}" ./printer 1000000 -- ./printer 1000000
+    row "A million flushed lines, CPU" ms "${cpu[0]}" "${cpu[1]}" "no library" 1.1
+}
+
+(($# > 0)) || set -- crash start stacks lookups relay output
 printf '%-36s %11s %11s %-16s %s\n' Work ucs-debug Peer "" Ratio
 for part; do
     "$part"

@@ -23,6 +23,7 @@ not_entries='ucs_debug_(init|lookup_address|get_symbol_name|backtrace_(create|de
 not_entries+='|P?MPI_.*|dlopen|pthread_create|thrd_create|mlockall'
 not_entries+='|on_load|set_up|watch_exits|warn_once|create_key|start_pthread|start_thrd'
 not_entries+='|load_decoder|search_if_libc|redirect_in'
+not_entries+='|become_first_handler'
 not_entries+='|dlopen_and_look|is_named|check_module|handle_message|unbind_in|watch_rank'
 
 # The same for all functions of a file.
@@ -30,6 +31,7 @@ not_entry_files='^src/(config/|preload/mpi|ucx/log_hook)'
 
 # Reached from a way in, but by a branch that no handler takes.
 not_followed='look_up_next'        # only before the library has started
+not_followed+='|flush_output'      # only in exit(), which flushes anyway
 not_followed+='|meet_libucs_at'    # only when libucs's constructor sets its handlers
 not_followed+='|ucsd_lookup_forget|ucsd_libucs_detach' # only for ucs_debug_cleanup(0)
 

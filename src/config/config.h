@@ -6,6 +6,8 @@
 #include "base/sys.h"
 
 /** The size of every setting that is text. A longer value is refused, never cut. */
+#define UCSD_DISTINCT "distinct" /* in core_ranks */
+
 #define UCSD_SETTING_SIZE 1024
 
 enum {

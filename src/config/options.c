@@ -133,7 +133,7 @@ const ucsd_option_t ucsd_options[] = {
      .doc = "A launcher that has the library preloaded behaves as if `ucs-debug run` stood before "
             "it."},
     {.name = "CORE_RANKS",
-     .type = &ucsd_type_ranks,
+     .type = &ucsd_type_core_ranks,
      .offset = FIELD(core_ranks),
      .dfl = "all",
      .doc =

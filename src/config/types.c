@@ -303,6 +303,14 @@ static bool parse_ranks(const ucsd_option_t *option, const char *value, void *fi
     return *rest == '\0' && parse_text(option, value, field);
 }
 
+static bool parse_core_ranks(const ucsd_option_t *option, const char *value, void *field)
+{
+    char word[UCSD_SETTING_SIZE];
+
+    return strcmp(lower(value, word), UCSD_DISTINCT) == 0 ? parse_text(option, word, field)
+                                                          : parse_ranks(option, value, field);
+}
+
 static void print_ranks(const ucsd_option_t *option, const void *field, ucsd_text_t *text)
 {
     print_text(option, *(const char *)field == '\0' ? "all" : field, text);
@@ -323,6 +331,8 @@ const ucsd_option_type_t ucsd_type_text = {parse_text, print_text, "text of up t
                                            true};
 const ucsd_option_type_t ucsd_type_ranks = {parse_ranks, print_ranks, "ranks, as 0-3,8, or all",
                                             false};
+const ucsd_option_type_t ucsd_type_core_ranks = {parse_core_ranks, print_ranks,
+                                                 "ranks, as 0-3,8, or all, or distinct", false};
 
 bool ucsd_option_set(const ucsd_option_t *option, const char *value, ucsd_config_t *config)
 {

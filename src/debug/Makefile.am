@@ -1,5 +1,9 @@
 libucs_debug_la_SOURCES += \
 	%D%/backtrace.c \
+	%D%/clues.c \
+	%D%/clues.h \
+	%D%/cores.c \
+	%D%/cores.h \
 	%D%/errors.c \
 	%D%/freeze.c \
 	%D%/freeze.h \

@@ -1,6 +1,8 @@
 #include "debug/incident.h"
 
 #include "base/ranks.h"
+#include "debug/clues.h"
+#include "debug/cores.h"
 #include "debug/freeze.h"
 #include "debug/history.h"
 #include "debug/raw_frames.h"
@@ -33,6 +35,7 @@ static ucsd_request_t request;
 static ucsd_output_t output;
 static ucsd_spawn_stacks_t spawn_stacks;
 static int debugger_result;
+static int programs_errno;
 static ucsd_regs_t callers_regs;
 static const char *handlers_deed; /* what the program did about the fault, if it caught that */
 
@@ -50,9 +53,12 @@ static UCSD_THREAD_LOCAL ucsd_time_t abort_expected_until;
 
 static bool begin(ucsd_incident_kind_t kind, const ucontext_t *context)
 {
+    int error = errno;
+
     if (!ucsd_turn_take(context)) {
         return false;
     }
+    programs_errno = error;
     ucsd_request_begin(&request, UCSD_TASK_REPORT);
     handlers_deed = NULL;
     request.kind = kind;
@@ -144,10 +150,19 @@ static void print_stack(void)
     }
 }
 
+static void gather_clues(void)
+{
+    bool may_be_in_handler =
+        request.kind == UCSD_INCIDENT_SIGNAL || strcmp(request.exit_call, "_exit") == 0;
+
+    request.clues = (uint64_t)ucsd_clues_gather(programs_errno, !may_be_in_handler);
+}
+
 static void report(void)
 {
     if (ucsd_request_is_fatal(&request)) {
         UCSD_STORE(failed, request.identity.pid);
+        gather_clues();
     }
     request.ucx_message_count = ucsd_history_copy(request.ucx_messages);
     print_headline();
@@ -270,17 +285,28 @@ static void report_first_fault(void)
     if (handlers_deed != NULL) {
         take_fault(&fault);
     }
+    ucsd_core_decide(&request);
     report();
+}
+
+/* For a signal that follows a failure which has been reported. */
+static void limit_cores(void)
+{
+    ucsd_core_decide(&request);
+    ucsd_core_enforce(&request);
 }
 
 void ucsd_incident_fatal_signal(const siginfo_t *info, ucontext_t *context)
 {
-    if (!begin(UCSD_INCIDENT_SIGNAL, context) || has_given_up() ||
-        (info->si_signo == SIGABRT && ucsd_now() < abort_expected_until)) {
+    if (!begin(UCSD_INCIDENT_SIGNAL, context)) {
         return;
     }
 
     request.info = *info;
+    if (has_given_up() || (info->si_signo == SIGABRT && ucsd_now() < abort_expected_until)) {
+        ucsd_turn_run(limit_cores);
+        return;
+    }
     ucsd_death_begin(info);
     ucsd_death_set_deadline(ucsd_deadline(longest_report()));
 
@@ -289,6 +315,7 @@ void ucsd_incident_fatal_signal(const siginfo_t *info, ucontext_t *context)
     ucsd_turn_run(report_first_fault);
     ucsd_death_set_deadline(UCSD_NEVER);
     offer_to_debugger();
+    ucsd_core_enforce(&request);
 }
 
 static void look_for_caught_fault(void)
@@ -359,10 +386,17 @@ void ucsd_incident_mpi_error(const char *cause, const char *message, const ucont
         return;
     }
 
-    bool is_abort = strcmp(cause, "mpi-abort") == 0;
-    if (!ucsd_incident_giving_up(is_abort ? "called MPI_Abort" : "made an MPI call that failed",
-                                 UCSD_ENDS_LATER)) {
+    bool is_abort = strcmp(cause, UCSD_CAUSE_MPI_ABORT) == 0;
+    if (ucsd_incident_giving_up(is_abort ? "called MPI_Abort" : "made an MPI call that failed",
+                                UCSD_ENDS_LATER)) {
+        return;
+    }
+
+    /* With code 0 the job succeeds by its own account, but the other ranks are cut short. */
+    if (!is_abort || strcmp(strrchr(message, ' ') ?: "", " 0") != 0) {
         report_error(UCSD_INCIDENT_MPI_ERROR, cause, message, context);
+    } else if (ucsd_state.identity.size != 1) {
+        ucsd_incident_exit(0, cause, message, context);
     }
 }
 
@@ -374,22 +408,72 @@ static bool claim_ending(void)
     return __atomic_exchange_n(&failed, self, __ATOMIC_ACQ_REL) != self;
 }
 
+bool ucsd_incident_has_failed(void)
+{
+    return UCSD_LOAD(failed) == ucsd_getpid() || UCSD_LOAD(is_aborting_hang);
+}
+
+static bool begin_exit(int status, const char *cause, const ucontext_t *context)
+{
+    if (ucsd_state.config.handle_errors == 0 || UCSD_LOAD(is_aborting_hang) || !claim_ending()) {
+        return false;
+    }
+    ucsd_death_claim_exit(UCSD_NEVER);
+    if (!begin(UCSD_INCIDENT_EXIT, context)) {
+        ucsd_death_claim_exit(0);
+        return false;
+    }
+    request.status = status;
+    ucsd_format(request.cause, sizeof(request.cause), "%s", cause != NULL ? cause : "");
+    return true;
+}
+
+static void end_exit(void)
+{
+    ucsd_death_claim_exit(ucsd_deadline(EXIT_PATIENCE));
+    end();
+}
+
 void ucsd_incident_exit(int status, const char *cause, const char *message,
                         const ucontext_t *context)
 {
     UCSD_KEEP_ERRNO();
 
-    if (ucsd_state.config.handle_errors == 0 || UCSD_LOAD(is_aborting_hang) || !claim_ending() ||
-        !begin(UCSD_INCIDENT_EXIT, context)) {
+    if (begin_exit(status, cause, context)) {
+        ucsd_format(request.message, sizeof(request.message), "%s", message != NULL ? message : "");
+        UCSD_STORE(given_up, request.identity.pid);
+        ucsd_turn_run(report);
+        offer_to_debugger();
+        end_exit();
+    }
+}
+
+static void report_to_run_alone(void)
+{
+    request.prints = false;
+    gather_clues();
+    run_reporter();
+}
+
+void ucsd_incident_rank_exit(int status, const char *call, bool is_finalized,
+                             const ucontext_t *context)
+{
+    UCSD_KEEP_ERRNO();
+
+    if ((is_finalized && !ucsd_is_heard()) ||
+        !begin_exit(status, is_finalized ? UCSD_CAUSE_EXIT_STATUS : UCSD_CAUSE_NO_FINALIZE,
+                    context)) {
         return;
     }
-    request.status = status;
-    ucsd_format(request.cause, sizeof(request.cause), "%s", cause != NULL ? cause : "");
-    ucsd_format(request.message, sizeof(request.message), "%s", message != NULL ? message : "");
-    UCSD_STORE(given_up, request.identity.pid);
-    ucsd_turn_run(report);
-    offer_to_debugger();
-    end();
+    ucsd_format(request.exit_call, sizeof(request.exit_call), "%s", call);
+    if (is_finalized) {
+        ucsd_turn_run(report_to_run_alone);
+    } else {
+        UCSD_STORE(given_up, request.identity.pid);
+        ucsd_turn_run(report);
+        offer_to_debugger();
+    }
+    end_exit();
 }
 
 void ucsd_incident_network(const char *error, const ucsd_endpoint_t *endpoint,
@@ -472,7 +556,6 @@ void ucsd_incident_tell_leaving(void)
     if (identity.size <= 1 || ucsd_getpid() != identity.pid || has_given_up()) {
         return;
     }
-    ucsd_incident_giving_up("exited without MPI_Finalize", UCSD_ENDS_LATER);
     if (ucsd_is_heard() && ucsd_parse_number(&launcher, 10, &pid)) {
         const ucsd_mark_facts_t facts = {
             .type = UCSD_MARK_LEAVING, .launcher = (pid_t)pid, .job_size = identity.size};

@@ -42,6 +42,14 @@ void ucsd_incident_mpi_error(const char *cause, const char *message, const ucont
 void ucsd_incident_exit(int status, const char *cause, const char *message,
                         const ucontext_t *context);
 
+/** The same for a rank that has called the function @a call. One that has finalized prints nothing.
+ */
+void ucsd_incident_rank_exit(int status, const char *call, bool is_finalized,
+                             const ucontext_t *context);
+
+/** Whether this process has begun to report what ends it. */
+bool ucsd_incident_has_failed(void);
+
 /**
  * The process is about to die by a signal from outside. Pass its stack and MPI state to `run`, if
  * that listens and the process has no failure of its own. Prints no report, and takes under 1 s.
@@ -51,6 +59,7 @@ void ucsd_incident_interrupted(const siginfo_t *info, const ucontext_t *context)
 /** Let a collector have a record of this process. Returns once it has taken it. */
 void ucsd_incident_snapshot(const ucontext_t *context);
 
+/** Tell `run` of an exit without MPI_Finalize that gets no report. */
 void ucsd_incident_tell_leaving(void);
 
 /* For the watchdog: tell `run` that the rank is stuck, if it can hear; or report that here. */

@@ -11,14 +11,17 @@ libucs_debug_la_SOURCES += \
 	%D%/libc_variable.h \
 	%D%/lifecycle.c \
 	%D%/lifecycle.h \
+	%D%/mishaps.c \
 	%D%/mlockall.c \
 	%D%/mpi.c \
 	%D%/next.c \
 	%D%/next.h \
+	%D%/rank.h \
 	%D%/signals.c \
 	%D%/startup.c \
 	%D%/startup.h \
 	%D%/threads.c \
 	%D%/threads.h \
 	%D%/weak_mpi.c \
+	%D%/writes.c \
 	%D%/weak_mpi.h

@@ -1,18 +1,22 @@
 /*
  * The ways in which a program ends itself. Each looks for a fault that the program has caught and
- * is now giving up on, and then does what it was asked.
+ * is now giving up on, reports the exit of a rank that fails, and then does what it was asked.
  *
  * They have other names in C, without "noreturn", so that they can end in a tail call and leave no
  * frame of ours under the program's atexit handlers or in its core file.
  */
+#include "debug/clues.h"
 #include "debug/incident.h"
 #include "debug/state.h"
+#include "preload/dl_error.h"
 #include "preload/next.h"
+#include "preload/rank.h"
 #include "signal/caught.h"
 #include "signal/death.h"
 #include "signal/handlers.h"
 #include "signal/mask.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 UCSD_EXPORT void ucsd_exit(int status) __asm__("exit");
@@ -21,56 +25,171 @@ UCSD_EXPORT void ucsd_exit_at_once(int status) __asm__("_exit");
 UCSD_EXPORT void ucsd_exit_at_once_c99(int status) __asm__("_Exit") __attribute__((alias("_exit")));
 UCSD_EXPORT void ucsd_abort(void) __asm__("abort");
 
+/* What C++ registers the destructor of a thread_local with. */
+int ucsd_at_thread_exit(void (*function)(void *), void *arg,
+                        void *module) __asm__("__cxa_thread_atexit_impl");
+
 /* ---- With a status ---- */
 
-static UCSD_NOINLINE void before_exit(int status, ucsd_ending_t ending)
+/* How far an exit has come. */
+typedef enum {
+    BEFORE_HANDLERS, /* of exit(); one of them may still finalize */
+    AFTER_HANDLERS,
+    BEFORE_QUICK_HANDLERS,
+    WITHOUT_HANDLERS
+} stage_t;
+
+static const ucsd_mpi_state_t *mpi;
+static pid_t rank_pid; /* of the process that has started MPI; its children are no ranks */
+
+static bool is_failure(int status, stage_t stage)
 {
+    bool has_peers = ucsd_state.identity.size != 1;
+
+    if (status != 0) {
+        return ucsd_state.identity.in_job || ucsd_is_heard();
+    }
+    return has_peers && !mpi->is_finalized &&
+           (stage == AFTER_HANDLERS || stage == WITHOUT_HANDLERS);
+}
+
+/* A signal is blocked while its handler runs. The exit is then an answer, and must not wait. */
+static bool was_told_to_end(void)
+{
+    return (ucsd_change_mask(SIG_BLOCK, 0) &
+            (UCSD_SIGNAL_BIT(SIGTERM) | UCSD_SIGNAL_BIT(SIGINT))) != 0;
+}
+
+/* exit() would do this in a moment, and while the rank is held, another's end may get it killed. */
+static void flush_output(stage_t stage)
+{
+    UCSD_KEEP_ERRNO();
+
+    if (stage == AFTER_HANDLERS) {
+        fcloseall(); /* in glibc this is exit()'s own last step, which closes nothing */
+    } else if (stage == BEFORE_HANDLERS && ftrylockfile(stdout) == 0) {
+        fflush_unlocked(stdout);
+        funlockfile(stdout);
+    }
+}
+
+static UCSD_NOINLINE void report_exit(int status, stage_t stage)
+{
+    static const char *const calls[] = {[BEFORE_HANDLERS] = "exit",
+                                        [AFTER_HANDLERS] = "exit",
+                                        [BEFORE_QUICK_HANDLERS] = "quick_exit",
+                                        [WITHOUT_HANDLERS] = "_exit"};
+    ucontext_t here = {0};
+
+    flush_output(stage);
+    getcontext(&here);
+    ucsd_incident_rank_exit(status, calls[stage], mpi->is_finalized, &here);
+}
+
+static void before_rank_exit(int status, stage_t stage)
+{
+    if (ucsd_incident_has_failed() || !is_failure(status, stage)) {
+        return;
+    }
+    if (status == 0) {
+        ucsd_incident_giving_up("exited without MPI_Finalize", UCSD_ENDS_LATER);
+    }
+    if (ucsd_state.config.handle_errors != 0 && !was_told_to_end()) {
+        report_exit(status, stage);
+    } else if (!mpi->is_finalized && (stage == AFTER_HANDLERS || stage == WITHOUT_HANDLERS)) {
+        ucsd_incident_tell_leaving();
+    }
+}
+
+static UCSD_NOINLINE void before_exit(int status, stage_t stage)
+{
+    UCSD_KEEP_ERRNO();
+
     /*
      * A program that exits with 0 has succeeded by its own account. A child that catches a fault
      * and exits is how healthy programs try an instruction or an address.
      */
-    if ((status & 0xff) != 0 && ucsd_caught_any() && ucsd_getpid() == ucsd_state.identity.pid) {
+    status &= 0xff;
+    if (status != 0 && ucsd_caught_any() && ucsd_getpid() == ucsd_state.identity.pid) {
         char deed[32];
 
-        ucsd_format(deed, sizeof(deed), "exited with status %d", status & 0xff);
-        ucsd_incident_giving_up(deed, ending);
+        ucsd_format(deed, sizeof(deed), "exited with status %d", status);
+        ucsd_incident_giving_up(deed,
+                                stage == WITHOUT_HANDLERS ? UCSD_ENDS_AT_ONCE : UCSD_ENDS_LATER);
+    }
+    if (UCSD_LOAD(rank_pid) != 0 && rank_pid == ucsd_getpid()) {
+        before_rank_exit(status, stage);
     }
     ucsd_death_hold_exit();
 }
 
-static void exit_through(ucsd_next_t function, int status, ucsd_ending_t ending)
+static void exit_through(ucsd_next_t function, int status, stage_t stage)
 {
     void (*next)(int) = ucsd_next(function);
 
-    before_exit(status, ending);
+    before_exit(status, stage);
     next(status);
 }
 
 void ucsd_exit(int status)
 {
-    exit_through(UCSD_NEXT_EXIT, status, UCSD_ENDS_LATER);
+    exit_through(UCSD_NEXT_EXIT, status, BEFORE_HANDLERS);
 }
 
 void ucsd_quick_exit(int status)
 {
-    exit_through(UCSD_NEXT_QUICK_EXIT, status, UCSD_ENDS_LATER);
+    exit_through(UCSD_NEXT_QUICK_EXIT, status, BEFORE_QUICK_HANDLERS);
 }
 
 void ucsd_exit_at_once(int status)
 {
-    exit_through(UCSD_NEXT_EXIT_AT_ONCE, status, UCSD_ENDS_AT_ONCE);
+    exit_through(UCSD_NEXT_EXIT_AT_ONCE, status, WITHOUT_HANDLERS);
 }
 
 /* The C library calls its own exit() directly: after main(), and in err() and error(). */
-static void on_any_exit(int status, void *arg)
+static void before_handlers(int status, void *arg)
 {
     (void)arg;
-    before_exit(status, UCSD_ENDS_LATER);
+    before_exit(status, BEFORE_HANDLERS);
 }
 
+/* exit() runs a thread's destructors first, and then the handler that was registered last. */
+static void become_first_handler(void *arg)
+{
+    on_exit(before_handlers, arg);
+}
+
+static void after_handlers(int status, void *arg)
+{
+    (void)arg;
+    before_exit(status, AFTER_HANDLERS);
+}
+
+static void after_quick_handlers(void)
+{
+    before_exit(0, WITHOUT_HANDLERS); /* any other status was reported before them */
+}
+
+/* What is registered before main() starts runs after the destructors of all libraries. */
 __attribute__((constructor)) static void watch_exits(void)
 {
-    on_exit(on_any_exit, NULL);
+    on_exit(after_handlers, NULL);
+    at_quick_exit(after_quick_handlers);
+}
+
+void ucsd_watch_rank(const ucsd_mpi_state_t *state)
+{
+    UCSD_KEEP_ERRNO();
+    UCSD_KEEP_DL_ERROR();
+    bool is_first = __atomic_exchange_n(&mpi, state, __ATOMIC_ACQ_REL) == NULL;
+
+    UCSD_STORE(rank_pid, ucsd_getpid());
+    if (is_first && ucsd_state.config.handle_errors != 0) {
+        ucsd_at_thread_exit(become_first_handler, NULL, &rank_pid);
+        ucsd_clues_start();
+        ucsd_watch_stdio();
+        ucsd_watch_mishaps();
+    }
 }
 
 /* ---- By a signal ---- */

@@ -26,6 +26,7 @@ typedef struct {
     uint64_t address;
     const char *name;
     const void *replacement;
+    bool includes_data;
 } redirection_t;
 
 static void read_dynamic(tables_t *tables, const ElfW(Dyn) * entry)
@@ -171,12 +172,41 @@ static int redirect_in(struct dl_phdr_info *module, size_t size, void *arg)
     }
 
     tables_t tables = read_tables(module);
-    redirect_among(&tables, &tables.data, redirection);
+    if (redirection->includes_data) {
+        redirect_among(&tables, &tables.data, redirection);
+    }
     redirect_among(&tables, &tables.calls, redirection);
     return 1;
 }
 
 void ucsd_imports_redirect(const void *address, const char *name, const void *replacement)
 {
-    dl_iterate_phdr(redirect_in, &(redirection_t){(uint64_t)address, name, replacement});
+    dl_iterate_phdr(redirect_in, &(redirection_t){(uint64_t)address, name, replacement, true});
+}
+
+void ucsd_imports_redirect_calls(const void *address, const char *name, const void *replacement)
+{
+    dl_iterate_phdr(redirect_in, &(redirection_t){(uint64_t)address, name, replacement, false});
+}
+
+static int find_protection(struct dl_phdr_info *module, size_t size, void *arg)
+{
+    ucsd_import_t *pointer = arg;
+
+    (void)size;
+    if (!holds(module, (uint64_t)pointer->slot)) {
+        return 0;
+    }
+    pointer->is_protected =
+        ucsd_range_holds(read_tables(module).read_only, (uint64_t)pointer->slot);
+    return 1;
+}
+
+void ucsd_set_loaded_pointer(const void **slot, const void *value)
+{
+    ucsd_import_t pointer = {.slot = slot};
+
+    if (dl_iterate_phdr(find_protection, &pointer) != 0) {
+        ucsd_import_set(&pointer, value);
+    }
 }

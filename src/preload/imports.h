@@ -19,4 +19,10 @@ void ucsd_import_set(const ucsd_import_t *import, const void *value);
 /** Make the module that holds @a address, and no other, use @a replacement for @a name. */
 void ucsd_imports_redirect(const void *address, const char *name, const void *replacement);
 
+/** The same for its calls alone: the pointers that it keeps to the function stay as they are. */
+void ucsd_imports_redirect_calls(const void *address, const char *name, const void *replacement);
+
+/** Set a pointer in a module's data that the loader has relocated, and perhaps made read-only. */
+void ucsd_set_loaded_pointer(const void **slot, const void *value);
+
 #endif

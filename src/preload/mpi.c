@@ -5,6 +5,7 @@
 #include "mpi/watchdog.h"
 #include "preload/dl_error.h"
 #include "preload/imports.h"
+#include "preload/rank.h"
 #include "preload/startup.h"
 #include "preload/weak_mpi.h"
 #include "protocol/mpi_families.h"
@@ -23,7 +24,6 @@ void *ucsd_mpi_bind(void **target_p, const char *name, const void *caller);
 static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static void *library; /* the first MPI that was called */
 static const ucsd_mpi_layer_t *layer;
-static const ucsd_mpi_state_t *state; /* once MPI is being started */
 
 static void *open_module_at(const void *address)
 {
@@ -86,18 +86,10 @@ static UCSD_NOINLINE void report_error(const char *cause, const char *message)
     ucsd_incident_mpi_error(cause, message, &here);
 }
 
-static void start(const ucsd_mpi_state_t *started)
+static void start(const ucsd_mpi_state_t *state)
 {
-    state = started;
+    ucsd_watch_rank(state);
     ucsd_watchdog_start(state);
-}
-
-/* After the program's own handlers for exit, one of which may be what finalizes. */
-__attribute__((destructor)) static void notice_early_exit(void)
-{
-    if (state != NULL && !state->is_finalized) {
-        ucsd_incident_tell_leaving();
-    }
 }
 
 static const char *soname_of(void *handle)

@@ -22,6 +22,8 @@ static const char *const names[UCSD_NEXT_COUNT] = {
     [UCSD_NEXT_THRD_CREATE] = "thrd_create",
     [UCSD_NEXT_DLOPEN] = "dlopen",
     [UCSD_NEXT_MLOCKALL] = "mlockall",
+    [UCSD_NEXT_WRITE] = "write",
+    [UCSD_NEXT_WRITEV] = "writev",
 };
 static void *functions[UCSD_NEXT_COUNT];
 

@@ -19,6 +19,8 @@ typedef enum {
     UCSD_NEXT_THRD_CREATE,
     UCSD_NEXT_DLOPEN,
     UCSD_NEXT_MLOCKALL,
+    UCSD_NEXT_WRITE,
+    UCSD_NEXT_WRITEV,
     UCSD_NEXT_COUNT
 } ucsd_next_t;
 

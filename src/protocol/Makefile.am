@@ -1,6 +1,7 @@
 libcommon_la_SOURCES += \
 	%D%/asks.c \
 	%D%/asks.h \
+	%D%/clues.h \
 	%D%/environment.h \
 	%D%/hearing.c \
 	%D%/hearing.h \

@@ -29,13 +29,18 @@ void ucsd_request_headline(const ucsd_request_t *request, ucsd_text_t *text)
         ucsd_signal_describe(text, &request->info, request->identity.pid);
         break;
     case UCSD_INCIDENT_MPI_ERROR:
-        ucsd_text_add(text, "MPI error: %s", request->message);
+        ucsd_text_add(text, "%s: %s",
+                      strcmp(request->cause, UCSD_CAUSE_MPI_ABORT) == 0 ? "Giving up" : "MPI error",
+                      request->message);
         break;
     case UCSD_INCIDENT_HANG:
         ucsd_text_add(text, "Hang: %s", request->message);
         break;
     case UCSD_INCIDENT_EXIT:
         ucsd_text_add(text, "Exiting with status %d", request->status);
+        if (strcmp(request->cause, UCSD_CAUSE_NO_FINALIZE) == 0) {
+            ucsd_text_add(text, ", without MPI_Finalize");
+        }
         add_if_known(text, ": ", request->message);
         break;
     case UCSD_INCIDENT_INTERRUPTED:

@@ -14,6 +14,11 @@
 #define UCSD_LIBRARY_NAME     "libucs-debug.so"
 #define UCSD_MPI_LAYER_PREFIX "libucs-debug-mpi-" /* then the family, its ABI and ".so" */
 
+/* The causes that the library itself gives, as in verdict.cause. */
+#define UCSD_CAUSE_MPI_ABORT   "mpi-abort"
+#define UCSD_CAUSE_NO_FINALIZE "no-finalize"
+#define UCSD_CAUSE_EXIT_STATUS "exit-status" /* a failing one, after MPI_Finalize */
+
 typedef enum {
     UCSD_INCIDENT_SIGNAL,
     UCSD_INCIDENT_ERROR,   /* ucs_handle_error() */
@@ -86,9 +91,12 @@ typedef struct {
 
     ucsd_incident_kind_t kind;
     siginfo_t info;
-    uint64_t context; /* the address of the thread's ucontext_t */
-    char cause[32];   /* if the library knows it */
-    int status;       /* of an exit */
+    uint64_t context;   /* the address of the thread's ucontext_t */
+    char cause[32];     /* if the library knows it */
+    int status;         /* of an exit */
+    char exit_call[16]; /* the function that the program has called for it, if any */
+    uint64_t clues;     /* the address of its ucsd_clues_t, or 0 */
+    bool writes_core;
     char message[UCSD_MESSAGE_SIZE];
     ucsd_endpoint_t endpoint;
     size_t ucx_message_count;

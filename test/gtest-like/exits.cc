@@ -1,2 +1,207 @@
 // A rank that ends by itself, and what it knew.
 #include "support/cluster.h"
+
+namespace
+{
+
+// "(file:line)" of a victim's marked line, as a pattern.
+std::string at(const std::string &victim, const std::string &label)
+{
+    const std::string frame = marked("exits/" + victim, label);
+
+    return "\\([^ ]*" + frame.substr(frame.find(' ') + 1) + "\\)";
+}
+
+class exits_on_nodes : public cluster
+{
+};
+
+TEST_P(exits_on_nodes, an_exit_gives_its_line_its_words_and_all_other_ranks)
+{
+    build_mpi("exits/endings.c");
+    process job(on_head(under_run(six_ranks() + strings{"./case", "exit"})));
+
+    // Across nodes, hydra may never end a job after such an exit, with or without us.
+    job.await("^(ucs-debug: full report)");
+    const outcome result = GetParam().is_hydra() ? job.so_far() : job.finish();
+    EXPECT_TRUE(GetParam().is_hydra() || result.exit_code == 3) << result;
+    EXPECT_EQ("exit 1 no-finalize", verdict_in("out/job.json"));
+    EXPECT_THAT(result.err,
+                Has("^ucs-debug: rank 1 on n1 exited in solve " + at("endings.c", "exit") +
+                    ": status 3, without MPI_Finalize\\.\n"
+                    " +It said: \"ERROR: cell 17 is inverted\"\n"
+                    " +The other 5 ranks wait for it in MPI_Barrier"));
+}
+
+FOR_EACH_MPI(exits_on_nodes);
+
+class exits : public fixture
+{
+protected:
+    void SetUp() override
+    {
+        REQUIRE("mpirun.mpich", "mpicc.mpich");
+    }
+
+    static strings job(const std::string &way, const std::string &ranks = "2")
+    {
+        return {"mpirun.mpich", "-n", ranks, "./case", way};
+    }
+
+    // What `run` prints from the verdict on.
+    std::string verdict_of(const strings &argv, const strings &environment = {})
+    {
+        m_last = run(strings{command, "run"} + argv, environment);
+        return m_last.err.substr(std::min(m_last.err.find("ucs-debug: "), m_last.err.size()));
+    }
+
+    outcome m_last;
+};
+
+TEST_F(exits, each_way_out_names_its_line)
+{
+    build("exits/endings.c", "", "mpicc.mpich");
+
+    EXPECT_THAT(
+        verdict_of(job("quick_exit")),
+        Has("rank 1 .* exited in solve " + at("endings.c", "quick_exit") + ": status 0, without"));
+    EXPECT_THAT(verdict_of(job("_exit")),
+                Has("rank 1 .* exited in solve " + at("endings.c", "_exit") + ": status 9, .*\n" +
+                    R"( +It said: "cannot bracket \\x1b\]0;the root")"));
+    EXPECT_THAT(verdict_of(job("return")), Has("rank 1 .* exited in main: it returned 6, without"));
+    EXPECT_THAT(verdict_of(job("abort_0")),
+                Has("rank 1 .* gave up in solve " + at("endings.c", "abort_0") + ": .* code 0"));
+    EXPECT_THAT(verdict_of(job("late")), Has("rank 1 .* main " + at("endings.c", "late") +
+                                             ": MPI_Barrier was called after MPI_Finalize"));
+}
+
+TEST_F(exits, the_report_comes_before_the_exit_handlers)
+{
+    build("exits/endings.c", "", "mpicc.mpich");
+    process hanging(in_directory(strings{command, "run"} + job("errx")));
+
+    EXPECT_THAT(hanging.await("^(ucs-debug: .*\n.*)\n"),
+                Has("solve " + at("endings.c", "errx") + ": status 4.*\n.*\"case: no mesh\""));
+    kill(hanging.pid(), SIGTERM);
+    hanging.finish();
+}
+
+TEST_F(exits, an_abort_is_put_on_the_caller_of_its_helper_without_the_banner)
+{
+    build("exits/endings.c", "", "mpicc.mpich");
+
+    EXPECT_THAT(verdict_of(job("die")),
+                Has("rank 1 .* gave up in solve " + at("endings.c", "die") + ": .* code 5\\.\n" +
+                    " +It said: \"Fatal: negative density\"\n +It ended through die "));
+    EXPECT_THAT(m_last.err, Not(HasSubstr("] MPI error")));
+}
+
+TEST_F(exits, ranks_that_finalize_and_fail_together_get_one_short_verdict)
+{
+    build("exits/endings.c", "", "mpicc.mpich");
+    verdict_of(job("together", "3"));
+
+    EXPECT_EQ(1, m_last.exit_code);
+    EXPECT_EQ("ERROR: lost atoms\n", m_last.out);
+    EXPECT_THAT(m_last.err,
+                testing::MatchesRegex("\nucs-debug: ranks 0-2 on [^ ]* exited in main " +
+                                      at("endings.c", "together") +
+                                      ": status 1, after MPI_Finalize\\.\n" +
+                                      " +Rank 0 said: \"ERROR: lost atoms\"\n" +
+                                      "ucs-debug: full report in [^\n]*\n"));
+    EXPECT_EQ("", run(job("together"), {preload}).err);
+}
+
+TEST_F(exits, healthy_endings_are_unchanged)
+{
+    build("exits/finalizer.c", "-shared -fPIC -o libfinalizer.so", "mpicc.mpich");
+    build("exits/endings.c", "-Wl,--no-as-needed ./libfinalizer.so", "mpicc.mpich");
+
+    for (const char *way : {"atexit", "destructor", "child"}) {
+        EXPECT_EQ(0, expect_unchanged(job(way)).exit_code) << way;
+    }
+    EXPECT_EQ(0, expect_unchanged(
+                     {"mpirun.mpich", "-n", "2", "sh", "-c", "grep -q x /dev/null; ./case none"})
+                     .exit_code);
+    EXPECT_THAT(shell("ls"), Not(Has("^ucs-debug-")));
+}
+
+TEST_F(exits, an_exit_in_a_handler_of_sigterm_is_not_held)
+{
+    build("exits/endings.c", "", "mpicc.mpich");
+    verdict_of(job("told"));
+
+    EXPECT_NE(0, m_last.exit_code);
+    EXPECT_THAT(m_last.err, Not(Has("Exiting with status|from outside")));
+}
+
+TEST_F(exits, errno_a_failed_allocation_and_a_returned_mpi_error_are_evidence)
+{
+    build("exits/endings.c", "", "mpicc.mpich");
+
+    EXPECT_THAT(verdict_of(job("full")),
+                Has("Its errno was \"No space left on device\", which may"));
+    EXPECT_THAT(verdict_of(job("malloc")),
+                Has("An allocation failed just before, in solve " + at("endings.c", "malloc") +
+                    ": .*1152921504606846976 bytes"));
+    EXPECT_THAT(
+        verdict_of(job("returned")),
+        AllOf(Has("MPI had returned an error from MPI_Send: Invalid rank"), Not(Has("errno"))));
+}
+
+TEST_F(exits, a_caught_exception_gives_its_message_and_the_line_that_threw)
+{
+    REQUIRE("mpicxx.mpich");
+    build("exits/caught.cc", "", "mpicxx.mpich");
+    const std::string thrown =
+        "It said: \"saving failed\"\n.* std::runtime_error, thrown in save[^ ]* " +
+        at("caught.cc", "save");
+
+    EXPECT_THAT(verdict_of(job("")), Has(thrown + ", which says \"the folder is gone\"\\.$"));
+    EXPECT_THAT(verdict_of(job(""), {"UCS_REPORT_VARIABLES=off"}), Has(thrown + "\\.$"));
+}
+
+TEST_F(exits, fortran_stops_and_errors_are_quoted)
+{
+    REQUIRE("mpif90.mpich");
+    build("exits/stops.f90", "", "mpif90.mpich");
+
+    EXPECT_THAT(verdict_of(job("open")),
+                Has(at("stops.f90", "open") +
+                    ": status 2.*\n.*\"At line .*\n.*Cannot open file 'restart.dat'.*\n +[^ \"]"));
+    EXPECT_THAT(verdict_of(job("error_stop")),
+                Has(at("stops.f90", "error_stop") + ": status 1.*\n.*\"ERROR STOP CFL violated\""));
+    EXPECT_THAT(
+        verdict_of(job("stop")),
+        Has(at("stops.f90", "stop") + ": status 0.*\n.*last printed: \"density below zero\""));
+    EXPECT_EQ(0, expect_unchanged(job("none")).exit_code);
+}
+
+TEST_F(exits, core_ranks_limits_the_cores_and_the_verdict_names_one)
+{
+    const strings with_cores = {"sh", "-c", "ulimit -c unlimited && exec \"$@\"", "sh"};
+
+    if (read_file("/proc/sys/kernel/core_pattern").find_first_of("|/") != std::string::npos ||
+        run(with_cores + strings{"true"}).exit_code != 0) {
+        GTEST_SKIP() << "cores are not written to the working directory here";
+    }
+    build("exits/endings.c", "", "mpicc.mpich");
+
+    // Each rank has a directory of its own, since all cores may have one name.
+    write("rank.sh",
+          "#!/bin/sh\nmkdir -p ranks/$PMI_RANK && cd ranks/$PMI_RANK && exec ../../case crash\n",
+          true);
+    for (const std::string ranks : {"2", "Distinct"}) {
+        const std::string verdict =
+            verdict_of(with_cores + strings{"mpirun.mpich", "-n", "3", "./rank.sh"},
+                       {"UCS_CORE_RANKS=" + ranks});
+        const strings cores = find_all(shell("find ranks -type f"), "^.+$");
+
+        ASSERT_EQ(1U, cores.size()) << m_last;
+        EXPECT_THAT(verdict, Has("The core of rank " + (ranks == "2" ? ranks : "[0-2]") +
+                                 " goes to .*/" + cores[0] + " on "));
+        shell("rm -r ranks");
+    }
+}
+
+} // namespace

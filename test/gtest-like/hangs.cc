@@ -151,9 +151,8 @@ TEST_P(stuck_job, a_fatal_error_and_an_abort_keep_their_exit_codes)
         EXPECT_THAT(groups_in("out/job.json"),
                     Has("^3 " + marked("mpi/waits.c", label) + ".*\n0-2,4-5 " +
                         marked("mpi/waits.c", "main") + " MPI_Barrier$"));
-        EXPECT_THAT(
-            result.err,
-            Has("rank 3\\] MPI error: (MPI_Recv: .*[Mm]essage truncated|MPI_Abort .* code 42)"));
+        EXPECT_THAT(result.err, Has("rank 3\\] (MPI error: MPI_Recv: .*[Mm]essage truncated|"
+                                    "Giving up: MPI_Abort .* code 42)"));
         if (!GetParam().is_hydra()) { // which may lose a rank's last words
             EXPECT_THAT(result.err, Has("MPI_ERR_TRUNCATE|MPI_ABORT"));
         }

@@ -194,7 +194,7 @@ TEST_P(whole_job, a_killed_rank_is_the_cause_and_its_peers_errors_are_the_effect
     EXPECT_NE(0, result.exit_code);
 }
 
-TEST_P(whole_job, a_rank_that_merely_exits_with_an_error_gets_no_report)
+TEST_P(whole_job, a_command_without_mpi_that_exits_with_an_error_gets_no_report)
 {
     write("rank.sh", "#!/bin/sh\n[ \"$OMPI_COMM_WORLD_RANK$PMI_RANK\" != 1 ] || exit 3\nsleep 1\n",
           true);
@@ -212,11 +212,8 @@ TEST_P(whole_job, a_rank_that_exits_early_is_not_said_to_be_killed_from_outside)
 
     EXPECT_NE(0, result.exit_code);
     EXPECT_THAT(result.err, Not(Has("from outside|Exiting without|cannot reach")));
-
-    // Open MPI names the rank and its status itself. hydra speaks of a SIGKILL, so we must.
     EXPECT_THAT(result.err,
-                Has(GetParam().is_hydra() ? "^ucs-debug: rank 3 on n1 exited without MPI_Finalize"
-                                          : "Process name: \\[.*,3\\]\n +Exit code: +3$"))
+                Has("^ucs-debug: rank 3 on n1 exited in .*: status 3, without MPI_Finalize"))
         << result;
 }
 

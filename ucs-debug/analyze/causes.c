@@ -29,4 +29,5 @@ void ucsd_find_cause(const ucsd_evidence_t *evidence)
             ucsd_record_note(record, "Besides, %s", reason);
         }
     }
+    ucsd_add_clues(evidence);
 }

@@ -18,7 +18,7 @@ typedef struct {
     bool may_quote_values; /* UCS_REPORT_VARIABLES */
 } ucsd_evidence_t;
 
-/** Set record->cause from the first rule that applies. */
+/** Set record->cause from the first rule that applies, and record->clues. */
 void ucsd_find_cause(const ucsd_evidence_t *evidence);
 
 #endif

@@ -34,8 +34,9 @@ ucsd_standing_t ucsd_standing_of(const ucsd_record_t *process)
     if (process->kind == UCSD_VERDICT_HANG) {
         return UCSD_STANDING_WAITED;
     }
-    if (signal != NULL && ucsd_signal_was_sent(signal) && signal->si_pid != 0 &&
-        signal->si_pid != process->identity.pid) {
+    if (process->kind == UCSD_VERDICT_INTERRUPTED ||
+        (signal != NULL && ucsd_signal_was_sent(signal) && signal->si_pid != 0 &&
+         signal->si_pid != process->identity.pid)) {
         return UCSD_STANDING_SIGNALLED;
     }
     return UCSD_STANDING_OWN_FAULT;
@@ -52,10 +53,11 @@ static int causes_first(const void *left, const void *right)
 
 static ucsd_rank_set_t ranks_like(ucsd_job_t *job, const ucsd_record_t *model)
 {
+    uint64_t failure = ucsd_record_failure(model);
     ucsd_rank_set_t ranks = {0};
 
     UCSD_FOR_EACH (const ucsd_record_t, process, &job->processes) {
-        if (process->signature == model->signature) {
+        if (ucsd_record_failure(process) == failure) {
             ucsd_rank_set_add_all(&ranks, &job->arena, &process->alike);
         }
     }
@@ -77,23 +79,26 @@ static void describe_later_failures(ucsd_job_t *job)
     ucsd_table_t seen = {0};
 
     UCSD_FOR_EACH (ucsd_record_t, process, &job->processes) {
+        uint64_t failure = ucsd_record_failure(process);
+
+        /* A launcher interrupts the other ranks after any failure. */
         if (ucsd_standing_of(process) == UCSD_STANDING_HEALTHY ||
-            (first != NULL && process->signature == first->signature) ||
+            process->kind == UCSD_VERDICT_INTERRUPTED ||
+            (first != NULL && failure == ucsd_record_failure(first)) ||
             (!ucsd_record_is_child(process) &&
              ucsd_rank_set_has(&job->verdict.ranks, process->identity.rank))) {
             continue;
         }
         if (ucsd_standing_of(process) == UCSD_STANDING_LOST_PEER) {
             ucsd_rank_set_add_all(&victims, &job->arena, &process->alike);
-        } else if (ucsd_table_find(&seen, &process->signature, sizeof(process->signature)) !=
-                   NULL) {
+        } else if (ucsd_table_find(&seen, &failure, sizeof(failure)) != NULL) {
             continue;
         } else if (seen.count == shown_max) {
             ucsd_rank_set_add_all(&unnamed, &job->arena, &process->alike);
         } else {
             ucsd_rank_set_t ranks = ranks_like(job, process);
 
-            ucsd_table_add(&seen, &job->arena, &process->signature, sizeof(process->signature));
+            ucsd_table_add(&seen, &job->arena, &failure, sizeof(failure));
             ucsd_verdict_add(job, "Also, %s.", describe_failure(job, process, &ranks));
         }
     }
@@ -131,6 +136,74 @@ static void suspect_host(ucsd_job_t *job)
     }
 }
 
+static int weight_of_words(const ucsd_record_t *process)
+{
+    const ucsd_quote_t *words = &process->last_words;
+
+    return words->lines.count == 0 ? 0 : 1 + (words->is_error && words->age == 0);
+}
+
+/* When many ranks fail, often only one says why. */
+static const ucsd_record_t *find_speaker(const ucsd_job_t *job, const ucsd_record_t *first)
+{
+    const ucsd_record_t *speaker = first;
+
+    UCSD_FOR_EACH (const ucsd_record_t, process, &job->processes) {
+        if (weight_of_words(process) > weight_of_words(speaker) && process->kind == first->kind &&
+            !ucsd_record_is_child(process)) {
+            speaker = process;
+        }
+    }
+    return speaker;
+}
+
+static void quote_last_words(ucsd_job_t *job, const ucsd_record_t *first)
+{
+    const ucsd_record_t *speaker = find_speaker(job, first);
+    const ucsd_quote_t *words = &speaker->last_words;
+    const char *who = speaker == first && ucsd_rank_set_size(&job->verdict.ranks) == 1
+                          ? "It"
+                          : ucsd_strf(&job->arena, "Rank %d", speaker->identity.rank);
+    const char *lead = ucsd_strf(
+        &job->arena, "%s %s%s: ", who, words->is_error && words->age == 0 ? "said" : "last printed",
+        words->age > 0 ? ucsd_strf(&job->arena, ", %d s earlier", words->age) : "");
+
+    UCSD_FOR_EACH (const char, line, &words->lines) {
+        if (line_index < UCSD_QUOTE_LINES_MAX) {
+            ucsd_verdict_add(job, "%*s\"%s\"", (int)strlen(lead), line_index == 0 ? lead : "",
+                             line);
+        }
+    }
+}
+
+static void add_clues(ucsd_job_t *job, const ucsd_record_t *first)
+{
+    UCSD_FOR_EACH (const ucsd_mpi_thread_view_t, thread,
+                   first->mpi != NULL ? &first->mpi->threads : &(ucsd_list_t){0}) {
+        if (thread->error != NULL) {
+            ucsd_verdict_add(job, "Just before, MPI had returned an error from %s.", thread->error);
+        }
+    }
+    UCSD_FOR_EACH (const char, clue, &first->clues) {
+        ucsd_verdict_add(job, "%s", clue);
+    }
+}
+
+static void name_core(ucsd_job_t *job)
+{
+    UCSD_FOR_EACH (const ucsd_record_t, process, &job->processes) {
+        if (process->core != NULL &&
+            ucsd_rank_set_has(&job->verdict.ranks, process->identity.rank)) {
+            bool is_piped = process->core[0] == '|';
+
+            ucsd_verdict_add(job, "The core of rank %d goes to %s%s on %s.", process->identity.rank,
+                             is_piped ? "the program " : "", process->core + is_piped,
+                             process->identity.host);
+            return;
+        }
+    }
+}
+
 void ucsd_blame(ucsd_job_t *job, ucsd_record_t *first)
 {
     ucsd_verdict_t *verdict = &job->verdict;
@@ -140,6 +213,8 @@ void ucsd_blame(ucsd_job_t *job, ucsd_record_t *first)
                                 .cause = first->cause.name,
                                 .culprit = first};
     verdict->summary = describe_failure(job, first, &verdict->ranks);
+    quote_last_words(job, first);
+    add_clues(job, first);
 
     ucsd_list_t values = ucsd_record_key_values(first);
     UCSD_FOR_EACH (const char, line, &values) {
@@ -152,6 +227,7 @@ void ucsd_blame(ucsd_job_t *job, ucsd_record_t *first)
     if (first->cause.remedy != NULL) {
         ucsd_verdict_add(job, "Try: %s.", first->cause.remedy);
     }
+    name_core(job);
 }
 
 static void describe_snapshot(ucsd_job_t *job)

@@ -3,6 +3,8 @@ libtools_la_SOURCES += \
 	%D%/capture.h \
 	%D%/core.c \
 	%D%/core.h \
+	%D%/core_name.c \
+	%D%/core_name.h \
 	%D%/core_record.c \
 	%D%/core_record.h \
 	%D%/core_space.c \

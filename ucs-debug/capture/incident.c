@@ -1,5 +1,8 @@
 #include "capture/incident.h"
 
+#include "capture/core_name.h"
+#include "model/fold.h"
+#include "model/trace.h"
 #include "protocol/environment.h"
 #include "remote/remote.h"
 
@@ -97,6 +100,55 @@ static void drop_ucx_plumbing(ucsd_trace_t *trace)
     }
 }
 
+/* For a call that has left no frame but ours, which are not shown. */
+static void add_innermost_call(ucsd_record_t *record, const char *function)
+{
+    ucsd_trace_t *trace = ucsd_record_trace(record);
+    ucsd_frame_t *frames = UCSD_NEW_ARRAY(&record->arena, ucsd_frame_t, trace->count + 1);
+
+    frames[0].function = function;
+    for (size_t i = 0; i < trace->count; i++) {
+        frames[i + 1] = trace->frames[i];
+    }
+    trace->frames = frames;
+    trace->count++;
+}
+
+/* Whether exit() has no caller but the C library, which _start has called. */
+static bool has_returned_from_main(const ucsd_trace_t *trace)
+{
+    for (size_t i = 0; i + 1 < trace->count; i++) {
+        if (!ucsd_module_is(trace->frames[i].module, UCSD_LIBRARY_LIBC)) {
+            return false;
+        }
+    }
+    return trace->count > 1 && trace->end == UCSD_STEP_END &&
+           !ucsd_module_is(trace->frames[trace->count - 1].module, UCSD_LIBRARY_LIBC);
+}
+
+/* The stack should start at the program's call, however far the C library has come with it. */
+static void describe_exit(ucsd_record_t *record, const ucsd_request_t *request)
+{
+    static const char *const exits[] = {"exit", "__GI_exit", "quick_exit", "__new_quick_exit",
+                                        NULL};
+    ucsd_trace_t *trace = ucsd_record_trace(record);
+    bool has_returned = has_returned_from_main(trace);
+    size_t first = has_returned ? trace->count : 0;
+
+    for (size_t i = 0; !has_returned && i < trace->count &&
+                       ucsd_module_is(trace->frames[i].module, UCSD_LIBRARY_LIBC);
+         i++) {
+        first = ucsd_is_one_of(trace->frames[i].function ?: "", exits) ? i + 1 : first;
+    }
+
+    trace->frames += first;
+    trace->count -= first;
+    add_innermost_call(record, has_returned ? "main" : request->exit_call);
+    record->message = ucsd_record_text(
+        record, "%s %d, %s MPI_Finalize", has_returned ? "it returned" : "status", request->status,
+        strcmp(request->cause, UCSD_CAUSE_NO_FINALIZE) == 0 ? "without" : "after");
+}
+
 static void describe_incident(ucsd_record_t *record, const ucsd_request_t *request)
 {
     static const ucsd_verdict_kind_t kinds[] = {[UCSD_INCIDENT_SIGNAL] = UCSD_VERDICT_CRASH,
@@ -122,6 +174,7 @@ static void describe_incident(ucsd_record_t *record, const ucsd_request_t *reque
     record->ucx_messages = request->ucx_messages;
     record->ucx_message_count = request->ucx_message_count;
     record->kind = kinds[request->kind];
+    record->clues_address = request->clues;
     record->endpoint = request->kind == UCSD_INCIDENT_NETWORK ? &request->endpoint : NULL;
     if (getenv(UCSD_TOKEN_VARIABLE) != NULL) {
         record->job = ucsd_record_text(record, "%s.%s", getenv(UCSD_TOKEN_VARIABLE),
@@ -162,6 +215,15 @@ int ucsd_capture_incident(ucsd_record_t *record, const ucsd_request_t *request,
     capture->wants_binding = request->identity.size != 1;
     if (request->subject != 0) {
         show_waiter_alone(record, request->subject);
+    }
+    if (request->exit_call[0] != '\0') {
+        describe_exit(record, request);
+    } else if (ucsd_record_called_mpi_abort(record) &&
+               ucsd_trace_mpi_call(ucsd_record_trace(record), &record->arena) == NULL) {
+        add_innermost_call(record, "MPI_Abort");
+    }
+    if (request->writes_core) {
+        record->core = ucsd_predict_core(record);
     }
     if (record->signal == NULL) {
         drop_ucx_plumbing(ucsd_record_trace(record));

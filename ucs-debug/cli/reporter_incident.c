@@ -53,10 +53,15 @@ static void explain(ucsd_record_t *record, const ucsd_request_t *request, ucsd_s
 {
     ucsd_find_cause(
         &(ucsd_evidence_t){record, space, UCSD_SOURCE_LIVE, request->config.report_variables});
-    if (request->kind == UCSD_INCIDENT_MPI_ERROR || request->kind == UCSD_INCIDENT_HANG) {
+    if (request->kind == UCSD_INCIDENT_MPI_ERROR || request->kind == UCSD_INCIDENT_HANG ||
+        request->kind == UCSD_INCIDENT_EXIT) {
         fold_mpi(record, request);
     }
-    ucsd_note_missing_lines(record);
+
+    /* `run` says that once for the whole job. */
+    if (!request->is_heard || !request->identity.in_job) {
+        ucsd_note_missing_lines(record);
+    }
 }
 
 typedef struct {
@@ -102,6 +107,9 @@ static void publish(const ucsd_capture_t *capture, const ucsd_request_t *request
 
     output.is_stuck = request->is_stderr_stuck;
     if (request->prints) {
+        UCSD_FOR_EACH (const char, clue, &record->clues) {
+            ucsd_output_line(&output, "%s", clue);
+        }
         ucsd_print_record(&output, record, config->report_detail);
         if (config->report_detail != UCSD_DETAIL_BRIEF) {
             ucsd_print_notes(&output, record);
@@ -127,7 +135,7 @@ static void publish(const ucsd_capture_t *capture, const ucsd_request_t *request
     }
 }
 
-/* There is no time for more, and `run` decides whether anything is to be said or saved. */
+/* Many ranks may end so at once, and `run` decides whether anything is to be said or saved. */
 static void pass_to_run(ucsd_record_t *record, const ucsd_request_t *request)
 {
     ucsd_output_t output = ucsd_identity_output(&request->identity);
@@ -159,7 +167,11 @@ int ucsd_report_incident(const ucsd_request_t *request)
         pass_to_run(&record, request);
     } else if (status == UCSD_REPORTER_DONE) {
         explain(&record, request, capture.space);
-        publish(&capture, request);
+        if (strcmp(request->cause, UCSD_CAUSE_EXIT_STATUS) == 0) {
+            pass_to_run(&record, request);
+        } else {
+            publish(&capture, request);
+        }
     }
     return status;
 }

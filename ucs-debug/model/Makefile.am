@@ -27,6 +27,8 @@ libtools_la_SOURCES += \
 	%D%/merge_mpi.c \
 	%D%/names.c \
 	%D%/names.h \
+	%D%/quote.c \
+	%D%/quote.h \
 	%D%/record.c \
 	%D%/record.h \
 	%D%/resolver.c \

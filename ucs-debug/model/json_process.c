@@ -214,6 +214,35 @@ static void ucx_messages_from_json(const json_t *array, ucsd_record_t *record)
     record->ucx_message_count = count;
 }
 
+static void knowledge_to_json(const ucsd_record_t *record, json_t *object)
+{
+    const ucsd_quote_t *words = &record->last_words;
+
+    if (words->lines.count > 0) {
+        json_object_set_new(object, "last_words",
+                            json_pack("{sosbsi}", "lines", ucsd_json_texts(&words->lines),
+                                      "is_error", words->is_error, "age", words->age));
+    }
+    if (record->clues.count > 0) {
+        json_object_set_new(object, "clues", ucsd_json_texts(&record->clues));
+    }
+    if (record->core != NULL) {
+        json_object_set_new(object, "core", ucsd_json_text(record->core));
+    }
+}
+
+static void knowledge_from_json(const json_t *object, ucsd_record_t *record)
+{
+    const json_t *words = json_object_get(object, "last_words");
+
+    record->last_words =
+        (ucsd_quote_t){.lines = ucsd_json_get_texts(words, "lines", &record->arena),
+                       .is_error = ucsd_json_get_flag(words, "is_error"),
+                       .age = ucsd_json_get_int(words, "age", 0)};
+    record->clues = ucsd_json_get_texts(object, "clues", &record->arena);
+    record->core = ucsd_json_keep_text(object, "core", &record->arena);
+}
+
 json_t *ucsd_process_to_json(ucsd_record_t *record)
 {
     json_t *object = json_object();
@@ -236,6 +265,7 @@ json_t *ucsd_process_to_json(ucsd_record_t *record)
     json_object_set_new(object, "binding", binding_to_json(record->binding));
     json_object_set_new(object, "mpi_threads", ucsd_mpi_threads_to_json(record->mpi));
     json_object_set_new(object, "notes", ucsd_json_texts(&record->notes));
+    knowledge_to_json(record, object);
     if (ucsd_rank_set_size(&record->alike) > 1) {
         json_object_set_new(object, "alike", ucsd_json_ranks(&record->alike));
     }
@@ -262,4 +292,5 @@ void ucsd_process_from_json(const json_t *object, ucsd_record_t *record)
     record->binding = binding_from_json(json_object_get(object, "binding"), arena);
     record->mpi = ucsd_mpi_threads_from_json(json_object_get(object, "mpi_threads"), arena);
     record->notes = ucsd_json_get_texts(object, "notes", arena);
+    knowledge_from_json(object, record);
 }

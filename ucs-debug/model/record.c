@@ -61,10 +61,18 @@ ucsd_list_t ucsd_record_thread_sets(const ucsd_record_t *record, ucsd_arena_t *a
     return sets;
 }
 
-uint64_t ucsd_record_signature(const ucsd_record_t *record)
+uint64_t ucsd_record_failure(const ucsd_record_t *record)
 {
     return ucsd_failure_signature(ucsd_record_trace(record), record->kind, record->cause.name,
                                   ucsd_record_is_child(record));
+}
+
+uint64_t ucsd_record_signature(const ucsd_record_t *record)
+{
+    const bool has[] = {record->last_words.lines.count > 0, record->last_words.is_error,
+                        record->core != NULL};
+
+    return ucsd_hash(ucsd_record_failure(record), has, sizeof(has));
 }
 
 const char *ucsd_short_path(const char *directory, const char *file)
@@ -121,6 +129,7 @@ const char *ucsd_record_summary_for(ucsd_record_t *record, const char *who, size
     const char *place = ucsd_trace_place(ucsd_record_trace(record), directory, &record->arena);
     const char *reason = ucsd_record_reason(record);
 
+    verb = ucsd_record_called_mpi_abort(record) ? "gave up" : verb;
     return ucsd_record_text(record, "%s%s %s in %s%s%s%s",
                             ucsd_record_is_child(record) ? "a child of " : "", who, verb, place,
                             describe_callee(record), reason != NULL ? ": " : "", reason ?: "");

@@ -4,8 +4,10 @@
 
 #include "model/binding.h"
 #include "model/kinds.h"
+#include "model/quote.h"
 #include "model/variables.h"
 #include "model/waits.h"
+#include "protocol/clues.h"
 #include "protocol/request.h"
 #include "remote/mappings.h"
 
@@ -76,6 +78,12 @@ typedef struct {
     const char *remedy;
 } ucsd_cause_t;
 
+/** What the library in a failing rank has remembered, with the places of its mishaps or NULL. */
+typedef struct {
+    ucsd_clues_t clues;
+    const char *allocation_place, *throw_place;
+} ucsd_last_moments_t;
+
 typedef struct {
     ucsd_arena_t arena; /* holds everything below */
     ucsd_identity_t identity;
@@ -98,6 +106,12 @@ typedef struct {
     const ucsd_endpoint_t *endpoint;
     const ucsd_ucx_message_t *ucx_messages;
     size_t ucx_message_count;
+
+    ucsd_quote_t last_words;
+    ucsd_list_t clues;                       /* sentences on what else it knew, such as errno */
+    const char *core;                        /* from ucsd_predict_core() */
+    uint64_t clues_address;                  /* in the process, or 0; not saved */
+    const ucsd_last_moments_t *last_moments; /* read from there, or NULL; not saved */
 
     const ucsd_mpi_view_t *mpi; /* NULL without the MPI layer */
     ucsd_wait_t *wait;          /* NULL outside MPI */
@@ -128,6 +142,11 @@ static inline bool ucsd_record_is_child(const ucsd_record_t *record)
     return record->child_of != 0 || record->forked_from != 0;
 }
 
+static inline bool ucsd_record_called_mpi_abort(const ucsd_record_t *record)
+{
+    return record->cause.name != NULL && strcmp(record->cause.name, UCSD_CAUSE_MPI_ABORT) == 0;
+}
+
 /** Earlier threads may move. */
 ucsd_thread_record_t *ucsd_record_add_thread(ucsd_record_t *record, pid_t tid, ucsd_trace_t trace);
 
@@ -146,6 +165,9 @@ static inline ucsd_trace_t *ucsd_record_trace(const ucsd_record_t *record)
 ucsd_list_t ucsd_record_thread_sets(const ucsd_record_t *record, ucsd_arena_t *arena);
 
 /** The same for processes that failed alike. */
+uint64_t ucsd_record_failure(const ucsd_record_t *record);
+
+/** The same only if one's record can also stand for the other's: often only rank 0 says why. */
 uint64_t ucsd_record_signature(const ucsd_record_t *record);
 
 /** "rank 4 on n3 crashed in store_halo (src/halo.c:88): write through a null pointer" */

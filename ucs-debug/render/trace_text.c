@@ -29,8 +29,9 @@ static void print_frame(ucsd_output_t *output, const ucsd_record_t *record,
     char buffer[UCSD_LINE_MAX];
     ucsd_text_t text = ucsd_text_init(buffer, sizeof(buffer));
     bool has_line = ucsd_frame_has_line(frame);
+    bool has_place = has_line || frame->module != NULL || frame->ip != 0 || frame->function == NULL;
 
-    ucsd_text_add(&text, "  %s %-*.*s", label, width, NAME_MAX_SHOWN, name);
+    ucsd_text_add(&text, "  %s %-*.*s", label, has_place ? width : 0, NAME_MAX_SHOWN, name);
     if (has_line) {
         ucsd_text_add(&text, "  %s:%u", ucsd_short_path(record->directory, frame->file),
                       frame->line);
@@ -40,7 +41,9 @@ static void print_frame(ucsd_output_t *output, const ucsd_record_t *record,
         return;
     }
     if (frame->module == NULL) {
-        ucsd_text_add(&text, "  0x%lx", frame->ip);
+        if (has_place) {
+            ucsd_text_add(&text, "  0x%lx", frame->ip);
+        }
     } else if (frame->is_folded && frame->function != NULL) {
         ucsd_text_add(&text, "  (in %s)", ucsd_basename(frame->module->path));
     } else if (!has_line || detail == UCSD_DETAIL_FULL) {

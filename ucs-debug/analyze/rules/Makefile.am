@@ -1,6 +1,8 @@
 libtools_la_SOURCES += \
+	%D%/clues.c \
 	%D%/evidence.c \
 	%D%/exception.c \
+	%D%/exits.c \
 	%D%/faults.c \
 	%D%/files.c \
 	%D%/glibc.c \

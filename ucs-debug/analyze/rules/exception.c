@@ -85,7 +85,7 @@ static thrown_t find_thrown(const ucsd_evidence_t *evidence, uint64_t start, uin
     return (thrown_t){best.type, best_object};
 }
 
-static const char *name_type(const ucsd_evidence_t *evidence, uint64_t type)
+const char *ucsd_name_cxx_type(const ucsd_evidence_t *evidence, uint64_t type)
 {
     static const char introduction[] = "typeinfo name for ";
     uint64_t address;
@@ -114,7 +114,7 @@ static const char *read_message(const ucsd_evidence_t *evidence, thrown_t thrown
     uint64_t message;
 
     for (int depth = 0; depth < BASES_MAX; depth++) {
-        const char *name = name_type(evidence, type);
+        const char *name = ucsd_name_cxx_type(evidence, type);
 
         if (name == NULL) {
             return NULL;
@@ -130,12 +130,31 @@ static const char *read_message(const ucsd_evidence_t *evidence, thrown_t thrown
         uint64_t own_type;
         if (!ucsd_space_get(evidence->space, type, &table, word) ||
             !ucsd_space_get(evidence->space, table - word, &own_type, word) ||
-            strcmp(name_type(evidence, own_type) ?: "", "__cxxabiv1::__si_class_type_info") != 0 ||
+            strcmp(ucsd_name_cxx_type(evidence, own_type) ?: "",
+                   "__cxxabiv1::__si_class_type_info") != 0 ||
             !ucsd_space_get(evidence->space, type + 2 * word, &type, word)) {
             return NULL;
         }
     }
     return NULL;
+}
+
+ucsd_exception_t ucsd_read_caught_exception(const ucsd_evidence_t *evidence, uint64_t address)
+{
+    header_t header;
+    uint64_t object;
+
+    if (address == 0 ||
+        !read_header(evidence, address - offsetof(header_t, type), &header, &object)) {
+        return (ucsd_exception_t){0};
+    }
+
+    const char *message =
+        evidence->may_quote_values ? read_message(evidence, (thrown_t){header.type, object}) : NULL;
+    return (ucsd_exception_t){ucsd_name_cxx_type(evidence, header.type),
+                              message != NULL ? ucsd_quote_line(message, &evidence->record->arena)
+                                              : NULL,
+                              object, header.type};
 }
 
 static const char *test_uncaught_exception(const ucsd_evidence_t *evidence)
@@ -158,7 +177,7 @@ static const char *test_uncaught_exception(const ucsd_evidence_t *evidence)
     thrown_t thrown = evidence->space != NULL
                           ? find_thrown(evidence, trace->frames->sp, outside.frames->sp)
                           : (thrown_t){0};
-    const char *type = name_type(evidence, thrown.type);
+    const char *type = ucsd_name_cxx_type(evidence, thrown.type);
     const char *message = evidence->may_quote_values ? read_message(evidence, thrown) : NULL;
 
     return UCSD_SAY(evidence, "a C++ exception%s was not caught; it was thrown in %s%s",

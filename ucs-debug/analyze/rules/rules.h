@@ -51,4 +51,19 @@ const ucsd_kept_mapping_t *ucsd_next_library(const ucsd_evidence_t *evidence,
 /** Text from the process, up to its first line break; or NULL. */
 const char *ucsd_read_text(const ucsd_evidence_t *evidence, uint64_t address);
 
+typedef struct {
+    const char *type;    /* NULL if there is no exception */
+    const char *message; /* its what(), or NULL */
+    uint64_t object, type_info;
+} ucsd_exception_t;
+
+/** The C++ exception whose __cxa_exception is at @a address, which may be 0. */
+ucsd_exception_t ucsd_read_caught_exception(const ucsd_evidence_t *evidence, uint64_t address);
+
+/** The name in the std::type_info at @a type, or NULL. */
+const char *ucsd_name_cxx_type(const ucsd_evidence_t *evidence, uint64_t type);
+
+/** Fill record->clues, once the record has its cause. */
+void ucsd_add_clues(const ucsd_evidence_t *evidence);
+
 #endif

@@ -109,6 +109,8 @@ static void read_headline(ucsd_record_t *record, const char *line)
                      {"Fatal error: ", UCSD_VERDICT_CRASH},
                      {"Network error: ", UCSD_VERDICT_NETWORK},
                      {"MPI error: ", UCSD_VERDICT_MPI_ERROR},
+                     {"Giving up: ", UCSD_VERDICT_MPI_ERROR},
+                     {"Exiting with ", UCSD_VERDICT_EXIT},
                      {"Hang: ", UCSD_VERDICT_HANG}};
 
     for (size_t i = 0; i < UCSD_COUNT(headlines) && record->headline == NULL; i++) {

@@ -1,0 +1,16 @@
+/* What is watched only in a process that uses MPI, so that other programs pay nothing for it. */
+#ifndef UCSD_PRELOAD_RANK_H
+#define UCSD_PRELOAD_RANK_H
+
+#include "protocol/mpi_state.h"
+
+/** MPI is about to be started. In exits.c; it calls the two below. */
+void ucsd_watch_rank(const ucsd_mpi_state_t *state);
+
+/** In writes.c: see what stdio writes, which does not go through the exported write(). */
+void ucsd_watch_stdio(void);
+
+/** In mishaps.c: see the executable's large allocations and the C++ exceptions that it throws. */
+void ucsd_watch_mishaps(void);
+
+#endif

@@ -1,0 +1,117 @@
+/* Rank 1 ends in the way that the argument names, while the others wait for it. */
+#include <err.h>
+#include <fcntl.h>
+#include <mpi.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const char *way;
+static int rank;
+static volatile size_t too_much = (size_t)1 << 60;
+static int *volatile cells;
+
+static int is(const char *name)
+{
+    return strcmp(way, name) == 0;
+}
+
+static void finalize(void)
+{
+    MPI_Finalize();
+}
+
+static void wait_for_ever(void)
+{
+    MPI_Recv(NULL, 0, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+static void leave_at_once(int signo)
+{
+    _exit(signo);
+}
+
+static void die(const char *why)
+{
+    fprintf(stderr, "**********\n* Fatal: %s\n**********\nSee https://example.org/errors\n", why);
+    MPI_Abort(MPI_COMM_WORLD, 5);
+}
+
+static void solve(void)
+{
+    if (is("exit")) {
+        fprintf(stderr, "ERROR: cell %d is inverted\n", 17);
+        exit(3); /* @frame exit */
+    } else if (is("_exit")) {
+        for (int step = 1; step < 30; step++) {
+            printf("step %d: error %g\n", step, 1.0 / (1 << step % 4));
+        }
+        printf("cannot bracket \033]0;the root");
+        _exit(9); /* @frame _exit */
+    } else if (is("quick_exit")) {
+        quick_exit(0); /* @frame quick_exit */
+    } else if (is("errx")) {
+        atexit(wait_for_ever);
+        errx(4, "no mesh"); /* @frame errx */
+    } else if (is("die")) {
+        die("negative density"); /* @frame die */
+    } else if (is("abort_0")) {
+        MPI_Abort(MPI_COMM_WORLD, 0); /* @frame abort_0 */
+    } else if (is("full")) {
+        exit(write(open("/dev/full", O_WRONLY), "x", 1) < 0);
+    } else if (is("malloc")) {
+        cells = malloc(too_much); /* @frame malloc */
+        *cells = 1;
+    } else if (is("returned")) {
+        MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+        exit(MPI_Send(NULL, 0, MPI_INT, 99, 0, MPI_COMM_WORLD) != MPI_SUCCESS);
+    } else if (is("told")) {
+        signal(SIGTERM, leave_at_once);
+        raise(SIGTERM);
+    } else if (is("child")) {
+        fputs("ERROR: overrides.ini is missing\n", stderr);
+        if (fork() == 0) {
+            _exit(1);
+        }
+        wait(NULL);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    way = argv[1];
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (is("crash")) {
+        MPI_Barrier(MPI_COMM_WORLD);
+        *cells = 1;
+    }
+    if (rank == 1) {
+        solve();
+    }
+    if (rank == 1 && is("return")) {
+        return 6;
+    }
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (is("atexit")) {
+        atexit(finalize);
+        exit(0);
+    }
+    if (is("destructor")) {
+        return 0; /* for finalizer.c */
+    }
+    if (rank == 0 && is("together")) {
+        puts("ERROR: lost atoms");
+    }
+    MPI_Finalize();
+    if (rank == 1 && is("late")) {
+        MPI_Barrier(MPI_COMM_WORLD); /* @frame late */
+    }
+    if (is("together")) {
+        exit(1); /* @frame together */
+    }
+    return 0;
+}

@@ -1,0 +1,148 @@
+/* What a failing thread knew: evidence that is quoted beside the cause, and never taken for it. */
+#include "analyze/rules/rules.h"
+
+/* A mishap that the program has outlived by this long was dealt with. */
+#define RECENT (10 * UCSD_SECOND)
+
+static void add(const ucsd_evidence_t *evidence, const char *clue)
+{
+    if (clue != NULL) {
+        ucsd_list_add(&evidence->record->clues, &evidence->record->arena, clue);
+    }
+}
+
+static bool is_recent(const ucsd_clues_t *clues, const ucsd_mishap_t *mishap)
+{
+    return mishap->return_address != 0 && clues->time - mishap->time < RECENT;
+}
+
+static bool has_said(const ucsd_record_t *record, const char *part)
+{
+    UCSD_FOR_EACH (const char, line, &record->last_words.lines) {
+        if (strcasestr(line, part) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static const char *describe_allocation(const ucsd_evidence_t *evidence)
+{
+    const ucsd_last_moments_t *moments = evidence->record->last_moments;
+    const ucsd_mishap_t *allocation = &moments->clues.allocation;
+
+    if (!is_recent(&moments->clues, allocation)) {
+        return NULL;
+    }
+    if (!evidence->may_quote_values) {
+        return UCSD_SAY(evidence, "An allocation failed just before, in %s.",
+                        moments->allocation_place);
+    }
+    return UCSD_SAY(evidence, "An allocation failed just before, in %s: %s (%lu bytes)%s.",
+                    moments->allocation_place,
+                    ucsd_size_text(allocation->size, &evidence->record->arena), allocation->size,
+                    (int64_t)allocation->size < 0 ? ", which may be a negative number" : "");
+}
+
+static bool speaks_of_a_file(const ucsd_record_t *record)
+{
+    static const char *const words[] = {"open", "file", "read", "writ", "director", "load"};
+
+    for (size_t i = 0; i < UCSD_COUNT(words); i++) {
+        if (has_said(record, words[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* errno outlives its call, and starting MPI leaves some values behind in every rank. */
+static bool may_be_the_reason(const ucsd_record_t *record, int error)
+{
+    switch (error) {
+    case ENOMEM:
+        return !is_recent(&record->last_moments->clues, &record->last_moments->clues.allocation);
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG:
+    case EROFS:
+    case EMFILE:
+    case ENFILE:
+    case ESTALE:
+    case EIO:
+        return true;
+    case ENOENT:
+    case EACCES:
+    case EISDIR:
+    case ENOTDIR:
+        return record->last_words.is_error && speaks_of_a_file(record);
+    default:
+        return false;
+    }
+}
+
+static const char *describe_errno(const ucsd_evidence_t *evidence)
+{
+    const ucsd_record_t *record = evidence->record;
+    int error = record->last_moments->clues.error;
+
+    if (!may_be_the_reason(record, error) || has_said(record, strerror(error))) {
+        return NULL;
+    }
+    return UCSD_SAY(evidence, "Its errno was \"%s\"%s, which may be left from an earlier call.",
+                    strerror(error), error == ENOMEM ? " (out of memory)" : "");
+}
+
+static const char *describe_exception(const ucsd_evidence_t *evidence)
+{
+    const ucsd_last_moments_t *moments = evidence->record->last_moments;
+    const ucsd_mishap_t *thrown = &moments->clues.thrown;
+    ucsd_exception_t caught = ucsd_read_caught_exception(evidence, moments->clues.caught);
+
+    if (caught.type != NULL) {
+        bool is_same = caught.object == thrown->object && caught.type_info == thrown->type;
+        bool is_news = caught.message != NULL && !has_said(evidence->record, caught.message);
+
+        return UCSD_SAY(evidence, "It was handling a C++ exception of type %s%s%s%s.", caught.type,
+                        is_same ? ", thrown in " : "", is_same ? moments->throw_place : "",
+                        is_news ? UCSD_SAY(evidence, ", which says \"%s\"", caught.message) : "");
+    }
+    if (evidence->record->signal != NULL || !is_recent(&moments->clues, thrown)) {
+        return NULL;
+    }
+    return UCSD_SAY(evidence, "Just before, a C++ exception of type %s was thrown in %s.",
+                    ucsd_name_cxx_type(evidence, thrown->type) ?: "??", moments->throw_place);
+}
+
+/* A name only suggests that a function does nothing but report errors, so both are named. */
+static const char *describe_helper(const ucsd_evidence_t *evidence)
+{
+    ucsd_record_t *record = evidence->record;
+    const ucsd_trace_t *trace = ucsd_record_trace(record);
+    const ucsd_frame_t *helper = ucsd_trace_innermost_of_user(trace);
+    const ucsd_frame_t *focus = ucsd_trace_focus(trace);
+
+    if (helper == NULL || focus <= helper || record->signal != NULL) {
+        return NULL;
+    }
+    return UCSD_SAY(evidence, "It ended through %s.",
+                    ucsd_frame_place(helper, record->directory, &record->arena));
+}
+
+void ucsd_add_clues(const ucsd_evidence_t *evidence)
+{
+    ucsd_record_t *record = evidence->record;
+
+    if (record->last_moments == NULL) {
+        return;
+    }
+
+    /* The cause has quoted what the C library or the C++ run-time printed. */
+    if (record->signal != NULL && record->cause.text != NULL) {
+        record->last_words = (ucsd_quote_t){0};
+    }
+    add(evidence, describe_exception(evidence));
+    add(evidence, describe_allocation(evidence));
+    add(evidence, describe_errno(evidence));
+    add(evidence, describe_helper(evidence));
+}

@@ -1,0 +1,20 @@
+/* Choosing, from the end of a program's output, the lines that carry its error. */
+#ifndef UCSD_MODEL_QUOTE_H
+#define UCSD_MODEL_QUOTE_H
+
+#include "util/list.h"
+
+#define UCSD_QUOTE_LINES_MAX 4
+
+typedef struct {
+    ucsd_list_t lines; /* short, and safe for a terminal */
+    bool is_error;     /* by its wording; otherwise these are merely the last lines */
+    int age;           /* in seconds before the failure, or 0 if it came just before */
+} ucsd_quote_t;
+
+ucsd_quote_t ucsd_quote_error(const char *output, ucsd_arena_t *arena);
+
+/** A line of untrusted text, made fit to be one of a quote. */
+const char *ucsd_quote_line(const char *line, ucsd_arena_t *arena);
+
+#endif
