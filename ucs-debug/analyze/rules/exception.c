@@ -178,7 +178,9 @@ static const char *test_uncaught_exception(const ucsd_evidence_t *evidence)
                           ? find_thrown(evidence, trace->frames->sp, outside.frames->sp)
                           : (thrown_t){0};
     const char *type = ucsd_name_cxx_type(evidence, thrown.type);
-    const char *message = evidence->may_quote_values ? read_message(evidence, thrown) : NULL;
+    const char *message = evidence->space != NULL && evidence->may_quote_values
+                              ? read_message(evidence, thrown)
+                              : NULL;
 
     return UCSD_SAY(evidence, "a C++ exception%s was not caught; it was thrown in %s%s",
                     type != NULL ? UCSD_SAY(evidence, " of type %s", type) : "",
