@@ -16,4 +16,5 @@ libucs_debug_la_SOURCES += \
 	%D%/spawn.h \
 	%D%/turn.c \
 	%D%/turn.h \
-	%D%/valgrind.h
+	%D%/valgrind.h \
+	src/debug/ending_signals.c

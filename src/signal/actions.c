@@ -83,7 +83,9 @@ static int find_or_bind(const ucsd_stand_in_t *wanted)
 
 static int changed_flags(ucsd_stand_in_role_t role)
 {
-    return role == UCSD_STAND_IN_REPLACES ? (int)CHANGED_FLAGS : SA_SIGINFO;
+    bool is_alone = role == UCSD_STAND_IN_REPLACES || role == UCSD_STAND_IN_PRECEDES;
+
+    return is_alone ? (int)CHANGED_FLAGS : SA_SIGINFO;
 }
 
 void ucsd_action_wrap(struct sigaction *action, ucsd_stand_in_role_t role, bool has_restorer)

@@ -13,6 +13,7 @@
 
 typedef enum {
     UCSD_STAND_IN_REPLACES, /* it acts in place of the default action or of a crash printer */
+    UCSD_STAND_IN_PRECEDES, /* it has a last word, and then the default action follows */
     UCSD_STAND_IN_FORWARDS, /* it jumps to the program's handler */
     UCSD_STAND_IN_WATCHES   /* it calls that, and then looks whether the action has changed */
 } ucsd_stand_in_role_t;

@@ -16,6 +16,10 @@ static ucsd_sigset_t error_signals;
 static ucsd_sigset_t debug_signals;
 static bool is_hidden = true;
 
+static const ucsd_ending_hooks_t *ending_hooks;
+static ucsd_sigset_t ending_signals;
+static ucsd_sigset_t handled_endings; /* the program has had a handler for these */
+
 /* The user has asked for the debug signal, so it is ours even if it was ignored or handled. */
 static sighandler_t displaced_by_debug_signal;
 
@@ -39,6 +43,16 @@ bool ucsd_handlers_is_taken(int signo)
     return ucsd_handlers_is_error_signal(signo) || is_debug_signal(signo);
 }
 
+static bool is_ending_signal(int signo)
+{
+    return is_in(UCSD_LOAD(ending_signals), signo) && !ucsd_handlers_is_taken(signo);
+}
+
+static bool is_wrapped(int signo)
+{
+    return ucsd_handlers_is_taken(signo) || is_ending_signal(signo);
+}
+
 static sighandler_t kernel_handler(int signo)
 {
     ucsd_kernel_action_t action = {0};
@@ -58,7 +72,8 @@ bool ucsd_handlers_would_kill(int signo)
     if (stand_in == NULL) {
         return handler == SIG_DFL;
     }
-    return stand_in->role == UCSD_STAND_IN_REPLACES && !is_debug_signal(signo);
+    return stand_in->role == UCSD_STAND_IN_PRECEDES ||
+           (stand_in->role == UCSD_STAND_IN_REPLACES && !is_debug_signal(signo));
 }
 
 /* ---- Setting actions ---- */
@@ -77,11 +92,22 @@ static bool is_replaced(int signo, sighandler_t handler)
     return known != NULL ? known->role == UCSD_STAND_IN_REPLACES : hooks->is_crash_printer(handler);
 }
 
+static void wrap_ending(int signo, struct sigaction *action, bool has_restorer)
+{
+    if (action->sa_handler == SIG_DFL) {
+        ucsd_action_wrap(action, UCSD_STAND_IN_PRECEDES, has_restorer);
+    } else if (action->sa_handler != SIG_IGN) {
+        __atomic_fetch_or(&handled_endings, UCSD_SIGNAL_BIT(signo), __ATOMIC_ACQ_REL);
+    }
+}
+
 static void wrap(int signo, struct sigaction *action, ucsd_stand_in_role_t for_handler,
                  bool has_restorer)
 {
     ucsd_action_unwrap(action); /* whoever bypasses us may have saved a stand-in */
-    if (is_replaced(signo, action->sa_handler)) {
+    if (is_ending_signal(signo)) {
+        wrap_ending(signo, action, has_restorer);
+    } else if (is_replaced(signo, action->sa_handler)) {
         ucsd_action_wrap(action, UCSD_STAND_IN_REPLACES, has_restorer);
     } else if (action->sa_handler != SIG_IGN && ucsd_handlers_is_error_signal(signo)) {
         ucsd_action_wrap(action, for_handler, has_restorer);
@@ -93,7 +119,7 @@ static UCSD_NOINLINE void adopt(ucsd_sigaction_t *next, int signo, ucsd_stand_in
     UCSD_KEEP_ERRNO();
     struct sigaction action;
 
-    if (!ucsd_handlers_is_taken(signo) || next(signo, NULL, &action) != 0 ||
+    if (!is_wrapped(signo) || next(signo, NULL, &action) != 0 ||
         (ucsd_stand_in_at(action.sa_handler) != NULL && (action.sa_flags & SA_SIGINFO) != 0)) {
         return;
     }
@@ -120,7 +146,8 @@ sighandler_t ucsd_handlers_shown_as(sighandler_t handler)
 {
     const ucsd_stand_in_t *stand_in = ucsd_stand_in_at(handler);
 
-    if (stand_in == NULL || (stand_in->handler == NULL && !UCSD_LOAD(is_hidden))) {
+    if (stand_in == NULL || (stand_in->role == UCSD_STAND_IN_REPLACES &&
+                             stand_in->handler == NULL && !UCSD_LOAD(is_hidden))) {
         return handler;
     }
     return (sighandler_t)(void *)stand_in->handler;
@@ -131,7 +158,7 @@ int ucsd_handlers_sigaction(ucsd_sigaction_t *next, int signo, const struct siga
 {
     struct sigaction wrapped;
 
-    if (action != NULL && ucsd_handlers_is_taken(signo)) {
+    if (action != NULL && is_wrapped(signo)) {
         wrapped = *action;
         wrap(signo, &wrapped, UCSD_STAND_IN_FORWARDS, true);
         action = &wrapped;
@@ -149,6 +176,24 @@ void ucsd_handlers_stop_hiding(void)
     UCSD_STORE(is_hidden, false);
 }
 
+static void take_endings(void)
+{
+    ucsd_sigset_t signals = hooks != NULL && ending_hooks != NULL ? ending_hooks->signals() : 0;
+
+    UCSD_STORE(ending_signals, signals);
+    for (int signo = 1; signo <= UCSD_SIGNAL_MAX; signo++) {
+        if (is_ending_signal(signo)) {
+            ucsd_handlers_adopt(ucsd_libc_sigaction, signo);
+        }
+    }
+}
+
+void ucsd_handlers_watch_endings(const ucsd_ending_hooks_t *new_hooks)
+{
+    ending_hooks = new_hooks;
+    take_endings();
+}
+
 /* This goes straight to the C library: UCX's libucs_signal would refuse us our own signals. */
 void ucsd_handlers_install(const ucsd_signal_hooks_t *new_hooks, ucsd_sigset_t errors,
                            int debug_signo)
@@ -157,6 +202,9 @@ void ucsd_handlers_install(const ucsd_signal_hooks_t *new_hooks, ucsd_sigset_t e
     for (int signo = 1; signo <= UCSD_SIGNAL_MAX; signo++) {
         if (ucsd_handlers_is_taken(signo)) {
             continue;
+        }
+        if (is_ending_signal(signo)) {
+            ucsd_handlers_remove(UCSD_SIGNAL_BIT(signo));
         }
         if (is_in(errors, signo)) {
             __atomic_fetch_or(&error_signals, UCSD_SIGNAL_BIT(signo), __ATOMIC_ACQ_REL);
@@ -168,6 +216,7 @@ void ucsd_handlers_install(const ucsd_signal_hooks_t *new_hooks, ucsd_sigset_t e
         /* If we were loaded late, the owner of a handler that is there already does not call us. */
         adopt(ucsd_libc_sigaction, signo, UCSD_STAND_IN_WATCHES);
     }
+    take_endings();
 }
 
 void ucsd_handlers_step_aside(int signo)
@@ -186,6 +235,7 @@ void ucsd_handlers_remove(ucsd_sigset_t signals)
 {
     __atomic_fetch_and(&error_signals, ~signals, __ATOMIC_ACQ_REL);
     __atomic_fetch_and(&debug_signals, ~signals, __ATOMIC_ACQ_REL);
+    __atomic_fetch_and(&ending_signals, ~signals, __ATOMIC_ACQ_REL);
     for (int signo = 1; signo <= UCSD_SIGNAL_MAX; signo++) {
         if (is_in(signals, signo)) {
             ucsd_handlers_step_aside(signo);
@@ -241,6 +291,20 @@ static UCSD_NOINLINE void replace_default_action(int signo, siginfo_t *info, uco
     ucsd_die_on_return(info, context);
 }
 
+static UCSD_NOINLINE void precede_default_action(int signo, siginfo_t *info, ucontext_t *context)
+{
+    UCSD_KEEP_ERRNO();
+
+    /* A handler that has got our address behind our back would not have called SIG_DFL. */
+    if (!ucsd_handlers_would_kill(signo) || ucsd_death_is_reentry(info)) {
+        return;
+    }
+    if (is_ending_signal(signo)) {
+        ending_hooks->on_signal(info, context, is_in(UCSD_LOAD(handled_endings), signo));
+    }
+    ucsd_die_on_return(info, context);
+}
+
 /* A handler may give up by restoring the default action. */
 static void step_in_if_default(int signo)
 {
@@ -290,6 +354,10 @@ void ucsd_handlers_receive(int signo, siginfo_t *info, void *context,
     ucsd_arch_clear_trap_flags();
     if (stand_in->role == UCSD_STAND_IN_REPLACES) {
         replace_default_action(signo, info, context);
+        return;
+    }
+    if (stand_in->role == UCSD_STAND_IN_PRECEDES) {
+        precede_default_action(signo, info, context);
         return;
     }
     if (!prepare_for_handler(signo, info, context, stand_in)) {

@@ -26,6 +26,22 @@ typedef struct {
 /** Take @a errors and @a debug_signo (0 for none). Signals that we already have are left alone. */
 void ucsd_handlers_install(const ucsd_signal_hooks_t *hooks, ucsd_sigset_t errors, int debug_signo);
 
+/** For the other signals that end a process. We stand in only where the action is the default. */
+typedef struct {
+    /** Those to take, which is asked again whenever the error signals are installed. */
+    ucsd_sigset_t (*signals)(void);
+
+    /**
+     * The process ends by the signal when this returns.
+     *
+     * @param [in] was_handled  The program has had a handler for it, which may be passing it on.
+     */
+    void (*on_signal)(const siginfo_t *info, ucontext_t *context, bool was_handled);
+} ucsd_ending_hooks_t;
+
+/** This may come before or after ucsd_handlers_install(). */
+void ucsd_handlers_watch_endings(const ucsd_ending_hooks_t *hooks);
+
 /** Leave these signals to the program, with the actions that it has set. */
 void ucsd_handlers_remove(ucsd_sigset_t signals);
 

@@ -1,2 +1,194 @@
 // A job that is ended from outside.
 #include "support/cluster.h"
+
+namespace
+{
+
+class outside : public cluster
+{
+protected:
+    static strings three_ranks()
+    {
+        return mpirun(3, "n1:1,n2:1,n3:1");
+    }
+
+    // Send a signal to `run` once every rank has printed @a word.
+    outcome interrupt(const strings &argv, const std::string &word, int ranks,
+                      const std::string &signal) const
+    {
+        process job(on_head(strings{"sh", "-c", "echo $$ >pid; exec \"$@\"", "sh"} + argv));
+
+        await_ranks(job, word, ranks);
+
+        // `run` starts to watch a job after a second.
+        EXPECT_TRUE(eventually([&] {
+            return run_on_head({"sh", "-c",
+                                "grep -lx ucs-debug $(sed 's|[0-9][0-9]*|/proc/&/comm|g' "
+                                "/proc/$(cat pid)/task/*/children)"})
+                       .exit_code == 0;
+        }));
+        run_on_head({"sh", "-c", "kill -" + signal + " $(cat pid)"});
+        return job.finish();
+    }
+};
+
+TEST_P(outside, sigterm_to_a_deadlocked_job_shows_who_waited_for_whom)
+{
+    build_mpi("mpi/waits.c");
+    const outcome result =
+        interrupt(under_run(mpirun(2, "n1:1,n2:1") + strings{"./case", "wildcard_for_nobody"}),
+                  "started", 2, "TERM");
+
+    EXPECT_THAT(result.err, Has("^ucs-debug: deadlock: ")) << result;
+    EXPECT_THAT(result.err, Has("rank 1 on n2 waits in MPI_Recv from rank 0"));
+    EXPECT_THAT(result.err, Has("stuck so.* until it was interrupted by SIGTERM"));
+    EXPECT_THAT(verdict_in("out/job.json"), Has("^deadlock 0-1 "));
+}
+
+TEST_P(outside, ctrl_c_on_a_healthy_job_gets_one_line_and_no_files)
+{
+    build_mpi("mpi/exchange.c");
+    const outcome result =
+        interrupt(strings{command, "run"} + mpirun(2, "n1:1,n2:1") + strings{"./case", "8"},
+                  "exchanging", 2, "INT");
+
+    EXPECT_THAT(find_all(result.err, "^ucs-debug.*$|^.*rank.*$"),
+                ElementsAre(Has("^ucs-debug: the job was interrupted by SIGINT.*exchange\\.c:")))
+        << result;
+    EXPECT_THAT(shell("ls"), Not(HasSubstr("ucs-debug")));
+}
+
+TEST_P(outside, one_rank_that_is_sent_a_signal_gets_its_line_and_the_sender)
+{
+    build_mpi("mpi/signalled.c");
+    const outcome result = run_on_head(under_run(three_ranks() + strings{"./case", "sent"}));
+
+    EXPECT_THAT(result.err, Has("^ucs-debug: rank 1 on n2 was ended in be_sent_signal "
+                                "\\(.*signalled\\.c:[0-9]+\\) by SIGTERM, sent by pid [0-9]+"))
+        << result;
+    EXPECT_EQ("interrupted 1 None", verdict_in("out/job.json"));
+}
+
+TEST_P(outside, a_signal_for_what_a_rank_did_is_its_own_failure)
+{
+    build_mpi("mpi/signalled.c");
+    const outcome result = run_on_head(under_run(three_ranks() + strings{"./case", "pipe"}));
+
+    EXPECT_THAT(result.err,
+                Has("^ucs-debug: rank 1 on n2 crashed in write_to_closed_pipe .*Broken pipe"))
+        << result;
+    EXPECT_THAT(result.err, Not(Has("SIGTERM|SIGKILL|nterrupted")));
+    EXPECT_THAT(groups_in("out/job.json"),
+                HasSubstr("1 " + marked("mpi/signalled.c", "write_to_closed_pipe")));
+}
+
+FOR_EACH_MPI(outside);
+
+// What does not depend on the MPI. hydra leaves the least time, and says the least.
+using outside_itself = outside;
+
+TEST_P(outside_itself, a_handler_that_raises_its_signal_again_has_not_crashed)
+{
+    build_mpi("mpi/signalled.c");
+    const outcome result =
+        interrupt(under_run(mpirun(2, "n1:2") + strings{"./case", "tidy"}), "started", 2, "TERM");
+
+    EXPECT_THAT(result.err, Has("^ucs-debug: the job was interrupted by SIGTERM")) << result;
+    EXPECT_EQ("interrupted  None", verdict_in("out/job.json"));
+}
+
+TEST_P(outside_itself, helpers_die_unnoticed_and_our_handlers_do_not_show)
+{
+    build_mpi("mpi/signalled.c");
+    const outcome result = run_on_head(under_run(mpirun(2, "n1:2") + strings{"./case", "helpers"}));
+
+    EXPECT_EQ(0, result.exit_code);
+    EXPECT_EQ("", result.err);
+    EXPECT_THAT(result.out, AllOf(Has("^y$"), Has("^31744$"), Not(HasSubstr("handler"))));
+}
+
+INSTANTIATE_TEST_SUITE_P(, outside_itself, testing::Values(all_mpis()[1]),
+                         testing::PrintToStringParamName());
+
+// The cgroup's files are made up, in a mount namespace, and a rank kills itself.
+class lack_of_memory : public cluster
+{
+protected:
+    outcome kill_rank_after(const std::string &change) const
+    {
+        build_mpi("mpi/signalled.c");
+        process job(on_head(strings{"unshare", "--mount", "sh", "-c",
+                                    "mount --bind cgroup /sys/fs/cgroup && exec \"$@\"", "sh"} +
+                            under_run({GetParam().tool("mpirun"), "--oversubscribe", "-n", "2",
+                                       "./case", "killed"})));
+
+        // The first count must have been read, and the files are read again each second.
+        await_ranks(job, "started", 2);
+        for (int look = 0; look < 2; look++) {
+            shell("touch -a -d 2000-01-01 cgroup/counter");
+            EXPECT_TRUE(eventually([&] { return shell("find cgroup/counter -atime -1") != ""; }));
+        }
+        shell(change + " && touch kill");
+        return job.finish();
+    }
+
+    void make_version_2() const
+    {
+        shell("mkdir cgroup && cd cgroup && printf 'max 9\\noom 1\\noom_kill 3\\n' >counter && ln "
+              "counter memory.events && echo 419430400 >memory.max && echo 418381824 >memory.peak");
+    }
+};
+
+TEST_P(lack_of_memory, is_proven_by_a_cgroup_of_version_2)
+{
+    make_version_2();
+    const outcome result = kill_rank_after("printf 'oom 2\\noom_kill 4\\n' >cgroup/counter");
+
+    EXPECT_EQ("killed 1 out-of-memory", verdict_in("out/job.json")) << result;
+    EXPECT_THAT(result.err, Has("limit on head is 400 MiB, and its cgroup's peak was 399 MiB"));
+    EXPECT_THAT(result.err, Has("rank 0 on head held [1-9][0-9]* MiB"));
+}
+
+TEST_P(lack_of_memory, is_proven_by_a_cgroup_of_version_1)
+{
+    shell(
+        "mkdir -p cgroup/memory && cd cgroup/memory && printf 'oom_kill_disable 0\\noom_kill 0\\n' "
+        ">../counter && ln ../counter memory.oom_control && echo 4294967296 "
+        ">memory.limit_in_bytes && echo 4294967296 >memory.max_usage_in_bytes && echo 7 "
+        ">memory.failcnt");
+    const outcome result = kill_rank_after("echo oom_kill 1 >cgroup/counter");
+
+    EXPECT_EQ("killed 1 out-of-memory", verdict_in("out/job.json")) << result;
+    EXPECT_THAT(result.err, Has("limit on head is 4.0 GiB"));
+}
+
+TEST_P(lack_of_memory, is_not_inferred_from_a_kill_before_the_job)
+{
+    make_version_2();
+    const outcome result = kill_rank_after("true");
+
+    EXPECT_THAT(result.err, Has("^ucs-debug: rank 1 on head was killed by SIGKILL\\.$")) << result;
+    EXPECT_THAT(result.err, Not(Has("memory|OOM")));
+}
+
+INSTANTIATE_TEST_SUITE_P(, lack_of_memory, testing::Values(all_mpis()[0]),
+                         testing::PrintToStringParamName());
+
+// MPICH over UCX cannot spawn.
+using spawned_rank = cluster;
+
+TEST_P(spawned_rank, is_named_as_such_and_its_world_is_read_on_every_node)
+{
+    build_mpi("mpi/spawned_crash.c");
+    const outcome result = run_on_head(under_run(
+        {GetParam().tool("mpirun"), "--bind-to", "none", "-H", "n1:4,n2:1", "-n", "3", "./case"}));
+
+    EXPECT_THAT(result.err, Has("^ucs-debug: spawned rank 1 on n2 crashed in main")) << result;
+    EXPECT_EQ("1 2 {'n1': '0', 'n2': '1'}",
+              query("out/job.json", "job['world'], job['size'], job['hosts']"));
+}
+
+INSTANTIATE_TEST_SUITE_P(, spawned_rank, testing::Values(all_mpis()[0]),
+                         testing::PrintToStringParamName());
+
+} // namespace

@@ -26,6 +26,7 @@ static void read_ranks(ucsd_node_t *node, const ucsd_config_t *config, char **ar
     job.resolver.is_raw = true;
     job.folds = strcmp(arguments[0], "folded") == 0;
     job.keeps_threads = !job.folds;
+    node->world = (int)strtol(arguments[1], NULL, 10);
     ucsd_node_read(node, &job);
     ucsd_job_write_part(&job, answer);
 }
@@ -60,7 +61,7 @@ static const struct {
     const char *name;
     int argument_count;
     void (*answer)(ucsd_node_t *node, const ucsd_config_t *config, char **arguments, FILE *answer);
-} questions[] = {{UCSD_QUESTION_READ, 1, read_ranks},
+} questions[] = {{UCSD_QUESTION_READ, 2, read_ranks},
                  {UCSD_QUESTION_RELEASE, 2, release},
                  {UCSD_QUESTION_PROBE, 1, probe},
                  {UCSD_QUESTION_NAME, 3, name}};
@@ -70,9 +71,11 @@ static bool send_answer(size_t question, char **operands)
 {
     UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
     ucsd_time_t budget = strtol(operands[BUDGET], NULL, 10);
-    ucsd_node_t node = {&arena,        operands[KIND],
-                        operands[KEY], (uid_t)strtoul(operands[USER], NULL, 10),
-                        budget / 2,    {0}};
+    ucsd_node_t node = {.arena = &arena,
+                        .kind = operands[KIND],
+                        .key = operands[KEY],
+                        .user = (uid_t)strtoul(operands[USER], NULL, 10),
+                        .patience = budget / 2};
     ucsd_list_t addresses = ucsd_own_addresses(&arena);
     ucsd_config_t config;
     ucsd_identity_t here;

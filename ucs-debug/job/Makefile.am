@@ -17,6 +17,10 @@ libtools_la_SOURCES += \
 	%D%/node.c \
 	%D%/node.h \
 	%D%/outside.c \
+	%D%/outside_memory.c \
+	%D%/outside_memory.h \
+	%D%/outside_time.c \
+	%D%/outside_time.h \
 	%D%/pieces.c \
 	%D%/pieces.h \
 	%D%/publish.c \

@@ -4,7 +4,9 @@
 #include "capture/probes/sockets.h"
 #include "capture/proc.h"
 #include "capture/role.h"
+#include "job/outside_memory.h"
 #include "launch/running.h"
+#include "model/interruption.h"
 #include "model/json.h"
 #include "model/merge.h"
 #include "protocol/asks.h"
@@ -48,7 +50,8 @@ static ucsd_list_t find_ranks(ucsd_node_t *node)
             ucsd_list_add(&candidates, node->arena, process);
         }
     }
-    return ucsd_choose_ranks(&candidates, node->arena);
+    return node->world != 0 ? ucsd_choose_ranks_of_world(&candidates, node->world, node->arena)
+                            : ucsd_choose_ranks(&candidates, node->arena);
 }
 
 /* The process that a reporter reports on, which stands two above it; 0 if it is no reporter. */
@@ -140,7 +143,9 @@ static ucs_status_t read_rank(const ucsd_process_t *rank, ucsd_job_t *job)
         record.identity = rank->identity;
         status = ucsd_capture_process(&record, rank->identity.pid, &job->resolver, &remote);
         if (status == UCS_OK) {
-            ucsd_job_add_process(job, &record);
+            if (ucsd_job_add_process(job, &record) == NULL) {
+                ucsd_job_add_idle_time(job, &rank->identity);
+            }
         }
     }
     return status;
@@ -149,6 +154,9 @@ static ucs_status_t read_rank(const ucsd_process_t *rank, ucsd_job_t *job)
 /* The rank is here, which tells it from one that is gone. */
 static void excuse(const ucsd_process_t *rank, ucsd_job_t *job, const char *reason)
 {
+    if (!ucsd_job_enter_world(job, rank->identity.world, false)) {
+        return;
+    }
     ucsd_job_locate(job, rank->identity.rank, ucsd_job_host(job, rank->identity.host));
     job->size = job->size ?: rank->identity.size;
     ucsd_rank_set_add(&ucsd_job_note(job, "cannot be read: %s", reason)->ranks, &job->arena,
@@ -230,9 +238,16 @@ void ucsd_node_read(ucsd_node_t *node, ucsd_job_t *job)
     }
     take_snapshots(node, job, &asked);
     add_stalled_sockets(node, job, &ranks);
+    ucsd_memory_add_jobs_own(&ranks, job);
     UCSD_FOR_EACH (ucsd_host_t, host, &job->hosts) {
         host->addresses = ucsd_own_addresses(&job->arena);
     }
+}
+
+ucsd_list_t ucsd_node_ranks(ucsd_node_t *node)
+{
+    survey(node);
+    return find_ranks(node);
 }
 
 void ucsd_node_release(ucsd_node_t *node, pid_t pid)

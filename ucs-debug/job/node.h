@@ -14,10 +14,14 @@ typedef struct {
     uid_t user;
     ucsd_time_t patience; /* for a rank that is in the middle of its own report */
     ucsd_list_t processes;
+    int world; /* whose ranks to read; with 0, that of a failing rank here, if there is one */
 } ucsd_node_t;
 
 /** Add each rank's stack and MPI state to @a job, without names. Every rank goes on as it was. */
 void ucsd_node_read(ucsd_node_t *node, ucsd_job_t *job);
+
+/** The ucsd_process_t of each rank. It reads only /proc. */
+ucsd_list_t ucsd_node_ranks(ucsd_node_t *node);
 
 /** Let the failing rank with @a pid die, or with 0 all of them. */
 void ucsd_node_release(ucsd_node_t *node, pid_t pid);

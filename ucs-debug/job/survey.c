@@ -5,6 +5,7 @@
 #include "launch/endings.h"
 #include "launch/hosts.h"
 #include "model/json.h"
+#include "model/merge.h"
 #include "model/trace.h"
 #include "protocol/asks.h"
 
@@ -49,18 +50,29 @@ static bool merge_node(const char *answer, size_t size, void *arg)
     ucsd_job_t *job = arg;
     const char *problem = ucsd_job_add_text(job, answer, size);
 
-    if (problem != NULL) {
+    if (problem != NULL && problem != ucsd_other_world) {
         ucsd_job_note(job, "a node's answer was left out: %s", problem);
     }
     return job->size > 0 && job->located_count >= job->size;
 }
 
+static const ucsd_gathering_t *ask_for_ranks(ucsd_survey_t *survey, ucsd_job_t *job)
+{
+    return ask(survey,
+               UCSD_NAMES(UCSD_QUESTION_READ, job->folds ? "folded" : "whole",
+                          ucsd_strf(survey->launch->arena, "%d", job->world)),
+               NULL, merge_node, job);
+}
+
 void ucsd_survey_read(ucsd_survey_t *survey, ucsd_job_t *job)
 {
-    const ucsd_gathering_t *gathering =
-        ask(survey, UCSD_NAMES(UCSD_QUESTION_READ, job->folds ? "folded" : "whole"), NULL,
-            merge_node, job);
+    int world = job->world;
+    const ucsd_gathering_t *gathering = ask_for_ranks(survey, job);
 
+    /* A spawned rank has failed, and the nodes without it have answered for the launched ones. */
+    if (job->world != world && job->located_count < job->size && !ucsd_is_interrupted) {
+        gathering = ask_for_ranks(survey, job);
+    }
     if (job->size > 0 && job->located_count >= job->size) {
         return;
     }

@@ -16,6 +16,8 @@ libtools_la_SOURCES += \
 	%D%/running.c \
 	%D%/running.h \
 	%D%/slurm.c \
+	%D%/slurm_clock.c \
+	%D%/slurm_clock.h \
 	%D%/syntax.c \
 	%D%/syntax.h
 

@@ -3,11 +3,15 @@ libtools_la_SOURCES += \
 	%D%/focus.c \
 	%D%/fold.c \
 	%D%/fold.h \
+	%D%/interruption.c \
+	%D%/interruption.h \
 	%D%/job.c \
 	%D%/job.h \
 	%D%/json.h \
 	%D%/json_mpi.c \
 	%D%/json_mpi.h \
+	%D%/json_outside.c \
+	%D%/json_outside.h \
 	%D%/json_process.c \
 	%D%/json_process.h \
 	%D%/json_read.c \

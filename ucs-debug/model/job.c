@@ -34,6 +34,22 @@ void ucsd_job_release(ucsd_job_t *job)
     ucsd_arena_release(&job->arena);
 }
 
+void ucsd_job_forget_ranks(ucsd_job_t *job)
+{
+    UCSD_FOR_EACH (ucsd_record_t, process, &job->processes) {
+        ucsd_record_release(process);
+    }
+    ucsd_pages_free(job->ranks, ranks_bytes(job->rank_count));
+    *job = (ucsd_job_t){.arena = job->arena,
+                        .scratch = job->scratch,
+                        .resolver = job->resolver,
+                        .folds = job->folds,
+                        .keeps_threads = job->keeps_threads,
+                        .keeps_healthy = job->keeps_healthy,
+                        .demands_id = job->demands_id,
+                        .id = job->id};
+}
+
 int ucsd_job_rank_limit(const ucsd_job_t *job)
 {
     return job->size > 0 && !job->is_selection ? job->size : UCSD_RANKS_MAX;
@@ -208,6 +224,7 @@ const char *ucsd_job_who(ucsd_job_t *job, ucsd_rank_set_t *ranks)
     const char *who = ucsd_rank_set_phrase(ranks, &job->arena);
     const char *hosts = hosts_phrase(job, ranks);
 
+    who = job->world != 0 ? ucsd_strf(&job->arena, "spawned %s", who) : who;
     return hosts != NULL ? ucsd_strf(&job->arena, "%s on %s", who, hosts) : who;
 }
 

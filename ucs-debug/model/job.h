@@ -9,9 +9,24 @@
 #include "model/resolver.h"
 
 typedef struct {
+    int rank;
+    uint64_t bytes; /* resident */
+} ucsd_holding_t;
+
+/** Proof that a node's kernel has killed a process for lack of memory. Unknown sizes are 0. */
+typedef struct {
+    const char *counter; /* the file that has counted the kill */
+    uint64_t limit;      /* of the cgroup, if that is what ran out; else the node's memory did */
+    uint64_t peak;       /* of the cgroup */
+    uint64_t node_total;
+    ucsd_list_t holdings; /* ucsd_holding_t: the node's ranks, as they were last seen */
+} ucsd_shortage_t;
+
+typedef struct {
     const char *name;
     ucsd_rank_set_t ranks;
     ucsd_list_t addresses;
+    ucsd_shortage_t *shortage; /* or NULL */
     int index;
     bool is_silent; /* it was asked for its ranks, and did not answer */
 } ucsd_host_t;
@@ -46,6 +61,8 @@ typedef struct {
     ucsd_waiters_t *waiters; /* NULL outside MPI */
     const char *ending;      /* "SIGSEGV", if it failed */
     ucsd_progress_t progress;
+    ucsd_time_t idle; /* since it completed a call, at least; 0 if no watchdog says */
+    bool has_idle;
     bool has_progress; /* it has the MPI layer */
     bool is_stopped;
     bool is_still;  /* it has completed no call since an earlier sample */
@@ -87,6 +104,25 @@ typedef struct {
     ucsd_sigset_t possible_signals; /* if the launcher only hints: one of these ended a rank */
 } ucsd_ending_t;
 
+/** The ranks that have told us of one signal from one kind of sender before they died by it. */
+typedef struct {
+    ucsd_rank_set_t ranks;
+    int signal;
+    pid_t sender;            /* of the first rank's; 0 if it is not known */
+    uid_t user;              /* of the sender */
+    const char *sender_name; /* or NULL */
+    bool may_be_clean_up;    /* a launcher signals the ranks that survive a failure, too */
+} ucsd_signalled_t;
+
+/** What `run` knows of an end that came from outside. */
+typedef struct {
+    int signal; /* that reached `run` itself; -1 if it is not known which; 0 for none */
+    bool is_time_limit;
+    const char *time_limit;  /* as the scheduler writes it, or NULL */
+    ucsd_time_t age;         /* of the launch */
+    ucsd_time_t read_before; /* how long before the end the ranks were read; 0 if they told us */
+} ucsd_outside_end_t;
+
 /** Something to say of some ranks. */
 typedef struct {
     const char *text;
@@ -119,12 +155,15 @@ typedef struct {
 
     const char *id;
     const char *directory;
-    int size; /* 0 if it is not known */
+    int size;  /* 0 if it is not known */
+    int world; /* of its ranks, as in ucsd_identity_t; a job never holds two */
     ucsd_rank_t *ranks;
     int rank_count;
     int located_count; /* of those that have a host */
 
     ucsd_list_t hosts, groups, waiters, links, endings, notes;
+    ucsd_list_t signalled; /* ucsd_signalled_t, in the order in which they were heard */
+    ucsd_outside_end_t outside;
     ucsd_list_t other_threads; /* ucsd_group_t: the ranks that have a further thread at one stack */
     ucsd_list_t processes;     /* ucsd_record_t: those that failed, or that the user named */
     ucsd_list_t builds;        /* each item is a ucsd_list_t: the ucsd_build_t of one file name */
@@ -147,6 +186,9 @@ typedef struct {
 /** @a config must outlive the job. */
 void ucsd_job_init(ucsd_job_t *job, const ucsd_config_t *config);
 void ucsd_job_release(ucsd_job_t *job);
+
+/** Forget its ranks and all that is known of them. What is in its arena stays valid. */
+void ucsd_job_forget_ranks(ucsd_job_t *job);
 
 /** Every rank of this job is below that. */
 int ucsd_job_rank_limit(const ucsd_job_t *job);
@@ -175,7 +217,7 @@ ucsd_trace_t ucsd_job_keep_trace(ucsd_job_t *job, const ucsd_trace_t *trace);
 /** The host that has this address, or NULL. */
 ucsd_host_t *ucsd_job_host_at(ucsd_job_t *job, const char *address);
 
-/** "ranks 2-3 on n2" */
+/** "ranks 2-3 on n2", or "spawned rank 1 on n2" */
 const char *ucsd_job_who(ucsd_job_t *job, ucsd_rank_set_t *ranks);
 
 /** Where a rank's own code is, as "main (tide.c:31)"; NULL if it was not read. */

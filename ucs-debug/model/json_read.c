@@ -1,6 +1,7 @@
 /* Reading a document straight into a job, so that a large one is never in memory twice. */
 #include "model/json.h"
 #include "model/json_mpi.h"
+#include "model/json_outside.h"
 #include "model/json_process.h"
 #include "model/json_trace.h"
 #include "model/merge.h"
@@ -80,13 +81,25 @@ static const char *check_contents(reader_t *reader, int limit)
         }
     }
 
-    size_t mentions = count_mentions(reader, "notes", "ranks") +
-                      count_mentions(reader, "links", "ranks") +
-                      count_mentions(reader, "processes", "alike") +
-                      count_mentions(reader, "other_threads", "ranks");
+    size_t mentions =
+        count_mentions(reader, "signalled", "ranks") + count_mentions(reader, "notes", "ranks") +
+        count_mentions(reader, "links", "ranks") + count_mentions(reader, "processes", "alike") +
+        count_mentions(reader, "other_threads", "ranks");
     return mentions > MENTIONS_MAX
                ? "its notes, links and failures name over 134 million ranks in all"
                : NULL;
+}
+
+static bool has_failure(const json_t *document)
+{
+    UCSD_JSON_FOR_EACH (process, document, "processes") {
+        const char *kind = ucsd_json_get_text(json_object_get(process, "failure"), "kind");
+
+        if (ucsd_is_failure(ucsd_verdict_kind_named(kind))) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static const char *check(reader_t *reader)
@@ -103,7 +116,14 @@ static const char *check(reader_t *reader)
     if (format == 0 || !json_is_array(json_object_get(reader->document, "groups"))) {
         return "it is not a record of ucs-debug";
     }
-    return ucsd_job_check_identity(job, ucsd_json_get_text(reader->document, "job"), size)
+
+    const char *id = ucsd_json_get_text(reader->document, "job");
+    if (ucsd_job_check_identity(job, id, 0) == NULL &&
+        !ucsd_job_enter_world(job, ucsd_json_get_int(reader->document, "world", 0),
+                              has_failure(reader->document))) {
+        return ucsd_other_world;
+    }
+    return ucsd_job_check_identity(job, id, size)
                ?: check_contents(reader, size != 0 ? (int)size : ucsd_job_rank_limit(job));
 }
 
@@ -250,7 +270,8 @@ static void keep_verdict(reader_t *reader, const json_t *object)
     ucsd_verdict_t *recorded = &job->recorded;
     bool is_for_job = json_is_array(json_object_get(object, "details"));
 
-    if (verdict->kind == UCSD_VERDICT_NONE || job->is_recorded_for_job) {
+    if (verdict->kind == UCSD_VERDICT_NONE || job->is_recorded_for_job ||
+        (!is_for_job && !ucsd_is_failure(verdict->kind))) {
         return;
     }
     if (is_for_job ||
@@ -321,6 +342,7 @@ static void read_document(reader_t *reader)
         read_mpi(reader);
     }
     read_remarks(reader);
+    ucsd_outside_from_json(job, document);
     read_processes(reader);
 }
 

@@ -1,6 +1,8 @@
 /* Lists are written an item at a time, so that a large job is never in memory twice. */
+#include "model/interruption.h"
 #include "model/json.h"
 #include "model/json_mpi.h"
+#include "model/json_outside.h"
 #include "model/json_process.h"
 #include "model/json_trace.h"
 #include "model/merge.h"
@@ -204,6 +206,24 @@ static void put_remarks(writer_t *writer)
     end(writer, ']');
 }
 
+static void put_unless_empty(writer_t *writer, const char *key, json_t *list)
+{
+    if (json_array_size(list) > 0) {
+        put(writer, key, list);
+    } else {
+        json_decref(list);
+    }
+}
+
+static void put_outside(writer_t *writer)
+{
+    put_unless_empty(writer, "signalled", ucsd_signalled_to_json(writer->job));
+    put_unless_empty(writer, "shortages", ucsd_shortages_to_json(writer->job));
+    if (writer->is_part) {
+        put_unless_empty(writer, "idle", ucsd_idle_times_to_json(writer->job));
+    }
+}
+
 /* Only a verdict that is about a whole job has details. */
 static json_t *verdict_to_json(ucsd_verdict_t *verdict, bool is_for_job)
 {
@@ -230,6 +250,9 @@ static void put_job(writer_t *writer)
     put(writer, "format", json_integer(UCSD_RECORD_FORMAT));
     put(writer, "job", ucsd_json_text(job->id));
     put(writer, "size", ucsd_json_nonzero(job->size));
+    if (job->world != 0) {
+        put(writer, "world", json_integer(job->world));
+    }
     put(writer, "directory", ucsd_json_text(job->directory));
     put(writer, "verdict", verdict_to_json(&job->verdict, writer->process == NULL));
     put(writer, "missing", ucsd_json_ranks(&job->missing));
@@ -242,6 +265,7 @@ static void put_job(writer_t *writer)
     put_builds(writer);
     put_mpi(writer);
     put_remarks(writer);
+    put_outside(writer);
     end(writer, '}');
     fputc('\n', writer->stream);
 }
@@ -266,7 +290,11 @@ bool ucsd_record_write(ucsd_record_t *record, int fd)
         errno = ERANGE;
         return false;
     }
+    job.world = record->identity.world;
     ucsd_job_add_rank(&job, record);
+    if (record->kind == UCSD_VERDICT_INTERRUPTED && record->signal != NULL) {
+        ucsd_job_add_interruption(&job, record);
+    }
     job.verdict = (ucsd_verdict_t){
         .kind = record->kind, .cause = record->cause.name, .summary = ucsd_record_summary(record)};
     if (record->kind != UCSD_VERDICT_NONE) {

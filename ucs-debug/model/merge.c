@@ -5,6 +5,25 @@
 
 #define KEPT_EACH 64
 
+const char ucsd_other_world[] = "MPI_Comm_spawn has put its ranks in another MPI_COMM_WORLD";
+
+bool ucsd_job_enter_world(ucsd_job_t *job, int world, bool has_failure)
+{
+    /* Under hydra a process knows only that it was spawned, so the numbers are not compared. */
+    bool is_other = (world == 0) != (job->world == 0) && job->rank_count > 0 && !job->is_selection;
+
+    if (is_other && (!has_failure || job->processes.count > 0)) {
+        return false;
+    }
+    if (is_other) {
+        ucsd_job_forget_ranks(job);
+    }
+    if (job->rank_count == 0 && !job->is_selection) {
+        job->world = world;
+    }
+    return true;
+}
+
 const char *ucsd_job_check_identity(ucsd_job_t *job, const char *id, uint64_t size)
 {
     if (size > UCSD_RANKS_MAX) {
@@ -210,6 +229,26 @@ static void add_other_threads(ucsd_job_t *job, ucsd_record_t *record)
     }
 }
 
+void ucsd_job_add_signalled(ucsd_job_t *job, const ucsd_signalled_t *signalled)
+{
+    ucsd_signalled_t *kept = NULL;
+
+    UCSD_FOR_EACH (ucsd_signalled_t, known, &job->signalled) {
+        if (known->signal == signalled->signal &&
+            known->may_be_clean_up == signalled->may_be_clean_up) {
+            kept = known;
+        }
+    }
+    if (kept == NULL) {
+        kept = UCSD_NEW(&job->arena, ucsd_signalled_t);
+        *kept = *signalled;
+        kept->ranks = (ucsd_rank_set_t){0};
+        kept->sender_name = ucsd_job_text(job, signalled->sender_name);
+        ucsd_list_add(&job->signalled, &job->arena, kept);
+    }
+    ucsd_rank_set_add_all(&kept->ranks, &job->arena, &signalled->ranks);
+}
+
 static void take_over(ucsd_record_t *kept, ucsd_record_t *record)
 {
     ucsd_rank_set_t alike = kept->alike;
@@ -226,7 +265,8 @@ void ucsd_job_keep_process(ucsd_job_t *job, ucsd_record_t *record)
     const ucsd_identity_t identity = record->identity;
     const ucsd_rank_set_t alike = record->alike;
 
-    if (identity.rank >= ucsd_job_rank_limit(job)) {
+    /* A rank that was interrupted has not failed. It counts among those that were signalled. */
+    if (identity.rank >= ucsd_job_rank_limit(job) || record->kind == UCSD_VERDICT_INTERRUPTED) {
         return;
     }
     if (record->binding != NULL && record->binding->is_bound && !ucsd_record_is_child(record)) {
@@ -262,8 +302,12 @@ void ucsd_job_keep_process(ucsd_job_t *job, ucsd_record_t *record)
 const char *ucsd_job_add_process(ucsd_job_t *job, ucsd_record_t *record)
 {
     const ucsd_identity_t *identity = &record->identity;
-    const char *problem = ucsd_job_check_identity(job, record->job, (uint64_t)identity->size);
 
+    if (!ucsd_job_enter_world(job, identity->world, ucsd_is_failure(record->kind))) {
+        return ucsd_other_world;
+    }
+
+    const char *problem = ucsd_job_check_identity(job, record->job, (uint64_t)identity->size);
     if (problem != NULL) {
         return problem;
     }

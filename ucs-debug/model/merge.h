@@ -17,6 +17,20 @@ const char *ucsd_job_add_process(ucsd_job_t *job, ucsd_record_t *record);
  * except for the last.
  */
 
+static inline bool ucsd_is_failure(ucsd_verdict_kind_t kind)
+{
+    return kind != UCSD_VERDICT_NONE && kind != UCSD_VERDICT_INTERRUPTED;
+}
+
+/**
+ * Whether ranks of @a world belong here. The world of the first failure wins, so one that
+ * @a has_failure makes a job without any forget the ranks of another.
+ */
+bool ucsd_job_enter_world(ucsd_job_t *job, int world, bool has_failure);
+
+/** Why input is refused if it is false. */
+extern const char ucsd_other_world[];
+
 /** NULL, or why ranks of a job with this @a id (or NULL) and @a size (or 0) do not belong here. */
 const char *ucsd_job_check_identity(ucsd_job_t *job, const char *id, uint64_t size);
 void ucsd_job_add_identity(ucsd_job_t *job, const char *id, int size, const char *directory);
@@ -42,6 +56,8 @@ void ucsd_job_add_wait(ucsd_job_t *job, const ucsd_wait_t *wait, ucsd_rank_set_t
 void ucsd_job_add_membership(ucsd_job_t *job, const ucsd_membership_t *membership,
                              ucsd_rank_set_t *ranks);
 void ucsd_job_add_progress(ucsd_job_t *job, const ucsd_progress_t *progress, int rank);
+
+void ucsd_job_add_signalled(ucsd_job_t *job, const ucsd_signalled_t *signalled);
 
 /** Keep the details of a process if it failed: each of the first, then one of each kind. */
 void ucsd_job_keep_process(ucsd_job_t *job, ucsd_record_t *record);

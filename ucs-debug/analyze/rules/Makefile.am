@@ -10,6 +10,7 @@ libtools_la_SOURCES += \
 	%D%/job_failure.c \
 	%D%/job_network.c \
 	%D%/job_outside.c \
+	%D%/job_outside.h \
 	%D%/job_waits.c \
 	%D%/mpi.c \
 	%D%/pointers.c \

@@ -1,5 +1,6 @@
 /* A rank that ended without a report, as its launcher or its absence tells. */
 #include "analyze/verdict.h"
+#include "model/interruption.h"
 
 static bool has_reported(ucsd_job_t *job, const ucsd_ending_t *ending)
 {
@@ -47,19 +48,148 @@ static const char *explain_signal(int signo)
     }
 }
 
+/* "SIGILL, SIGTRAP or SIGPIPE" */
+static const char *name_candidates(ucsd_job_t *job, ucsd_sigset_t signals)
+{
+    const char *text = NULL;
+
+    for (int signo = 1; signo <= UCSD_SIGNAL_MAX; signo++) {
+        if ((signals & UCSD_SIGNAL_BIT(signo)) != 0) {
+            const char *name = ucsd_signal_word(signo, &job->arena);
+
+            signals &= ~UCSD_SIGNAL_BIT(signo);
+            text = text == NULL
+                       ? name
+                       : ucsd_strf(&job->arena, "%s%s%s", text, signals != 0 ? ", " : " or ", name);
+        }
+    }
+    return text;
+}
+
+/* The launcher's hint rules out that SIGKILL ended the first rank. */
+static bool has_other_signal(const ucsd_ending_t *ending)
+{
+    return ending->possible_signals != 0 &&
+           (ending->possible_signals & UCSD_SIGNAL_BIT(SIGKILL)) == 0;
+}
+
+/* srun numbers the tasks of each component of a heterogeneous job from 0. */
+static int rank_of(ucsd_job_t *job, const ucsd_ending_t *ending)
+{
+    const ucsd_host_t *known =
+        ending->rank >= 0 && ending->rank < job->rank_count ? job->ranks[ending->rank].host : NULL;
+    bool is_elsewhere = known != NULL && ending->host != NULL &&
+                        strcmp(known->name, ending->host) != 0 &&
+                        ucsd_table_find_named(&job->index.hosts, ending->host) != NULL;
+
+    if (ending->rank >= 0 &&
+        (!ending->may_be_launchers || ending->signal == 0 || ending->is_out_of_memory) &&
+        !is_elsewhere) {
+        return ending->rank;
+    }
+    return ucsd_rank_set_size(&job->gone) == 1 ? ucsd_rank_set_first(&job->gone) : -1;
+}
+
+/* A host with proof of a kill for lack of memory: the one named @a name, or any for NULL. */
+static const ucsd_host_t *find_short_host(const ucsd_job_t *job, const char *name)
+{
+    UCSD_FOR_EACH (const ucsd_host_t, host, &job->hosts) {
+        if (host->shortage != NULL && (name == NULL || strcmp(host->name, name) == 0)) {
+            return host;
+        }
+    }
+    return NULL;
+}
+
+static const char *size_text(ucsd_job_t *job, uint64_t bytes)
+{
+    double mebibytes = (double)bytes / (1 << 20);
+
+    return mebibytes < 2048 ? ucsd_strf(&job->arena, "%.0f MiB", mebibytes)
+                            : ucsd_strf(&job->arena, "%.1f GiB", mebibytes / 1024);
+}
+
+static void describe_holdings(ucsd_job_t *job, const ucsd_host_t *host)
+{
+    const ucsd_holding_t *largest = NULL;
+    ucsd_rank_set_t others = {0};
+    uint64_t total = 0;
+
+    UCSD_FOR_EACH (const ucsd_holding_t, holding, &host->shortage->holdings) {
+        if (!ucsd_rank_set_has(&job->verdict.ranks, holding->rank)) {
+            ucsd_rank_set_add(&others, &job->arena, holding->rank);
+            total += holding->bytes;
+            largest = largest == NULL || holding->bytes > largest->bytes ? holding : largest;
+        }
+    }
+    if (largest != NULL) {
+        ucsd_verdict_add(job, "When last seen, %s on %s held %s%s.",
+                         ucsd_rank_set_phrase(&others, &job->arena), host->name,
+                         size_text(job, total),
+                         ucsd_rank_set_size(&others) == 1
+                             ? ""
+                             : ucsd_strf(&job->arena, " in all, and rank %d the most, %s",
+                                         largest->rank, size_text(job, largest->bytes)));
+    }
+}
+
+/* @a host is NULL if only the launcher says so. */
+static void blame_memory(ucsd_job_t *job, const char *who, const ucsd_host_t *host)
+{
+    const ucsd_shortage_t *shortage = host != NULL ? host->shortage : NULL;
+
+    job->verdict.cause = "out-of-memory";
+    job->verdict.summary = ucsd_strf(&job->arena, "%s was killed for lack of memory", who);
+    if (shortage != NULL) {
+        const char *peak = shortage->peak != 0
+                               ? ucsd_strf(&job->arena, ", and its cgroup's peak was %s",
+                                           size_text(job, shortage->peak))
+                               : "";
+
+        if (shortage->limit != 0) {
+            ucsd_verdict_add(job, "The job's limit on %s is %s%s.", host->name,
+                             size_text(job, shortage->limit), peak);
+        } else {
+            ucsd_verdict_add(job, "The node has %s%s.", size_text(job, shortage->node_total), peak);
+        }
+        ucsd_verdict_add(job, "The kernel has counted a kill by its OOM killer in %s.",
+                         shortage->counter);
+        describe_holdings(job, host);
+    }
+    ucsd_verdict_add(job, "Try: ask for more memory, or put fewer ranks on a node.");
+}
+
+static void blame_sigkill(ucsd_job_t *job, const ucsd_ending_t *ending, const char *who)
+{
+    bool is_first_known = job->verdict.ranks.count > 0;
+
+    if (is_first_known || !ending->may_be_launchers) {
+        job->verdict.summary = ucsd_strf(&job->arena, "%s was killed by SIGKILL", who);
+    } else if (ending->possible_signals != 0) {
+        job->verdict.summary =
+            ucsd_strf(&job->arena, "%s got SIGKILL, or ended in a way that left no report", who);
+    } else {
+        job->verdict.summary =
+            "the ranks were killed by SIGKILL, and the launcher does not say which went first";
+    }
+    if (!is_first_known && ending->rank < 0) {
+        ucsd_verdict_add(job, "The launcher kills the other ranks when one ends, so the SIGKILL "
+                              "may be its own doing.");
+    }
+}
+
 static void blame_ending(ucsd_job_t *job, const ucsd_ending_t *ending)
 {
     ucsd_verdict_t *verdict = &job->verdict;
-    const char *name = ucsd_signal_name(ending->signal);
-    const char *signal = name != NULL ? ucsd_strf(&job->arena, "SIG%s", name)
-                                      : ucsd_strf(&job->arena, "signal %d", ending->signal);
+    const char *signal = ucsd_signal_word(ending->signal, &job->arena);
     bool is_fault =
-        ending->signal == SIGABRT || (ending->signal > 0 && name != NULL &&
+        ending->signal == SIGABRT || (ending->signal > 0 && ending->signal <= UCSD_SIGNAL_MAX &&
                                       (UCSD_FAULT_SIGNALS & UCSD_SIGNAL_BIT(ending->signal)) != 0);
-    int rank = (ending->rank < 0 || ending->may_be_launchers) && ucsd_rank_set_size(&job->gone) == 1
-                   ? ucsd_rank_set_first(&job->gone)
-                   : ending->rank;
-    const char *host = ending->rank < 0 || ending->rank == rank ? ending->host : NULL;
+    int rank = rank_of(job, ending);
+    const char *host =
+        ending->rank < 0 || ending->rank == rank || !ending->may_be_launchers ? ending->host : NULL;
+    const ucsd_host_t *short_host =
+        ending->signal == SIGKILL && !has_other_signal(ending) ? find_short_host(job, host) : NULL;
     const char *who = ending->is_command ? "the command"
                       : rank >= 0        ? ucsd_strf(&job->arena, "rank %d", rank)
                                          : "a rank";
@@ -68,6 +198,7 @@ static void blame_ending(ucsd_job_t *job, const ucsd_ending_t *ending)
     if (rank >= 0 || ending->is_command) {
         ucsd_rank_set_add(&verdict->ranks, &job->arena, UCSD_MAX(rank, 0));
     }
+    host = short_host != NULL ? short_host->name : host;
     if (rank >= 0 && host != NULL && ucsd_job_rank(job, rank)->host == NULL) {
         ucsd_job_locate(job, rank, ucsd_job_host(job, host));
     }
@@ -78,26 +209,28 @@ static void blame_ending(ucsd_job_t *job, const ucsd_ending_t *ending)
     } else if (ending->signal == 0) {
         verdict->summary = ucsd_strf(&job->arena, "%s exited with status %d while the job went on",
                                      who, ending->status);
+    } else if (ending->is_out_of_memory || short_host != NULL) {
+        blame_memory(job, who, short_host);
+    } else if (has_other_signal(ending)) {
+        verdict->summary = ucsd_strf(&job->arena, "%s was ended by %s", who,
+                                     name_candidates(job, ending->possible_signals));
+        ucsd_verdict_add(job, "The launcher merges the statuses of all ranks, so it cannot say "
+                              "which signal it was.");
+    } else if (ending->signal == SIGKILL) {
+        blame_sigkill(job, ending, who);
+    } else if (ending->may_be_launchers && rank < 0) {
+        *verdict = (ucsd_verdict_t){
+            .kind = UCSD_VERDICT_KILLED,
+            .summary = "the ranks were killed, and the launcher does not say which went first"};
     } else if (is_fault) {
         verdict->summary =
             ucsd_strf(&job->arena, "%s ended with %s, and no report of it arrived", who, signal);
         ucsd_verdict_add(job, "Its stderr may go to a file, or it may be linked statically or "
                               "handle that signal itself.");
-    } else if (ending->is_out_of_memory) {
-        verdict->cause = "out-of-memory";
-        verdict->summary = ucsd_strf(&job->arena, "%s was killed for lack of memory", who);
-        ucsd_verdict_add(job, "Try: ask for more memory, or put fewer ranks on a node.");
-    } else if (ending->signal == SIGKILL) {
-        verdict->summary = ucsd_strf(&job->arena, "%s was killed from outside, by %s", who, signal);
     } else {
         /* It may have raised that itself, or the kernel may have for something that it did. */
         verdict->summary = ucsd_strf(&job->arena, "%s was ended by %s%s", who, signal,
                                      explain_signal(ending->signal));
-    }
-    if (ending->signal == SIGKILL && !ending->is_out_of_memory) {
-        ucsd_verdict_add(
-            job, "That signal leaves no stack. It often comes from the OOM killer or a "
-                 "scheduler's limit: look at `dmesg` on that node, or at the job's accounting.");
     }
 }
 
@@ -121,12 +254,7 @@ bool ucsd_judge_death(ucsd_job_t *job)
     UCSD_FOR_EACH_RANK (rank, &job->gone) {
         are_gone_innocent |= job->ranks[rank].ending != NULL;
     }
-    if (ending != NULL && ending->may_be_launchers && ending->signal != 0 &&
-        !ending->is_out_of_memory && ucsd_rank_set_size(&job->gone) != 1) {
-        job->verdict = (ucsd_verdict_t){
-            .kind = UCSD_VERDICT_KILLED,
-            .summary = "the ranks were killed, and the launcher does not say which went first"};
-    } else if (ending != NULL && (ending->signal != 0 || has_victims)) {
+    if (ending != NULL && (ending->signal != 0 || has_victims)) {
         blame_ending(job, ending);
     } else if (job->gone.count > 0 && !are_gone_innocent && (has_victims || someone_waits(job))) {
         job->verdict = (ucsd_verdict_t){.kind = UCSD_VERDICT_KILLED, .ranks = job->gone};
