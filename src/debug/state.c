@@ -3,23 +3,11 @@
 #include "protocol/environment.h"
 #include "unwind/libraries.h"
 
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <termios.h>
-
 ucsd_state_t ucsd_state;
 
 bool ucsd_is_heard(void)
 {
-    struct stat stream;
-    struct termios terminal;
-
-    if (ucsd_state.token[0] == '\0' || strcmp(ucsd_state.launcher, UCSD_UNHEARD) == 0 ||
-        syscall(SYS_fstat, STDERR_FILENO, &stream) != 0) {
-        return false;
-    }
-    return S_ISFIFO(stream.st_mode) || S_ISSOCK(stream.st_mode) ||
-           syscall(SYS_ioctl, STDERR_FILENO, TCGETS, &terminal) == 0;
+    return ucsd_state.token[0] != '\0';
 }
 
 const char *ucsd_module_path_at(const void *address)

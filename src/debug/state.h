@@ -19,7 +19,7 @@ typedef struct {
 
 extern ucsd_state_t ucsd_state;
 
-/** Whether `run` reads our stderr, as far as can be told here. */
+/** Whether a `run` listens, through stderr or through the spool. */
 bool ucsd_is_heard(void);
 
 /** The file that holds @a address, or "". From glibc 2.35 on this needs hardly any stack. */

@@ -2,6 +2,7 @@
 
 #include "debug/incident.h"
 #include "debug/state.h"
+#include "protocol/hearing.h"
 #include "protocol/marks.h"
 
 #include <pthread.h>
@@ -154,7 +155,8 @@ static void react(watch_t *watch)
     if (!is_under_run) {
         act_alone(watch);
     } else if (!UCSD_LOAD(is_run_watching) &&
-               watch->waiting - ucsd_state.config.hang_timeout >= RUN_PATIENCE && ucsd_is_heard()) {
+               watch->waiting - ucsd_state.config.hang_timeout >= RUN_PATIENCE &&
+               ucsd_stderr_reaches_run()) {
         ask_run_to_watch();
     }
 }

@@ -1,4 +1,4 @@
-/* What passes between `run`, launchers and ranks by signals, and by the name of a thread. */
+/* What passes between `run` and the ranks by signals, and by the name of a thread. */
 #ifndef UCSD_PROTOCOL_ASKS_H
 #define UCSD_PROTOCOL_ASKS_H
 
@@ -34,17 +34,5 @@ void ucsd_watchdog_name_write(char name[16], ucsd_time_t idle);
 
 /** @a rest is what follows UCSD_WATCHDOG_NAME. */
 ucsd_time_t ucsd_watchdog_name_read(const char *rest);
-
-/** What a process tells `run` just before it becomes a launcher. */
-typedef struct {
-    int launcher;  /* its index in the command's list of launchers, or -1 */
-    bool is_heard; /* the ranks' stderr may reach `run` */
-} ucsd_launch_notice_t;
-
-/** It goes as the value of a SIGCHLD, which does no harm should the pid be another's by now. */
-void ucsd_launch_notice_send(pid_t run, ucsd_launch_notice_t notice);
-
-/** False if a SIGCHLD with this si_code and si_int is not such a notice. */
-bool ucsd_launch_notice_read(int code, int value, ucsd_launch_notice_t *notice);
 
 #endif

@@ -11,7 +11,6 @@
 
 /** The pid of the launcher that started the ranks, since one `run` may have several. */
 #define UCSD_LAUNCHER_VARIABLE "UCS_RUN_LAUNCHER"
-#define UCSD_UNHEARD           "unheard"
 
 /** Which of the ranks' streams the launcher sends to where `run` does not read it. */
 #define UCSD_UNHEARD_VARIABLE "UCS_RUN_UNHEARD"

@@ -86,7 +86,7 @@ typedef struct {
     pid_t forked_from; /* the process that loaded the library, if this is its child; else 0 */
     bool prints;       /* the stack; what became of the record and the mail is said regardless */
     bool is_stderr_stuck;
-    bool is_heard; /* as far as can be told here, `run` reads our stderr */
+    bool is_heard; /* a `run` listens, through stderr or through the spool */
     pid_t subject; /* the thread to show first, if that is not the one that asks */
 
     ucsd_incident_kind_t kind;

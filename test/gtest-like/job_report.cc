@@ -230,19 +230,6 @@ TEST_P(whole_job, a_ranks_children_crash_and_the_job_goes_on)
     EXPECT_THAT(shell("ls"), Not(Has("^ucs-debug-")));
 }
 
-TEST_P(whole_job, with_stderr_in_a_file_no_rank_waits_and_the_loss_is_named)
-{
-    build_mpi("mpi/crash.c");
-    write("job.sh", "#!/bin/sh\n\"$@\" 2>log\n", true);
-    const outcome result = crash_rank_4(strings{"./job.sh"} + six_ranks());
-
-    EXPECT_THAT(read_file(path("log")),
-                AllOf(HasSubstr("Caught signal 11"), Not(HasSubstr("ucs-debug run")),
-                      Not(HasSubstr("{ucs-debug"))));
-    EXPECT_THAT(result.err, HasSubstr("stderr went to a file"));
-    EXPECT_EQ("crash 4 null-pointer", verdict_in("out/job.json")) << "from the rank's saved record";
-}
-
 TEST_P(whole_job, stacks_reads_all_six_ranks_of_each_of_two_jobs_that_were_started_without_us)
 {
     build_mpi("mpi/waits.c");

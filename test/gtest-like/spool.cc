@@ -81,6 +81,14 @@ TEST_P(any_start_of_hydra, a_pipe_or_a_stdout_that_is_a_file)
     expect_clean_log(read_file(path("log")));
 }
 
+TEST_P(any_start_of_hydra, ranks_that_reopen_their_stderr)
+{
+    build_mpi("mpi/crash.c");
+    expect_crash_of_rank_4(
+        run_on_head(under_run(six_ranks() + strings{"sh", "-c", "exec ./case 4 2>>log"})));
+    expect_clean_log(read_file(path("log")));
+}
+
 TEST_P(any_start_of_hydra, a_stopped_daemon_needs_no_report_dir)
 {
     build_mpi("mpi/crash.c");
@@ -112,7 +120,7 @@ INSTANTIATE_TEST_SUITE_P(, any_start_of_hydra, testing::Values(all_mpis()[1]),
 
 using any_start_of_srun = any_start;
 
-TEST_P(any_start_of_srun, with_an_output_file_under_auto_run)
+TEST_P(any_start_of_srun, with_output_files_under_auto_run)
 {
     REQUIRE("srun", "/usr/sbin/slurmctld", "/usr/sbin/slurmd", "/usr/sbin/munged");
     if (geteuid() != 0) {
@@ -120,13 +128,17 @@ TEST_P(any_start_of_srun, with_an_output_file_under_auto_run)
     }
     ASSERT_EQ(0, run_on_head({SOURCE_DIR "/test/slurm.sh", path("slurm")}).exit_code);
     build_mpi("mpi/crash.c");
-    const outcome result =
-        run_on_head({"srun", "--mpi=pmi2", "-K", "-N3", "-n6", "-o", "log", "./case", "4"},
-                    {"SLURM_CONF=" + path("slurm/slurm.conf"), preload, auto_run});
 
-    shell("mv ucs-debug-* out");
-    expect_crash_of_rank_4(result);
-    expect_clean_log(read_file(path("log")));
+    // srun writes the first itself, and the second kind becomes each rank's own stderr.
+    for (const char *output : {"log", "log.%t"}) {
+        const outcome result =
+            run_on_head({"srun", "--mpi=pmi2", "-K", "-N3", "-n6", "-o", output, "./case", "4"},
+                        {"SLURM_CONF=" + path("slurm/slurm.conf"), preload, auto_run});
+
+        shell("mv ucs-debug-* out");
+        expect_crash_of_rank_4(result);
+        expect_clean_log(shell("cat log*; rm -r log* out"));
+    }
 }
 
 INSTANTIATE_TEST_SUITE_P(, any_start_of_srun, testing::Values(all_mpis()[1]),

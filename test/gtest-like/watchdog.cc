@@ -72,7 +72,9 @@ TEST_P(watchdog, an_idle_master_whose_stderr_is_a_file_is_left_alone)
 TEST_P(watchdog, a_job_that_is_stuck_behind_a_redirection_is_ended)
 {
     expect_ended(watched(in_script("\"$@\" >log 2>&1; echo next step", two_nodes("stuck log"))));
-    EXPECT_THAT(shell("cat log rank0.err rank1.err"), Not(HasSubstr("ucs-debug")));
+    EXPECT_THAT(shell("cat rank0.err rank1.err"), Not(HasSubstr("ucs-debug")));
+    EXPECT_THAT(read_file(path("log")),
+                AllOf(Has("^ucs-debug: deadlock"), Not(HasSubstr("{ucs-debug"))));
 }
 
 FOR_EACH_MPI(watchdog);
