@@ -1,8 +1,8 @@
 /* What comes through a launcher: a job's log, its live output, and the answers of collectors. */
 #include "analyze/from_log.h"
 #include "capture/logs/symbolizer.h"
-#include "job/messages.h"
 #include "job/pieces.h"
+#include "job/scanner.h"
 #include "job/watcher.h"
 #include "targets.h"
 #include "util/files.h"
@@ -53,7 +53,7 @@ void fuzz_logs(input_t input)
 static void watch(input_t input)
 {
     ucsd_journal_t journal;
-    ucsd_messages_t messages = {.journal = &journal};
+    ucsd_scanner_t scanner = {.journal = &journal, .reader = &(ucsd_ending_reader_t){0}};
     ucsd_watcher_t watcher;
 
     ucsd_journal_open(&journal, "0123456789abcdef");
@@ -62,12 +62,12 @@ static void watch(input_t input)
         size_t length = ucsd_line_length(at, (size_t)(end - at));
         char *line = memcpy(ucsd_checked(malloc(length)), at, length);
 
-        ucsd_messages_feed(&messages, line, length);
+        ucsd_scanner_feed(&scanner, line, length);
         EXPECT(ucsd_watcher_filter(&watcher, line, length) <= length);
         free(line);
         at += length;
     }
-    ucsd_messages_catch_up(&messages);
+    ucsd_scanner_catch_up(&scanner);
     ucsd_watcher_check(&watcher, true);
     ucsd_watcher_conclude(&watcher);
     ucsd_watcher_release(&watcher);

@@ -12,8 +12,6 @@ libtools_la_SOURCES += \
 	%D%/journal.c \
 	%D%/journal.h \
 	%D%/lookout.c \
-	%D%/messages.c \
-	%D%/messages.h \
 	%D%/node.c \
 	%D%/node.h \
 	%D%/outside.c \
@@ -26,6 +24,8 @@ libtools_la_SOURCES += \
 	%D%/publish.c \
 	%D%/relay.c \
 	%D%/relay.h \
+	%D%/scanner.c \
+	%D%/scanner.h \
 	%D%/sink.c \
 	%D%/sink.h \
 	%D%/spool.c \

@@ -31,7 +31,8 @@ void ucsd_relay_open(ucsd_relay_t *relay, int destination, ucsd_watcher_t *watch
 
     relay->source = relay->job_end = -1;
     relay->watcher = watcher;
-    relay->messages.journal = watcher->journal;
+    relay->scanner.journal = watcher->journal;
+    relay->scanner.reader = &watcher->endings;
     ucsd_sink_open(&relay->sink, destination);
     relay->is_terminal = ucsd_terminal_open(&relay->terminal, destination, ends);
     if (relay->is_terminal || pipe(ends) == 0) {
@@ -62,7 +63,7 @@ static void stop(ucsd_relay_t *relay)
 static void deliver(ucsd_relay_t *relay, const char *lines, size_t size)
 {
     ucsd_sink_write(&relay->sink, lines, size);
-    ucsd_messages_feed(&relay->messages, lines, size);
+    ucsd_scanner_feed(&relay->scanner, lines, size);
 }
 
 void ucsd_relay_show_released(ucsd_relay_t *relay)
@@ -189,8 +190,8 @@ ucsd_time_t ucsd_relay_prepare_poll(const ucsd_relay_t *relay, struct pollfd eve
     if (relay->held > 0) {
         deadline = UCSD_MIN(deadline, relay->held_until);
     }
-    if (relay->messages.tail_size > 0) {
-        deadline = UCSD_MIN(deadline, relay->messages.period_end);
+    if (relay->scanner.tail_size > 0) {
+        deadline = UCSD_MIN(deadline, relay->scanner.period_end);
     }
     return deadline;
 }
@@ -204,8 +205,8 @@ void ucsd_relay_pump(ucsd_relay_t *relay)
     if (relay->held > 0 && (relay->source < 0 || ucsd_now() >= relay->held_until)) {
         release(relay, relay->held);
     }
-    if (relay->messages.tail_size > 0 && ucsd_now() >= relay->messages.period_end) {
-        ucsd_messages_catch_up(&relay->messages);
+    if (relay->scanner.tail_size > 0 && ucsd_now() >= relay->scanner.period_end) {
+        ucsd_scanner_catch_up(&relay->scanner);
     }
     if (relay->sink.is_broken) {
         stop(relay); /* so that the job gets the SIGPIPE that it would have got */
@@ -223,5 +224,5 @@ void ucsd_relay_drain(ucsd_relay_t *relay)
         total += count;
     }
     release(relay, relay->held);
-    ucsd_messages_catch_up(&relay->messages);
+    ucsd_scanner_catch_up(&relay->scanner);
 }

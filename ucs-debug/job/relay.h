@@ -2,7 +2,7 @@
 #ifndef UCSD_JOB_RELAY_H
 #define UCSD_JOB_RELAY_H
 
-#include "job/messages.h"
+#include "job/scanner.h"
 #include "job/terminal.h"
 #include "job/watcher.h"
 
@@ -15,7 +15,7 @@ typedef struct {
     ucsd_terminal_t terminal;
     ucsd_sink_t sink;
     ucsd_watcher_t *watcher;
-    ucsd_messages_t messages;
+    ucsd_scanner_t scanner;
     bool passes_floods;            /* unread, since reports seldom come this way */
     ucsd_time_t flood_waits_until; /* for the reader, before it is read ahead; or 0 */
     size_t held;                   /* bytes of an unfinished line */

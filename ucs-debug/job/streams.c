@@ -60,7 +60,8 @@ void ucsd_streams_open(ucsd_streams_t *streams, ucsd_watcher_t *watcher)
     bool are_joined = has_err && out.st_dev == err.st_dev && out.st_ino == err.st_ino;
 
     streams->file = streams->job_ends[STDOUT_FILENO] = streams->job_ends[STDERR_FILENO] = -1;
-    streams->file_messages.journal = watcher->journal;
+    streams->file_scanner.journal = watcher->journal;
+    streams->file_scanner.reader = &watcher->endings;
     if (has_err) {
         streams->job_ends[STDERR_FILENO] = add_relay(streams, STDERR_FILENO, watcher);
     }
@@ -130,7 +131,7 @@ void ucsd_streams_drain(ucsd_streams_t *streams)
 void ucsd_streams_read_file(ucsd_streams_t *streams)
 {
     if (streams->file >= 0) {
-        ucsd_messages_follow_file(&streams->file_messages, streams->file, &streams->file_offset);
+        ucsd_scanner_follow_file(&streams->file_scanner, streams->file, &streams->file_offset);
     }
 }
 

@@ -14,7 +14,7 @@ typedef struct {
     /* A stdout that the command writes itself, and that is a file, is read for hydra's messages. */
     int file;
     off_t file_offset;
-    ucsd_messages_t file_messages;
+    ucsd_scanner_t file_scanner;
 } ucsd_streams_t;
 
 /**

@@ -4,10 +4,12 @@
 
 #include "job/journal.h"
 #include "job/sink.h"
+#include "launch/endings.h"
 
 typedef struct {
     ucsd_journal_t *journal;
     const char *token;
+    ucsd_ending_reader_t endings;
     ucsd_arena_t arena;
     ucsd_table_t by_prefix;
     ucsd_list_t reports;

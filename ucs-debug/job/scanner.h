@@ -1,6 +1,6 @@
 /* Finding what a launcher says of a rank's death among the job's own output. */
-#ifndef UCSD_JOB_MESSAGES_H
-#define UCSD_JOB_MESSAGES_H
+#ifndef UCSD_JOB_SCANNER_H
+#define UCSD_JOB_SCANNER_H
 
 #include "job/journal.h"
 #include "launch/endings.h"
@@ -11,21 +11,21 @@
  */
 typedef struct {
     ucsd_journal_t *journal;
-    ucsd_ending_reader_t reader;
+    ucsd_ending_reader_t *reader; /* shared: hydra spreads one message over stdout and stderr */
     ucsd_time_t period_end;
     size_t allowance; /* what is left for this period */
     size_t tail_size;
     char tail[4096];
-} ucsd_messages_t;
+} ucsd_scanner_t;
 
 /** Journal the messages in the stream's next lines. */
-void ucsd_messages_feed(ucsd_messages_t *messages, const char *lines, size_t size);
+void ucsd_scanner_feed(ucsd_scanner_t *scanner, const char *lines, size_t size);
 
 /** Read the lines that have been put off. Call it at period_end while tail_size is not 0. */
-void ucsd_messages_catch_up(ucsd_messages_t *messages);
+void ucsd_scanner_catch_up(ucsd_scanner_t *scanner);
 
 /** Read the end of what a file has gained since @a *offset_p, which moves past that. */
-void ucsd_messages_follow_file(ucsd_messages_t *messages, int fd, off_t *offset_p);
+void ucsd_scanner_follow_file(ucsd_scanner_t *scanner, int fd, off_t *offset_p);
 
 /** The length of the first line of @a text, with its newline if it has one. */
 static inline size_t ucsd_line_length(const char *text, size_t size)
