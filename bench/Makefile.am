@@ -8,11 +8,13 @@ bin_bench_walk_LDADD = libucs-debug-unwind.la
 bin_bench_merge_SOURCES = bench/merge.c
 bin_bench_merge_LDADD = $(TOOLS_LIBS)
 CLEANFILES += $(EXTRA_PROGRAMS)
-EXTRA_DIST += bench/pingpong.c bench/pingpong.sh bench/peers bench/peers.sh bench/run
+EXTRA_DIST += bench/pingpong.c bench/pingpong.sh bench/peers bench/peers.sh \
+	bench/python.sh bench/run
 
 .PHONY: bench
 bench: all $(BENCHMARKS)
 	$(srcdir)/bench/peers.sh .
+	$(srcdir)/bench/python.sh .
 	bin/bench-walk
 	bin/bench-merge
 	$(srcdir)/bench/pingpong.sh bin/ucs-debug

@@ -58,8 +58,11 @@ crash() {
     row "Crash to exit, cold" ms "${wall[0]}" "${wall[1]}" libbacktrace 1.0
     row "" ms "${wall[0]}" "${wall[2]}" backward-cpp ""
     row "" ms "${wall[0]}" "${wall[3]}" gdb ""
+    must_print ' name = 0x0' "${ours[@]}" ./small 2> >(grep -v 'Segmentation fault  ' >&2)
+    compare 21 1 "$cold" /dev/null -- "${ours[@]}" ./small -- gdb -nx -batch -ex run -ex 'bt full' ./small
+    row "The same, against gdb's values" ms "${wall[0]}" "${wall[1]}" "gdb bt full" 0.2
     compare 41 1 "" /dev/null -- "${ours[@]}" ./small -- "$libbacktrace" ./small
-    row "Crash to exit, warm" ms "${wall[0]}" "${wall[1]}" libbacktrace 0.25
+    row "Crash to exit, warm" ms "${wall[0]}" "${wall[1]}" libbacktrace 0.1
     compare 5 64 "$cold" /dev/null -- "${ours[@]}" ./small -- "$libbacktrace" ./small
     row "64 crashes at once, cold" ms "${wall[0]}" "${wall[1]}" libbacktrace 0.25
 }

@@ -13,7 +13,7 @@ typedef struct {
     ucsd_list_t words;
 } insertion_t;
 
-void ucsd_command_set(ucsd_command_t *command, const ucsd_value_t *value, const char *text)
+void ucsd_command_set(ucsd_command_t *command, const ucsd_option_value_t *value, const char *text)
 {
     void **argument = &command->arguments.items[value->index];
 

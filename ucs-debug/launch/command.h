@@ -17,7 +17,7 @@ typedef struct {
 } ucsd_command_t;
 
 /** Replace one value of an option with @a text. */
-void ucsd_command_set(ucsd_command_t *command, const ucsd_value_t *value, const char *text);
+void ucsd_command_set(ucsd_command_t *command, const ucsd_option_value_t *value, const char *text);
 
 /** Put @a words, which end with NULL, before the argument that was at @a index to begin with. */
 void ucsd_command_insert(ucsd_command_t *command, size_t index, const char *const *words);

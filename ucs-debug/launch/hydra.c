@@ -71,7 +71,7 @@ static bool sets_globally(const ucsd_list_t *options, const char *name)
 
 static void merge_preload(ucsd_command_t *command, const ucsd_launcher_option_t *option)
 {
-    const ucsd_value_t *values = option->values;
+    const ucsd_option_value_t *values = option->values;
 
     if (strcmp(values[0].text, "LD_PRELOAD") == 0) {
         ucsd_command_set(command, &values[1],

@@ -70,7 +70,7 @@ static const ucsd_syntax_t version_5_syntax = {
 static void merge_preloads(ucsd_command_t *command)
 {
     UCSD_FOR_EACH (const ucsd_launcher_option_t, option, &command->parsed.options) {
-        const ucsd_value_t *value = &option->values[0];
+        const ucsd_option_value_t *value = &option->values[0];
 
         if (ucsd_option_is(option, "x set-env")) {
             ucsd_command_set(command, value, ucsd_command_merge(command, value->text));

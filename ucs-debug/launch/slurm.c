@@ -93,7 +93,7 @@ static void prepare(ucsd_command_t *command)
         }
     }
     UCSD_FOR_EACH (const ucsd_launcher_option_t, option, &command->parsed.options) {
-        const ucsd_value_t *value = &option->values[0];
+        const ucsd_option_value_t *value = &option->values[0];
 
         if (!ucsd_option_is(option, "export")) {
             continue;
@@ -101,7 +101,7 @@ static void prepare(ucsd_command_t *command)
         if (value->offset > 0) {
             ucsd_command_insert(command, value->index, UCSD_NAMES("--export"));
         }
-        ucsd_command_set(command, &(ucsd_value_t){.index = value->index},
+        ucsd_command_set(command, &(ucsd_option_value_t){.index = value->index},
                          extend(command, value->text));
     }
 }

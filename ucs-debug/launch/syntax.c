@@ -74,7 +74,7 @@ static void add_value(const parser_t *parser, ucsd_launcher_option_t *option, si
 {
     const char *argument = parser->arguments->items[index];
 
-    option->values[option->value_count++] = (ucsd_value_t){argument + offset, index, offset};
+    option->values[option->value_count++] = (ucsd_option_value_t){argument + offset, index, offset};
 }
 
 static size_t count_values(const ucsd_launcher_option_t *option)

@@ -36,12 +36,12 @@ typedef struct {
     const char *text; /* "" if there is none */
     size_t index;     /* of its argument */
     size_t offset;    /* in that argument */
-} ucsd_value_t;
+} ucsd_option_value_t;
 
 typedef struct {
     const char *name; /* its first name in the table, however it was spelled */
     ucsd_takes_t takes;
-    ucsd_value_t values[2];
+    ucsd_option_value_t values[2];
     size_t value_count;
 } ucsd_launcher_option_t;
 
