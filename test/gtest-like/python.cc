@@ -229,10 +229,11 @@ TEST_F(mpi4py, an_exception_is_reported_without_a_time_out_while_the_others_wait
 
 TEST_F(mpi4py, a_job_that_hangs_after_sys_exit_is_ended_on_request)
 {
-    const outcome result =
-        run(job({"--hang-timeout", "1s", "--on-hang", "abort"}, {"failures.py", "exit"}));
+    const outcome result = run(job({"--on-hang", "abort"}, {"failures.py", "exit"}));
 
-    EXPECT_THAT(result.err, HasSubstr("ending the job"));
+    EXPECT_EQ(124, result.exit_code) << result;
+    EXPECT_THAT(result.err,
+                AllOf(HasSubstr("the job will never finish"), HasSubstr("ending the job")));
     EXPECT_THAT(verdict(), HasSubstr(place("exit") + ": SystemExit: bad block"));
 }
 

@@ -17,6 +17,9 @@
 #define REST_FACTOR 10
 #define REST_MAX    (60 * UCSD_SECOND)
 
+/* How long a launch may outlive a rank's failing exit before we look for a deadlock. */
+#define EXIT_GRACE (3 * UCSD_SECOND)
+
 #define CONNECT_PATIENCE (3 * UCSD_SECOND)
 #define TERM_PATIENCE    (8 * UCSD_SECOND)
 #define TICK             50
@@ -243,10 +246,50 @@ static ucsd_time_t check(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
     return timeout;
 }
 
+static bool is_deadlocked(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
+{
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+    UCSD_AUTO(ucsd_survey_finish)
+    ucsd_survey_t survey = ucsd_tracked_survey(tracked, BUDGET, &arena);
+    UCSD_AUTO(ucsd_job_release) ucsd_job_t job;
+
+    ucsd_job_init(&job, inquiry->run->config);
+    ucsd_survey_sample(&survey, &job, SAMPLE_GAP);
+    ucsd_inquiry_listen(inquiry, 0);
+    if (has_any_moved(&job) || job.located_count < job.size || tracked->holders.count > 0 ||
+        ucsd_is_interrupted || !ucsd_tracked_is_alive(inquiry, tracked)) {
+        return false;
+    }
+    ucsd_job_conclude(&job);
+    return job.verdict.kind == UCSD_VERDICT_DEADLOCK;
+}
+
+/* A rank that fails may yet finalize, as mpi4py makes it, and then the launcher ends nothing. */
+static void check_after_exit(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
+{
+    ucsd_hang_watch_t *watch = &tracked->hang;
+
+    if (watch->exit_seen_at == 0) {
+        watch->exit_seen_at = ucsd_now();
+    } else if (is_deadlocked(inquiry, tracked)) {
+        ucsd_warn("the job will never finish: the failure above has left its ranks in a deadlock");
+        watch->is_hung = true;
+        if (watch->aborts) {
+            end_job(inquiry, tracked);
+        }
+    }
+    watch->recheck_at = ucsd_deadline(UCSD_MAX(EXIT_GRACE, ucsd_now() - watch->exit_seen_at));
+}
+
 void ucsd_inquiry_check_hang(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
 {
     ucsd_hang_watch_t *watch = &tracked->hang;
     ucsd_time_t began = ucsd_now();
+
+    if (tracked->reported == UCSD_VERDICT_EXIT && !watch->is_hung && began >= watch->recheck_at &&
+        tracked->pid != 0 && ucsd_tracked_can_be_surveyed(inquiry, tracked)) {
+        check_after_exit(inquiry, tracked);
+    }
 
     /* After a crash the ranks may be waiting for a debugger, which no time-out should end. */
     if (watch->timeout == 0 || watch->is_hung || has_crashed(tracked) || began < watch->probe_at ||
