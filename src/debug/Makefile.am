@@ -4,6 +4,7 @@ libucs_debug_la_SOURCES += \
 	%D%/clues.h \
 	%D%/cores.c \
 	%D%/cores.h \
+	%D%/ending_signals.c \
 	%D%/errors.c \
 	%D%/freeze.c \
 	%D%/freeze.h \

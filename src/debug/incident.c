@@ -7,6 +7,7 @@
 #include "debug/history.h"
 #include "debug/raw_frames.h"
 #include "debug/state.h"
+#include "protocol/hearing.h"
 #include "protocol/marks.h"
 #include "signal/caught.h"
 #include "signal/death.h"
@@ -327,7 +328,7 @@ static void look_for_caught_fault(void)
     }
 }
 
-bool ucsd_incident_giving_up(const char *deed, ucsd_ending_t ending)
+bool ucsd_incident_giving_up(const char *deed, ucsd_way_out_t ending)
 {
     UCSD_KEEP_ERRNO();
 
@@ -556,7 +557,7 @@ void ucsd_incident_tell_leaving(void)
     if (identity.size <= 1 || ucsd_getpid() != identity.pid || has_given_up()) {
         return;
     }
-    if (ucsd_is_heard() && ucsd_parse_number(&launcher, 10, &pid)) {
+    if (ucsd_is_heard() && ucsd_stderr_reaches_run() && ucsd_parse_number(&launcher, 10, &pid)) {
         const ucsd_mark_facts_t facts = {
             .type = UCSD_MARK_LEAVING, .launcher = (pid_t)pid, .job_size = identity.size};
 

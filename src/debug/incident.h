@@ -12,7 +12,7 @@ void ucsd_incident_fatal_signal(const siginfo_t *info, ucontext_t *context);
 typedef enum {
     UCSD_ENDS_AT_ONCE, /* so the other threads are parked, and stay so */
     UCSD_ENDS_LATER    /* more of the program runs first, and may need them */
-} ucsd_ending_t;
+} ucsd_way_out_t;
 
 #define UCSD_DEED_RAISED "raised a fatal signal"
 
@@ -22,7 +22,7 @@ typedef enum {
  * @param [in] deed  Completes "The program's handler caught it, and then".
  * @return Whether it is inside one.
  */
-bool ucsd_incident_giving_up(const char *deed, ucsd_ending_t ending);
+bool ucsd_incident_giving_up(const char *deed, ucsd_way_out_t ending);
 
 void ucsd_incident_error(const char *message, const ucontext_t *context);
 void ucsd_incident_network(const char *error, const ucsd_endpoint_t *endpoint,

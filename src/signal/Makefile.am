@@ -16,5 +16,4 @@ libucs_debug_la_SOURCES += \
 	%D%/spawn.h \
 	%D%/turn.c \
 	%D%/turn.h \
-	%D%/valgrind.h \
-	src/debug/ending_signals.c
+	%D%/valgrind.h

@@ -190,7 +190,7 @@ TEST_P(whole_job, a_killed_rank_is_the_cause_and_its_peers_errors_are_the_effect
     EXPECT_THAT(verdict_in("out/job.json"),
                 Has(GetParam().is_hydra() ? "^killed 3? None$" : "^killed 3 None$"))
         << result;
-    EXPECT_THAT(result.err, Has("^ucs-debug: .* on n2 was killed from outside, by SIGKILL"));
+    EXPECT_THAT(result.err, Has("^ucs-debug: .* on n2 was killed by SIGKILL"));
     EXPECT_NE(0, result.exit_code);
 }
 

@@ -268,8 +268,13 @@ static bool judge_from_evidence(ucsd_job_t *job)
 static void keep_recorded(ucsd_job_t *job)
 {
     UCSD_FOR_EACH (ucsd_record_t, process, &job->processes) {
-        if (process->kind == job->recorded.kind && process->kind != UCSD_VERDICT_NETWORK &&
-            process->kind != UCSD_VERDICT_HANG && !ucsd_record_is_child(process) &&
+        /* Where the summary blames another rank, this one's failure is only the effect. */
+        bool is_suspect = job->recorded.suspects.count == 0 ||
+                          ucsd_rank_set_has(&job->recorded.suspects, process->identity.rank);
+
+        if (is_suspect && process->kind == job->recorded.kind &&
+            process->kind != UCSD_VERDICT_NETWORK && process->kind != UCSD_VERDICT_HANG &&
+            !ucsd_record_is_child(process) &&
             ucsd_rank_set_has(&job->recorded.ranks, process->identity.rank)) {
             job->recorded.summary = describe_failure(job, process, &job->recorded.ranks);
             break;
