@@ -100,7 +100,7 @@ TEST_F(invisible_signals, go_reports_a_fault_in_c_itself)
     const outcome result = run({"./case"}, {preload});
 
     EXPECT_EQ(2, result.exit_code) << result;
-    EXPECT_THAT(result.err, HasSubstr("signal arrived during cgo execution"));
+    EXPECT_THAT(result.err, AllOf(HasSubstr("[signal SIGSEGV"), Has("^goroutine 1 ")));
 }
 
 TEST_F(invisible_signals, alternate_stacks_are_not_resident_under_mlockall)

@@ -1,7 +1,7 @@
 #include "job/spool.h"
 
 #include "capture/logs/prefix.h"
-#include "job/messages.h"
+#include "job/scanner.h"
 #include "job/sink.h"
 
 #include <dirent.h>
