@@ -14,8 +14,7 @@ static void list_places(json_t *parent, ucsd_vector_t *places)
 {
     place_t place = {.parent = parent};
 
-    json_object_foreach(parent, place.key, place.value)
-    {
+    json_object_foreach (parent, place.key, place.value) {
         ucsd_vector_push(places, &place);
         list_places(place.value, places);
     }

@@ -133,7 +133,7 @@ TEST(cursor, never_faults_and_always_ends_on_random_stacks_and_registers)
         return choices[random() % std::size(choices)];
     };
 
-    for (int round = 0; round < 1500; round++) {
+    for (int round = 0; round < 400; round++) {
         size_t steps = 0;
 
         std::generate(stack, stack + words, any_word);

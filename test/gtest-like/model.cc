@@ -170,7 +170,7 @@ TEST_F(model, a_rank_that_was_sent_its_signal_is_not_the_culprit_though_it_came_
     EXPECT_THAT(job.verdict.summary, Has("^rank 2 on n1 crashed in store"));
 }
 
-TEST_F(model, only_sigkill_is_said_to_come_from_outside)
+TEST_F(model, a_signal_is_not_said_to_come_from_outside_on_the_launchers_word)
 {
     ucsd_ending_t ending{};
 
@@ -180,7 +180,7 @@ TEST_F(model, only_sigkill_is_said_to_come_from_outside)
         ending.signal = signo;
         ucsd_job_conclude(&job);
         EXPECT_THAT(job.verdict.summary, HasSubstr(ucsd_signal_name(signo)));
-        EXPECT_EQ(signo == SIGKILL, strstr(job.verdict.summary, "outside") != nullptr) << signo;
+        EXPECT_THAT(job.verdict.summary, Not(HasSubstr("outside")));
     }
 }
 

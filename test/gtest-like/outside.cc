@@ -146,7 +146,7 @@ TEST_P(lack_of_memory, is_proven_by_a_cgroup_of_version_2)
 
     EXPECT_EQ("killed 1 out-of-memory", verdict_in("out/job.json")) << result;
     EXPECT_THAT(result.err, Has("limit on head is 400 MiB, and its cgroup's peak was 399 MiB"));
-    EXPECT_THAT(result.err, Has("rank 0 on head held [1-9][0-9]* MiB"));
+    EXPECT_THAT(result.err, Has("rank 0 on head held [1-9][0-9.]* MiB"));
 }
 
 TEST_P(lack_of_memory, is_proven_by_a_cgroup_of_version_1)
@@ -159,7 +159,7 @@ TEST_P(lack_of_memory, is_proven_by_a_cgroup_of_version_1)
     const outcome result = kill_rank_after("echo oom_kill 1 >cgroup/counter");
 
     EXPECT_EQ("killed 1 out-of-memory", verdict_in("out/job.json")) << result;
-    EXPECT_THAT(result.err, Has("limit on head is 4.0 GiB"));
+    EXPECT_THAT(result.err, Has("limit on head is 4 GiB"));
 }
 
 TEST_P(lack_of_memory, is_not_inferred_from_a_kill_before_the_job)

@@ -101,14 +101,6 @@ static const ucsd_host_t *find_short_host(const ucsd_job_t *job, const char *nam
     return NULL;
 }
 
-static const char *size_text(ucsd_job_t *job, uint64_t bytes)
-{
-    double mebibytes = (double)bytes / (1 << 20);
-
-    return mebibytes < 2048 ? ucsd_strf(&job->arena, "%.0f MiB", mebibytes)
-                            : ucsd_strf(&job->arena, "%.1f GiB", mebibytes / 1024);
-}
-
 static void describe_holdings(ucsd_job_t *job, const ucsd_host_t *host)
 {
     const ucsd_holding_t *largest = NULL;
@@ -123,13 +115,13 @@ static void describe_holdings(ucsd_job_t *job, const ucsd_host_t *host)
         }
     }
     if (largest != NULL) {
-        ucsd_verdict_add(job, "When last seen, %s on %s held %s%s.",
-                         ucsd_rank_set_phrase(&others, &job->arena), host->name,
-                         size_text(job, total),
-                         ucsd_rank_set_size(&others) == 1
-                             ? ""
-                             : ucsd_strf(&job->arena, " in all, and rank %d the most, %s",
-                                         largest->rank, size_text(job, largest->bytes)));
+        ucsd_verdict_add(
+            job, "When last seen, %s on %s held %s%s.", ucsd_rank_set_phrase(&others, &job->arena),
+            host->name, ucsd_size_text(total, &job->arena),
+            ucsd_rank_set_size(&others) == 1
+                ? ""
+                : ucsd_strf(&job->arena, " in all, and rank %d the most, %s", largest->rank,
+                            ucsd_size_text(largest->bytes, &job->arena)));
     }
 }
 
@@ -143,14 +135,15 @@ static void blame_memory(ucsd_job_t *job, const char *who, const ucsd_host_t *ho
     if (shortage != NULL) {
         const char *peak = shortage->peak != 0
                                ? ucsd_strf(&job->arena, ", and its cgroup's peak was %s",
-                                           size_text(job, shortage->peak))
+                                           ucsd_size_text(shortage->peak, &job->arena))
                                : "";
 
         if (shortage->limit != 0) {
             ucsd_verdict_add(job, "The job's limit on %s is %s%s.", host->name,
-                             size_text(job, shortage->limit), peak);
+                             ucsd_size_text(shortage->limit, &job->arena), peak);
         } else {
-            ucsd_verdict_add(job, "The node has %s%s.", size_text(job, shortage->node_total), peak);
+            ucsd_verdict_add(job, "The node has %s%s.",
+                             ucsd_size_text(shortage->node_total, &job->arena), peak);
         }
         ucsd_verdict_add(job, "The kernel has counted a kill by its OOM killer in %s.",
                          shortage->counter);
@@ -166,8 +159,8 @@ static void blame_sigkill(ucsd_job_t *job, const ucsd_ending_t *ending, const ch
     if (is_first_known || !ending->may_be_launchers) {
         job->verdict.summary = ucsd_strf(&job->arena, "%s was killed by SIGKILL", who);
     } else if (ending->possible_signals != 0) {
-        job->verdict.summary =
-            ucsd_strf(&job->arena, "%s got SIGKILL, or ended in a way that left no report", who);
+        job->verdict.summary = ucsd_strf(
+            &job->arena, "%s was killed by SIGKILL, or ended in a way that left no report", who);
     } else {
         job->verdict.summary =
             "the ranks were killed by SIGKILL, and the launcher does not say which went first";
@@ -225,8 +218,7 @@ static void blame_ending(ucsd_job_t *job, const ucsd_ending_t *ending)
     } else if (is_fault) {
         verdict->summary =
             ucsd_strf(&job->arena, "%s ended with %s, and no report of it arrived", who, signal);
-        ucsd_verdict_add(job, "Its stderr may go to a file, or it may be linked statically or "
-                              "handle that signal itself.");
+        ucsd_verdict_add(job, "It may be linked statically, or handle that signal itself.");
     } else {
         /* It may have raised that itself, or the kernel may have for something that it did. */
         verdict->summary = ucsd_strf(&job->arena, "%s was ended by %s%s", who, signal,
