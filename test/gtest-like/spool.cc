@@ -42,7 +42,9 @@ TEST_P(any_start, a_script_that_sends_the_launchers_output_to_a_file)
 TEST_P(any_start, a_wrapper_that_pipes_each_ranks_stderr_away)
 {
     build_mpi("mpi/crash.c");
-    write("rank.sh", "#!/bin/bash\nset -o pipefail\n./case 4 2>&1 | cat >>log\n", true);
+    // hydra may leave a job running if a wrapper merely exits.
+    write("rank.sh", "#!/bin/bash\nset -o pipefail\n./case 4 2>&1 | cat >>log || kill -KILL $$\n",
+          true);
     const outcome result =
         run_on_head(strings{command, "run"} + six_ranks() + strings{"./rank.sh"});
 
