@@ -1,6 +1,8 @@
 /* Changing bytes nearly always spoils JSON, so for records we mostly change values. */
 #include "targets.h"
 
+#include <jansson.h>
+
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t size_max);
 
 /* A member of an object or an element of an array. */
