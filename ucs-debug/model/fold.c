@@ -19,6 +19,16 @@ static bool is_mpi(const ucsd_frame_t *frame)
            (frame->function != NULL && ucsd_starts_with(frame->function, "PMPI_"));
 }
 
+/* Whether MPI has called back into the module that called it at @a entry. */
+static bool is_callback(const ucsd_trace_t *trace, size_t entry, const ucsd_frame_t *frame)
+{
+    return entry + 1 < trace->count && !is_mpi(frame) &&
+           ucsd_module_is(trace->frames[entry].module, UCSD_LIBRARY_OF_MPI) &&
+           ucsd_module_is_users(frame->module) &&
+           strcmp(ucsd_module_identity(frame->module),
+                  ucsd_module_identity(trace->frames[entry + 1].module)) == 0;
+}
+
 /* The entry to MPI, or trace->count. The program's callbacks from inside MPI are not folded. */
 static size_t find_entry(const ucsd_trace_t *trace)
 {
@@ -29,13 +39,7 @@ static size_t find_entry(const ucsd_trace_t *trace)
 
         if (entry == trace->count) {
             entry = is_mpi(frame) ? i : entry;
-        } else if (frame->kind == UCSD_FRAME_PYTHON) {
-            entry = trace->count;
-        } else if (entry + 1 < trace->count && !is_mpi(frame) &&
-                   ucsd_module_is(trace->frames[entry].module, UCSD_LIBRARY_OF_MPI) &&
-                   ucsd_module_is_users(frame->module) &&
-                   strcmp(ucsd_module_identity(frame->module),
-                          ucsd_module_identity(trace->frames[entry + 1].module)) == 0) {
+        } else if (frame->kind == UCSD_FRAME_PYTHON || is_callback(trace, entry, frame)) {
             entry = trace->count;
         }
     }

@@ -32,7 +32,7 @@ __attribute__((noinline)) void fill(patch_t *patch, int index, double flux, cons
     char letter = 'x';
     short corners[2][2] = {{1, 2}, {3, -4}};
 
-    patch->density[index] = flux + cell_count; // @frame fill
+    patch->density[index] = flux + (double)cell_count; // @frame fill
     int later = index;
     __asm__ volatile("" ::"r"(later), "r"(weather), "r"(is_wet), "m"(ratio), "m"(broken),
                      "r"(letter), "m"(corners), "r"(label));
