@@ -39,12 +39,6 @@ void render_job(ucsd_job_t *job)
     }
 }
 
-/* libbfd leaks on damaged debug information. */
-UCSD_EXPORT const char *__lsan_default_suppressions(void)
-{
-    return "leak:bfd_malloc\nleak:bfd_realloc";
-}
-
 int LLVMFuzzerInitialize(const int *argc, char ***argv)
 {
     static const struct {

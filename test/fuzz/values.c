@@ -106,6 +106,7 @@ void fuzz_values(input_t input)
     const int files[] = {program_fd, core_fd};
     const ucsd_range_t ranges[] = {find_debug_sections(program_fd), find_stack(core)};
 
+    fuzz_config.symbolizer = UCSD_SYMBOLIZER_DW; /* libbfd reads no values, and leaks on damage */
     flip(input, files, ranges);
     bool has_values = report(core);
     flip(input, files, ranges);
