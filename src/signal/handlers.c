@@ -330,6 +330,16 @@ static void step_in_after_reset(int signo, const ucsd_stand_in_t *stand_in)
     step_in_if_default(signo);
 }
 
+/* A plug-in may be unloaded and leave its handler set. Calling that would kill us in silence. */
+static bool is_unmapped(const ucsd_stand_in_t *stand_in)
+{
+    UCSD_KEEP_ERRNO();
+    unsigned char residence;
+
+    return syscall(SYS_mincore, ucsd_page_of((uint64_t)stand_in->handler), 1L, &residence) != 0 &&
+           errno == ENOMEM;
+}
+
 /* Returns whether the program's handler is to run. */
 static UCSD_NOINLINE bool prepare_for_handler(int signo, siginfo_t *info, ucontext_t *context,
                                               const ucsd_stand_in_t *stand_in)
@@ -337,6 +347,10 @@ static UCSD_NOINLINE bool prepare_for_handler(int signo, siginfo_t *info, uconte
     bool is_from_kernel = info == ucsd_arch_frame_info(context);
 
     if (ucsd_death_is_reentry(is_from_kernel ? info : NULL)) {
+        return false;
+    }
+    if (is_from_kernel && signo == SIGSEGV && is_unmapped(stand_in)) {
+        replace_default_action(signo, info, context);
         return false;
     }
     if (is_from_kernel) {

@@ -48,6 +48,19 @@ TEST_F(caught_fault, is_reported_however_the_handler_ends_the_process)
     expect_the_fault({"raise", "many"});
 }
 
+TEST_F(caught_fault, is_reported_when_the_handler_has_been_unloaded)
+{
+    write("plugin.c",
+          "#include <signal.h>\nstatic void handle(int signo) {}\n"
+          "__attribute__((constructor)) void start(void) { signal(SIGSEGV, handle); }\n");
+    write("case.c", "#include <dlfcn.h>\nint *volatile table;\n"
+                    "int main(void) { dlclose(dlopen(\"./plugin.so\", RTLD_NOW)); *table = 1; }\n");
+    shell("gcc -shared -fPIC plugin.c -o plugin.so && gcc -g case.c -o case");
+    const outcome result = run_with_same_status({});
+
+    EXPECT_THAT(result.err, AllOf(HasSubstr("`table` is null"), Has("#0 main .*case.c:3")));
+}
+
 TEST_F(caught_fault, needs_no_room_for_a_second_signal_on_a_small_stack)
 {
     build(victim, "-Wl,-z,now");

@@ -217,6 +217,18 @@ static const ucsd_access_t *find_array_in(const ucsd_evidence_t *evidence,
     return found;
 }
 
+/* Large blocks lie side by side, so a loop may have run through its neighbours up to @a last. */
+static const ucsd_access_t *find_array_below(const ucsd_evidence_t *evidence,
+                                             const ucsd_kept_mapping_t *last)
+{
+    ucsd_kept_mapping_t run = *last;
+
+    while (is_readable(evidence, run.range.start - 1)) {
+        run.range.start = ucsd_mapping_at(evidence, run.range.start - 1)->range.start;
+    }
+    return find_array_in(evidence, &run);
+}
+
 static bool holds_pointer_into(const ucsd_evidence_t *evidence, const ucsd_kept_mapping_t *block)
 {
     const ucsd_regs_t *regs = &ucsd_record_thread(evidence->record, 0)->regs;
@@ -266,12 +278,22 @@ static const char *test_overrun(const ucsd_evidence_t *evidence)
             least = distance;
         }
     }
-    if (nearest == NULL || !is_in_use(evidence, nearest, address)) {
+    if (nearest == NULL) {
         return NULL;
     }
 
-    /* Large blocks lie side by side, so a loop may have run through its neighbours too. */
     const ucsd_access_t *array = find_array_in(evidence, nearest);
+    const ucsd_access_t *below =
+        address == nearest->range.end ? find_array_below(evidence, nearest) : NULL;
+    if (array == NULL && below != NULL) {
+        return UCSD_SAY(evidence, "%s past the end of `%s`%s%s, and through the memory after it",
+                        verb_of(evidence), below->base, below->bounds != NULL ? ", of " : "",
+                        below->bounds ?: "");
+    }
+    if (!is_in_use(evidence, nearest, address)) {
+        return NULL;
+    }
+
     const char *distance = describe_distance(evidence, address, nearest);
     if (array == NULL) {
         return UCSD_SAY(evidence, "%s %s", verb_of(evidence), distance);
