@@ -8,6 +8,7 @@
 extern "C" {
 #include "analyze/causes.h"
 #include "analyze/conclude.h"
+#include "model/fold.h"
 #include "model/json.h"
 #include "model/merge.h"
 #include "model/trace.h"
@@ -182,6 +183,17 @@ TEST_F(model, a_signal_is_not_said_to_come_from_outside_on_the_launchers_word)
         EXPECT_THAT(job.verdict.summary, HasSubstr(ucsd_signal_name(signo)));
         EXPECT_THAT(job.verdict.summary, Not(HasSubstr("outside")));
     }
+}
+
+TEST_F(model, an_mpi_call_is_named_although_its_binding_goes_by_another_name)
+{
+    static const ucsd_module_record_t mpi = {"/usr/lib/libmpi.so.40", "77", 0, true};
+
+    make_rank(0, {"ompi_mpi_init:0", "PMPI_Init:0", "ompi_init_f:0", "early:20"});
+    ucsd_trace_t *trace = &ucsd_record_thread(&process, 0)->trace;
+    trace->frames[0].module = trace->frames[1].module = trace->frames[2].module = &mpi;
+
+    EXPECT_STREQ("MPI_Init", ucsd_trace_mpi_call(trace, &process.arena));
 }
 
 TEST_F(model, a_process_keeps_its_registers_and_its_signal_through_a_file)

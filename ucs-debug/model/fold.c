@@ -95,8 +95,14 @@ void ucsd_trace_fold(ucsd_trace_t *trace, ucsd_arena_t *arena)
 const char *ucsd_trace_mpi_call(const ucsd_trace_t *trace, ucsd_arena_t *arena)
 {
     size_t entry = find_entry(trace);
-    const char *name =
-        entry < trace->count ? standard_name(trace->frames[entry].function, arena) : NULL;
 
-    return name != NULL && ucsd_starts_with(name, "MPI_") ? name : NULL;
+    /* A binding may go by a name of its own, such as ompi_init_f, and call the standard one. */
+    for (size_t i = entry + 1; entry < trace->count && i-- > 0 && is_mpi(&trace->frames[i]);) {
+        const char *name = standard_name(trace->frames[i].function, arena);
+
+        if (name != NULL && ucsd_starts_with(name, "MPI_")) {
+            return name;
+        }
+    }
+    return NULL;
 }
