@@ -29,7 +29,7 @@ EXTRA_DIST += test/fuzz/run.sh test/fuzz/seeds
 if HAVE_GTEST
 # No output shows the registers of outer frames, so their test has a program of its own.
 noinst_PROGRAMS = bin/frame_registers
-bin_frame_registers_SOURCES = test/victims/unwind/frame_registers.c
+bin_frame_registers_SOURCES = test/frame_registers.c
 bin_frame_registers_LDADD = $(bin_ucs_debug_LDADD)
 
 check_PROGRAMS = bin/tests
