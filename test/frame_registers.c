@@ -1,7 +1,7 @@
 /* Captures a child, and prints what RBX holds in the frames that have put a known value there. */
-#include "../check.h"
 #include "capture/capture.h"
 #include "remote/remote.h"
+#include "victims/check.h"
 
 #include <sys/wait.h>
 
