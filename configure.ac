@@ -7,9 +7,10 @@ AC_CANONICAL_HOST
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
-AS_CASE([$host], [x86_64-*linux-gnu*], [],
-        [AC_MSG_ERROR([ucs-debug runs on x86-64 Linux with glibc, not on $host])])
+AS_CASE([$host], [x86_64-*linux-gnu*|aarch64-*linux-gnu*], [],
+        [AC_MSG_ERROR([ucs-debug runs on x86-64 and aarch64 Linux with glibc, not on $host])])
 AM_CONDITIONAL([ARCH_X86_64], [test "$host_cpu" = x86_64])
+AM_CONDITIONAL([ARCH_AARCH64], [test "$host_cpu" = aarch64])
 
 AC_PROG_CC
 : "${CXXFLAGS=-O0}" # C++ is only for the tests, which build faster so

@@ -10,11 +10,15 @@ libtools_la_SOURCES += \
 	%D%/json.h \
 	%D%/json_mpi.c \
 	%D%/json_mpi.h \
+	%D%/json_network.c \
+	%D%/json_network.h \
 	%D%/json_outside.c \
 	%D%/json_outside.h \
 	%D%/json_process.c \
 	%D%/json_process.h \
 	%D%/json_read.c \
+	%D%/json_registers.c \
+	%D%/json_registers.h \
 	%D%/json_trace.c \
 	%D%/json_trace.h \
 	%D%/json_value.c \

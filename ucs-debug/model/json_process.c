@@ -1,37 +1,9 @@
 #include "model/json_process.h"
 
 #include "model/json_mpi.h"
+#include "model/json_network.h"
+#include "model/json_registers.h"
 #include "model/json_trace.h"
-
-/* As ucsd_json_get_text(), for a member of a record that is an array of characters. */
-#define GET_INTO(buffer, object, key)                                                              \
-    snprintf(buffer, sizeof(buffer), "%s", ucsd_json_get_text(object, key) ?: "")
-
-static json_t *registers_to_json(const ucsd_regs_t *regs)
-{
-    if (regs->known == 0) {
-        return json_null();
-    }
-
-    json_t *object = json_object();
-    for (unsigned reg = 0; reg < UCSD_REG_COUNT; reg++) {
-        if ((regs->known & UCSD_BIT(reg)) != 0) {
-            json_object_set_new(object, ucsd_arch_register_name(reg),
-                                ucsd_json_hex(regs->value[reg]));
-        }
-    }
-    return object;
-}
-
-static void registers_from_json(const json_t *object, ucsd_regs_t *regs)
-{
-    for (unsigned reg = 0; reg < UCSD_REG_COUNT; reg++) {
-        if (ucsd_json_get_text(object, ucsd_arch_register_name(reg)) != NULL) {
-            regs->value[reg] = ucsd_json_get_hex(object, ucsd_arch_register_name(reg));
-            regs->known |= UCSD_BIT(reg);
-        }
-    }
-}
 
 static json_t *stacks_to_json(ucsd_record_t *record)
 {
@@ -69,7 +41,6 @@ static void stacks_from_json(const json_t *object, ucsd_record_t *record)
     if (record->threads.count == 0) {
         ucsd_record_add_thread(record, record->identity.pid, (ucsd_trace_t){0});
     }
-    registers_from_json(json_object_get(object, "registers"), &ucsd_record_thread(record, 0)->regs);
 }
 
 static json_t *signal_to_json(const siginfo_t *info)
@@ -112,30 +83,6 @@ static const siginfo_t *signal_from_json(const json_t *object, ucsd_arena_t *are
         info->si_addr = (void *)ucsd_json_get_hex(object, "address");
     }
     return info;
-}
-
-static json_t *endpoint_to_json(const ucsd_endpoint_t *endpoint)
-{
-    if (endpoint == NULL) {
-        return json_null();
-    }
-    return json_pack("{sosososo}", "transport", ucsd_json_text(endpoint->transport), "device",
-                     ucsd_json_text(endpoint->device), "local", ucsd_json_text(endpoint->local),
-                     "peer", ucsd_json_text(endpoint->peer));
-}
-
-static const ucsd_endpoint_t *endpoint_from_json(const json_t *object, ucsd_arena_t *arena)
-{
-    if (!json_is_object(object)) {
-        return NULL;
-    }
-
-    ucsd_endpoint_t *endpoint = UCSD_NEW(arena, ucsd_endpoint_t);
-    GET_INTO(endpoint->transport, object, "transport");
-    GET_INTO(endpoint->device, object, "device");
-    GET_INTO(endpoint->local, object, "local");
-    GET_INTO(endpoint->peer, object, "peer");
-    return endpoint;
 }
 
 static json_t *binding_to_json(ucsd_binding_t *binding)
@@ -185,35 +132,6 @@ static void failure_from_json(const json_t *object, ucsd_record_t *record)
     }
 }
 
-static json_t *ucx_messages_to_json(const ucsd_record_t *record)
-{
-    json_t *messages = json_array();
-
-    for (size_t i = 0; i < record->ucx_message_count; i++) {
-        const ucsd_ucx_message_t *message = &record->ucx_messages[i];
-
-        json_array_append_new(messages,
-                              json_pack("{ssso}", "level", ucsd_ucx_level_names[message->level],
-                                        "text", ucsd_json_text(message->text)));
-    }
-    return messages;
-}
-
-static void ucx_messages_from_json(const json_t *array, ucsd_record_t *record)
-{
-    size_t count = UCSD_MIN(json_array_size(array), (size_t)UCSD_UCX_MESSAGES_MAX);
-    ucsd_ucx_message_t *messages = UCSD_NEW_ARRAY(&record->arena, ucsd_ucx_message_t, count);
-
-    for (size_t i = 0; i < count; i++) {
-        const json_t *item = json_array_get(array, i);
-
-        messages[i].level = ucsd_json_get_choice(item, "level", ucsd_ucx_level_names);
-        GET_INTO(messages[i].text, item, "text");
-    }
-    record->ucx_messages = messages;
-    record->ucx_message_count = count;
-}
-
 static void knowledge_to_json(const ucsd_record_t *record, json_t *object)
 {
     const ucsd_quote_t *words = &record->last_words;
@@ -257,10 +175,8 @@ json_t *ucsd_process_to_json(ucsd_record_t *record)
     json_object_set_new(object, "failure", failure_to_json(record));
     json_object_set_new(object, "signal", signal_to_json(record->signal));
     json_object_set_new(object, "message", ucsd_json_text(record->message));
-    json_object_set_new(object, "endpoint", endpoint_to_json(record->endpoint));
-    json_object_set_new(object, "ucx_messages", ucx_messages_to_json(record));
-    json_object_set_new(object, "registers",
-                        registers_to_json(&ucsd_record_thread(record, 0)->regs));
+    ucsd_network_to_json(record, object);
+    ucsd_registers_to_json(record, object);
     json_object_set_new(object, "stacks", stacks_to_json(record));
     json_object_set_new(object, "binding", binding_to_json(record->binding));
     json_object_set_new(object, "mpi_threads", ucsd_mpi_threads_to_json(record->mpi));
@@ -277,7 +193,7 @@ void ucsd_process_from_json(const json_t *object, ucsd_record_t *record)
     ucsd_arena_t *arena = &record->arena;
 
     record->identity.rank = ucsd_json_get_int(object, "rank", UCSD_RANKS_MAX);
-    GET_INTO(record->identity.host, object, "host");
+    UCSD_JSON_GET_INTO(record->identity.host, object, "host");
     record->identity.pid = ucsd_json_get_int(object, "pid", 0);
     record->forked_from = ucsd_json_get_int(object, "forked_from", 0);
     record->child_of = ucsd_json_get_int(object, "child_of", 0);
@@ -286,9 +202,9 @@ void ucsd_process_from_json(const json_t *object, ucsd_record_t *record)
     failure_from_json(json_object_get(object, "failure"), record);
     record->signal = signal_from_json(json_object_get(object, "signal"), arena);
     record->message = ucsd_json_keep_text(object, "message", arena);
-    record->endpoint = endpoint_from_json(json_object_get(object, "endpoint"), arena);
-    ucx_messages_from_json(json_object_get(object, "ucx_messages"), record);
+    ucsd_network_from_json(object, record);
     stacks_from_json(object, record);
+    ucsd_registers_from_json(object, record);
     record->binding = binding_from_json(json_object_get(object, "binding"), arena);
     record->mpi = ucsd_mpi_threads_from_json(json_object_get(object, "mpi_threads"), arena);
     record->notes = ucsd_json_get_texts(object, "notes", arena);

@@ -44,4 +44,8 @@ int ucsd_json_get_choice(const json_t *object, const char *key, const char *cons
              (item = json_array_get(item##_array, item##_index)) != NULL; item##_index++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/** As ucsd_json_get_text(), for a member of a record that is an array of characters. */
+#define UCSD_JSON_GET_INTO(buffer, object, key)                                                    \
+    snprintf(buffer, sizeof(buffer), "%s", ucsd_json_get_text(object, key) ?: "")
+
 #endif
