@@ -3,7 +3,8 @@ STAGE = $(abs_builddir)/stage
 
 EXTRA_DIST += test/abi test/call-graph.awk test/addresses.sh test/differential.py test/soak.sh \
 	test/value_differential.py \
-	test/cluster.sh test/run.sh test/slurm.sh test/check-signal-safety.sh test/samples test/victims
+	test/cluster.sh test/run.sh test/slurm.sh test/check-signal-safety.sh test/samples test/victims \
+	test/platforms
 
 # Needs CC=clang. With fewer ranks a run is quick, and meets their limit often.
 EXTRA_PROGRAMS += bin/fuzzer
