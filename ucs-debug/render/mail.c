@@ -43,7 +43,7 @@ static void write_body(ucsd_output_t *mail, ucsd_record_t *record, const ucsd_co
     ucsd_output_line(mail, "Program %s, rank %d, pid %d on %s", record->executable ?: "unknown",
                      record->identity.rank, record->identity.pid, record->identity.host);
     ucsd_output_line(mail, "%s", record->headline);
-    ucsd_print_record(mail, record, config->report_detail);
+    ucsd_print_incident(mail, record, config->report_detail);
     ucsd_print_notes(mail, record);
     if (config->mail_footer[0] != '\0') {
         ucsd_output_line(mail, "%s", "");

@@ -165,6 +165,16 @@ void ucsd_print_record(ucsd_output_t *output, const ucsd_record_t *record, ucsd_
     }
 }
 
+void ucsd_print_incident(ucsd_output_t *output, const ucsd_record_t *record, ucsd_detail_t detail)
+{
+    ucsd_record_t shown = *record;
+
+    if (record->kind == UCSD_VERDICT_CRASH && detail != UCSD_DETAIL_FULL) {
+        shown.threads.count = 1;
+    }
+    ucsd_print_record(output, &shown, detail);
+}
+
 static const char *name_set(const char *noun, ucsd_rank_set_t *numbers, ucsd_arena_t *arena)
 {
     return numbers->count == 0
