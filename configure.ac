@@ -27,6 +27,7 @@ dnl These are in libc itself from glibc 2.34 on.
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([pthread_key_create], [pthread])
 AC_SEARCH_LIBS([openpty], [util])
+UCSD_CHECK_OLD_LOADER
 
 PKG_CHECK_MODULES([LIBDW], [libdw >= 0.171 libelf], [],
                   [UCSD_MISSING([libdw], [libdw-dev], [elfutils-devel])])
@@ -36,16 +37,17 @@ PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11], [],
 PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1], [], [UCSD_MISSING([hwloc], [libhwloc-dev], [hwloc-devel])])
 PKG_CHECK_MODULES([LIBUNWIND], [libunwind-generic], [],
                   [UCSD_MISSING([libunwind], [libunwind-dev], [libunwind-devel])])
+UCSD_SONAME([libunwind_soname], [$LIBUNWIND_LIBS], [unwind-$host_cpu])
+AS_IF([test -z "$libunwind_soname"],
+      [UCSD_MISSING([a shared libunwind-$host_cpu], [libunwind-dev], [libunwind-devel])])
+AC_DEFINE_UNQUOTED([UCSD_LIBUNWIND_SONAME], ["$libunwind_soname"], [What to load for libunwind.])
 PKG_CHECK_VAR([LIBUNWIND_DIR], [libunwind-generic], [libdir])
 AC_DEFINE_UNQUOTED([UCSD_LIBUNWIND_DIR], ["$LIBUNWIND_DIR"],
                    [Where to look for libunwind if the loader does not find it.])
 
-AC_CHECK_HEADERS([libiberty/demangle.h demangle.h], [demangle_header=$ac_header; break])
 UCSD_TRY_LINK([IBERTY_LIBS], [char *cplus_demangle_v3(const char *, int);],
               [return !cplus_demangle_v3("", 0);], [-liberty])
-AS_IF([test -z "$demangle_header" || test -z "$IBERTY_LIBS"],
-      [UCSD_MISSING([libiberty], [libiberty-dev], [binutils-devel])])
-AC_DEFINE_UNQUOTED([UCSD_DEMANGLE_HEADER], [<$demangle_header>], [libiberty's demangler.])
+AS_IF([test -z "$IBERTY_LIBS"], [UCSD_MISSING([libiberty], [libiberty-dev], [binutils-devel])])
 
 UCSD_OPTIONAL([libdeflate], [LIBDEFLATE], [libdeflate], [inflate debug sections with zlib, which is slower])
 UCSD_OPTIONAL([zstd], [ZSTD], [libzstd], [leave zstd debug sections to libdw and libbfd])

@@ -14,6 +14,25 @@ AC_DEFUN([UCSD_TRY_LINK], [
     AC_SUBST([$1])
 ])
 
+# UCSD_SONAME(variable, flags, part of the name): for a library that is loaded at run time.
+AC_DEFUN([UCSD_SONAME], [
+    $1=
+    ucsd_saved_libs=$LIBS
+    LIBS="-Wl,--no-as-needed $2 $LIBS"
+    AC_LINK_IFELSE([AC_LANG_PROGRAM],
+        [$1=`$OBJDUMP -p conftest$EXEEXT | sed -n "s/.*NEEDED *\(.*$3.*\)/\1/p"`])
+    LIBS=$ucsd_saved_libs
+])
+
+# Some toolchains turn on features by default that need the loader of glibc 2.36 or later.
+AC_DEFUN([UCSD_CHECK_OLD_LOADER], [
+    for ucsd_option in nopack-relative-relocs nomark-plt; do
+        UCSD_TRY_LINK([ucsd_accepted], [], [], ["-Wl,--fatal-warnings,-z,$ucsd_option"])
+        AS_IF([test -n "$ucsd_accepted"], [OLD_LOADER_LDFLAGS="$OLD_LOADER_LDFLAGS -Wl,-z,$ucsd_option"])
+    done
+    AC_SUBST([OLD_LOADER_LDFLAGS])
+])
+
 # UCSD_OPTIONAL(option, PREFIX, pkg-config module, what happens without it)
 AC_DEFUN([UCSD_OPTIONAL], [
     AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [$4])], [], [with_$1=check])
@@ -55,12 +74,8 @@ AC_DEFUN([UCSD_CHECK_ZYDIS], [
     zydis_soname=
     AS_IF([test "$with_zydis" != no], [
         AC_MSG_CHECKING([for Zydis 4])
-        ucsd_saved_libs=$LIBS
-        LIBS="-lZydis $LIBS"
-        AC_LINK_IFELSE(
-            [AC_LANG_PROGRAM([#include <Zydis/Zydis.h>], [return ZydisDecoderDecodeFull(0, 0, 0, 0, 0);])],
-            [zydis_soname=`$OBJDUMP -p conftest$EXEEXT | sed -n 's/.*NEEDED *\(libZydis.*\)/\1/p'`])
-        LIBS=$ucsd_saved_libs
+        AC_COMPILE_IFELSE([AC_LANG_PROGRAM([#include <Zydis/Zydis.h>], [(void)ZydisDecoderDecodeFull;])],
+                          [UCSD_SONAME([zydis_soname], [-lZydis], [Zydis])])
         AC_MSG_RESULT([${zydis_soname:-no}])
     ])
     AS_IF([test -n "$zydis_soname"], [have_zydis=1], [test "$with_zydis" = yes],

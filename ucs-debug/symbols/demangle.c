@@ -8,7 +8,10 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include UCSD_DEMANGLE_HEADER
+/* From libiberty. Its header is in another place on each distribution, and missing on some. */
+char *cplus_demangle_v3(const char *name, int options);
+#define DMGL_PARAMS 1
+#define DMGL_ANSI   2
 
 /* How each compiler spells procedure P of module M. */
 static const struct {
