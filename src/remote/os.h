@@ -21,6 +21,7 @@ typedef struct {
 
 /** The rest of a transfer that a stop has cut short. */
 typedef struct {
+    ucsd_syscall_t call; /* the program's, with its arguments as it made it */
     bool is_under_way;
     bool has_entered; /* the call for the current piece */
     uint64_t piece_size;
