@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "config/config.h"
+#include "preload/container.h"
 #include "preload/startup.h"
 #include "protocol/environment.h"
 #include "protocol/launchers.h"
@@ -64,9 +65,11 @@ void ucsd_launcher_prepare(int argc, char **argv)
     char pid[16];
 
     ucsd_format(pid, sizeof(pid), "%d", getpid());
-    if (argc < 1 || !ucsd_is_one_of(ucsd_basename(executable), launchers) ||
+    if (argc < 1 ||
+        !(ucsd_is_one_of(ucsd_basename(executable), launchers) ||
+          ucsd_is_container_runtime(executable)) ||
         (prepared != NULL && strcmp(prepared, pid) == 0) || !wants_supervisor(argv) ||
-        !ucsd_startup_find_command(command, sizeof(command))) {
+        !ucsd_startup_find_command(command, sizeof(command)) || !ucsd_command_can_start(command)) {
         return;
     }
 

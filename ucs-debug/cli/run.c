@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 #include "job/streams.h"
 #include "job/supervisor.h"
+#include "launch/container.h"
 #include "launch/hosts.h"
 #include "launch/launcher.h"
 #include "launch/path.h"
@@ -179,12 +180,16 @@ static int launch(const ucsd_arguments_t *arguments)
         return ucsd_usage_error(&ucsd_launch_command, "only the library calls this");
     }
 
-    const ucsd_supervised_t command = {.program = arguments->operands[0],
-                                       .argv = arguments->operands + 1,
-                                       .library = library,
-                                       .stands_in = true};
+    ucsd_supervised_t command = {.program = arguments->operands[0],
+                                 .argv = arguments->operands + 1,
+                                 .library = library,
+                                 .stands_in = true};
     const ucsd_launcher_t *launcher = ucsd_launcher_of_program(command.program);
-    if (launcher == NULL || ucsd_find_library(library) != UCS_OK) {
+    if (ucsd_find_library(library) != UCS_OK) {
+        return start_unchanged(&command);
+    }
+    if (launcher == NULL) {
+        command.argv = ucsd_container_prepare(command.program, command.argv, library);
         return start_unchanged(&command);
     }
 

@@ -25,6 +25,11 @@ libtools_la_SOURCES += \
 # the library, and so it does if a shell has expanded $PLATFORM to nothing. For a 32-bit program it
 # is an empty library, which needs no 32-bit libc to build. Without that, `run` uses the plain path.
 PLATFORMS_DIR = $(DESTDIR)$(libdir)/ucs-debug
+if ARCH_X86_64
+PLATFORMS = x86_64 haswell xeon_phi
+else
+PLATFORMS = aarch64
+endif
 CLEANFILES += empty-32-bit.so
 
 all-local: empty-32-bit.so
@@ -32,13 +37,14 @@ empty-32-bit.so:
 	$(AM_V_GEN)$(CC) -m32 -nostdlib -shared -Wl,-z,noexecstack -x c /dev/null -o $@ || : >$@
 
 install-exec-local: empty-32-bit.so
+	$(MKDIR_P) '$(PLATFORMS_DIR)'
+	cd '$(PLATFORMS_DIR)' && ln -sf ../libucs-debug.so . && for platform in $(PLATFORMS); do \
+	    $(MKDIR_P) $$platform && ln -sf ../../libucs-debug.so $$platform || exit; \
+	done
 	if test -s empty-32-bit.so; then \
 	    $(MKDIR_P) '$(PLATFORMS_DIR)/i686' && \
 	    $(INSTALL_DATA) empty-32-bit.so '$(PLATFORMS_DIR)/i686/libucs-debug.so' && \
-	    cd '$(PLATFORMS_DIR)' && ln -sfn i686 i586 && ln -sf ../libucs-debug.so . && \
-	    for platform in x86_64 haswell xeon_phi; do \
-	        $(MKDIR_P) $$platform && ln -sf ../../libucs-debug.so $$platform || exit; \
-	    done; \
+	    ln -sfn i686 '$(PLATFORMS_DIR)/i586'; \
 	fi
 
 uninstall-local:
