@@ -87,7 +87,8 @@ static int merit(const ucsd_trace_t *trace, const ucsd_frame_t *frame)
 {
     ucsd_code_class_t class = ucsd_frame_class(trace, frame);
 
-    if (class == UCSD_CODE_USERS && ucsd_frame_has_line(frame)) {
+    if (class == UCSD_CODE_USERS &&
+        (ucsd_frame_has_line(frame) || ucsd_frame_lacks_only_line(frame))) {
         return 4;
     }
     if (frame->function == NULL) {
@@ -186,6 +187,26 @@ const ucsd_frame_t *ucsd_trace_focus(const ucsd_trace_t *trace)
     return focus;
 }
 
+const char *ucsd_trace_libc_call(const ucsd_trace_t *trace, ucsd_arena_t *arena)
+{
+    const ucsd_frame_t *users = ucsd_trace_innermost_of_user(trace);
+    const ucsd_frame_t *entry = NULL;
+
+    if (users == NULL || ucsd_frame_class(trace, users) < UCSD_CODE_PACKAGED) {
+        return NULL;
+    }
+
+    /* glibc's headers wrap some calls in functions that are inlined. */
+    for (const ucsd_frame_t *frame = trace->frames; frame < users; frame++) {
+        if (ucsd_module_is(frame->module, UCSD_LIBRARY_LIBC)) {
+            entry = frame;
+        } else if (!frame->is_inlined) {
+            return NULL;
+        }
+    }
+    return entry != NULL && entry->function != NULL ? ucsd_libc_name(entry->function, arena) : NULL;
+}
+
 const char *ucsd_frame_place(const ucsd_frame_t *frame, const char *directory, ucsd_arena_t *arena)
 {
     const char *module = frame->module != NULL ? ucsd_basename(frame->module->path) : NULL;
@@ -199,6 +220,9 @@ const char *ucsd_frame_place(const ucsd_frame_t *frame, const char *directory, u
     if (ucsd_frame_has_line(frame)) {
         return ucsd_strf(arena, "%s (%s:%u)", function, ucsd_short_path(directory, frame->file),
                          frame->line);
+    }
+    if (ucsd_frame_lacks_only_line(frame)) {
+        return ucsd_strf(arena, "%s (%s)", function, ucsd_short_path(directory, frame->file));
     }
     return module != NULL && strstr(module, ".so") != NULL && !frame->is_folded
                ? ucsd_strf(arena, "%s (%s)", function, module)

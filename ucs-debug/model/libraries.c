@@ -5,16 +5,20 @@
 /* The first row with a prefix of the file's name counts. */
 static const struct {
     ucsd_library_class_t class;
-    const char *prefixes[16];
+    const char *prefixes[20];
 } rows[] = {
     {UCSD_LIBRARY_LIBC, {"libc.so", "libc-2.", "libpthread"}},
-    {UCSD_LIBRARY_LANGUAGE, {"libstdc++", "libgfortran", "libgcc_s", "["}},
+    {UCSD_LIBRARY_LANGUAGE,
+     {"libstdc++", "libgfortran", "libgcc_s", "libc++", "libquadmath", "libifcore", "libflang",
+      "libnvf.", "["}},
     {UCSD_LIBRARY_OPENMP, {"libgomp", "libomp", "libiomp"}},
-    {UCSD_LIBRARY_MPI, {"libmpi.", "libmpich.so", "libmpi_cray.so", "libmpi_gnu", "libmpi_intel"}},
-    {UCSD_LIBRARY_MPI_BINDING, {"libmpi_", "libmpich", "libmpifort", "libmpicxx", "liboshmem"}},
+    {UCSD_LIBRARY_MPI,
+     {"libmpi.", "libmpi_abi.", "libmpich.so", "libmpi_cray.so", "libmpi_gnu", "libmpi_intel"}},
+    {UCSD_LIBRARY_MPI_BINDING,
+     {"libmpi_", "libmpich", "libmpifort", "libmpicxx", "liboshmem", "libcaf_"}},
     {UCSD_LIBRARY_BELOW_MPI,
-     {"libopen-", "libpmi", "mca_", "libmca_", "libucp.", "libucs.", "libuct", "libucm", "libucc",
-      "libpsm", "libhcoll", "libevent_core", "libevent_pthreads", "libfabric"}},
+     {"libopen-", "libopen_mpi", "libpmi", "mca_", "libmca_", "libucp.", "libucs.", "libuct",
+      "libucm", "libucc", "libpsm", "libhcoll", "libevent_core", "libevent_pthreads", "libfabric"}},
     {UCSD_LIBRARY_GPU,
      {"libcuda.so", "libcudart", "libamdhip64", "libhsa-runtime", "libze_loader"}},
     {UCSD_LIBRARY_THREAD_POOL, {"libopenblas", "libevent"}},

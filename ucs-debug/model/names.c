@@ -54,6 +54,10 @@ const char *ucsd_past_return_type(const char *function)
     for (const char *at = function; *at != '\0';) {
         size_t length = operator_length(function, at);
 
+        if (ucsd_starts_with(at, "__vector(") || ucsd_starts_with(at, "decltype (")) {
+            at = past_brackets(function, strchr(at, '('));
+            continue;
+        }
         if (length > 0 || (*at == '(' && !ucsd_starts_with(at, "(anonymous"))) {
             break;
         }
@@ -67,14 +71,24 @@ const char *ucsd_past_return_type(const char *function)
     return *start != '\0' && *start != '(' ? start : function;
 }
 
-static const char *remove_all(const char *name, const char *part, ucsd_arena_t *arena)
+/* @a shorter is no longer than @a part. */
+static const char *replace_all(const char *name, const char *part, const char *shorter,
+                               ucsd_arena_t *arena)
 {
     char *copy = ucsd_keep(arena, name);
 
     for (char *at = copy; (at = strstr(at, part)) != NULL;) {
-        memmove(at, at + strlen(part), strlen(at + strlen(part)) + 1);
+        const char *rest = at + strlen(part);
+
+        at = mempcpy(at, shorter, strlen(shorter));
+        memmove(at, rest, strlen(rest) + 1);
     }
     return copy;
+}
+
+static const char *remove_all(const char *name, const char *part, ucsd_arena_t *arena)
+{
+    return replace_all(name, part, "", arena);
 }
 
 /* Replace what each outermost pair of brackets that starts with @a open holds. */
@@ -115,11 +129,14 @@ static const char *parallel_host(const char *function, ucsd_arena_t *arena)
             char *host = ucsd_strf(arena, "%.*s", (int)(found - function), function);
             char *last = strrchr(host, ':');
 
-            /* gcc nests the region in the function that it is named after. */
+            /* gcc nests the region in its function, and names it after that function's symbol. */
             if (last != NULL && last > host && last[-1] == ':') {
+                bool is_repeated;
+
                 last[-1] = '\0';
-                return ucsd_ends_with(host, last + 1) ? host
-                                                      : ucsd_strf(arena, "%s::%s", host, last + 1);
+                is_repeated = ucsd_ends_with(host, last + 1) || last[1] == '_' ||
+                              ucsd_ends_with(last + 1, "_");
+                return is_repeated ? host : ucsd_strf(arena, "%s::%s", host, last + 1);
             }
             return host;
         }
@@ -135,12 +152,17 @@ static const char *lambda_host(const char *bare, ucsd_arena_t *arena)
     return found != NULL ? ucsd_strf(arena, "%.*s", (int)(found - bare), bare) : NULL;
 }
 
+static const char *without_noise(const char *name, ucsd_arena_t *arena)
+{
+    name = remove_all(name, "(anonymous namespace)::", arena);
+    name = remove_all(remove_all(name, "[abi:cxx11]", arena), "__cxx11::", arena);
+    return replace_all(name, "basic_string<char, std::char_traits<char>, std::allocator<char> >",
+                       "string", arena);
+}
+
 static const char *tidy(const char *function, ucsd_arena_t *arena)
 {
-    const char *name = remove_all(function, "(anonymous namespace)::", arena);
-
-    name = remove_all(remove_all(name, "[abi:cxx11]", arena), "__cxx11::", arena);
-    return ucsd_past_return_type(name);
+    return ucsd_past_return_type(without_noise(function, arena));
 }
 
 static const char *without_parameters(const char *name, ucsd_arena_t *arena)
@@ -183,4 +205,32 @@ const char *ucsd_short_name(const char *function, ucsd_arena_t *arena)
 
     const char *name = collapse(tidy(function, arena), '<', "<...>", arena);
     return strlen(name) <= SHORT_MAX && !is_made_up ? name : ucsd_bare_name(function, arena);
+}
+
+const char *ucsd_short_type(const char *type, ucsd_arena_t *arena)
+{
+    const char *name = without_noise(type, arena);
+
+    return strlen(name) > SHORT_MAX ? collapse(name, '<', "<...>", arena) : name;
+}
+
+const char *ucsd_libc_name(const char *function, ucsd_arena_t *arena)
+{
+    static const char *const prefixes[] = {"GI_", "isoc99_", "isoc23_", "libc_", "IO_", "new_"};
+    static const char *const variants[] = {"_avx",  "_sse",   "_ssse",       "_evex",
+                                           "_erms", "_chk",   "_generic",    "_sve",
+                                           "_simd", "_asimd", "_l_internal", "_internal"};
+
+    for (size_t i = 0; i < UCSD_COUNT(prefixes); i++) {
+        function += strspn(function, "_");
+        function += ucsd_starts_with(function, prefixes[i]) ? strlen(prefixes[i]) : 0;
+    }
+
+    char *name = ucsd_keep(arena, function);
+    for (size_t i = 0; i < UCSD_COUNT(variants); i++) {
+        *(strstr(name, variants[i]) ?: strchr(name, '\0')) = '\0';
+    }
+
+    /* One piece of code serves both. */
+    return strcmp(name, "memmove") == 0 || strcmp(name, "memcpy") == 0 ? "memcpy or memmove" : name;
 }

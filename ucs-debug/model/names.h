@@ -10,6 +10,11 @@ const char *ucsd_short_name(const char *function, ucsd_arena_t *arena);
 /** The name without its parameters, to put the values of its arguments after. */
 const char *ucsd_bare_name(const char *function, ucsd_arena_t *arena);
 
+const char *ucsd_short_type(const char *type, ucsd_arena_t *arena);
+
+/** What a program calls: "strlen" for glibc's __strlen_avx2, and "fscanf" for __isoc99_fscanf. */
+const char *ucsd_libc_name(const char *function, ucsd_arena_t *arena);
+
 /** The name of a function template starts with the type that it returns. */
 const char *ucsd_past_return_type(const char *function);
 

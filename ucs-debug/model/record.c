@@ -6,7 +6,8 @@
 #include "util/table.h"
 
 #define KEY_VALUE_MAX 48
-#define KEY_LINE_MAX  130
+#define KEY_LINE_MAX  120
+#define GAP           "..." /* for arguments that are left out */
 
 void ucsd_record_init(ucsd_record_t *record)
 {
@@ -113,6 +114,12 @@ static const char *describe_callee(ucsd_record_t *record)
     if (call != NULL && ucsd_frame_class(trace, focus) != UCSD_CODE_RUNTIME) {
         return ucsd_record_text(record, ", inside %s", call);
     }
+
+    bool is_fault = record->signal != NULL && record->signal->si_code > 0;
+    call = is_fault ? ucsd_trace_libc_call(trace, &record->arena) : NULL;
+    if (call != NULL) {
+        return ucsd_record_text(record, ", inside %s", call);
+    }
     if (ucsd_frame_class(trace, focus - 1) >= UCSD_CODE_PACKAGED && focus[-1].function != NULL &&
         focus[-1].module != focus->module) {
         return ucsd_record_text(record, ", inside %s",
@@ -121,13 +128,27 @@ static const char *describe_callee(ucsd_record_t *record)
     return "";
 }
 
+/* A cause may name the place that the summary has just named, as that of a throw does. */
+static const char *without_place(ucsd_record_t *record, const char *reason, const char *directory)
+{
+    const char *place =
+        ucsd_record_text(record, " in %s",
+                         ucsd_trace_place(ucsd_record_trace(record), record->directory ?: directory,
+                                          &record->arena));
+    const char *found = reason != NULL ? strstr(reason, place) : NULL;
+
+    return found != NULL ? ucsd_record_text(record, "%.*s there%s", (int)(found - reason), reason,
+                                            found + strlen(place))
+                         : reason;
+}
+
 const char *ucsd_record_summary_for(ucsd_record_t *record, const char *who, size_t count,
                                     const char *directory)
 {
     const ucsd_verdict_kind_info_t *kind = &ucsd_verdict_kinds[record->kind];
     const char *verb = count > 1 && kind->plural != NULL ? kind->plural : kind->verb;
     const char *place = ucsd_trace_place(ucsd_record_trace(record), directory, &record->arena);
-    const char *reason = ucsd_record_reason(record);
+    const char *reason = without_place(record, ucsd_record_reason(record), directory);
 
     verb = ucsd_record_called_mpi_abort(record) ? "gave up" : verb;
     return ucsd_record_text(record, "%s%s %s in %s%s%s%s",
@@ -144,10 +165,17 @@ const char *ucsd_record_summary(ucsd_record_t *record)
     return ucsd_record_summary_for(record, who, 1, record->directory);
 }
 
-/* Add to @a parts while their line stays within its width. */
-static void add_value(ucsd_record_t *record, const ucsd_variable_t *variable, ucsd_list_t *parts,
-                      size_t *width_p)
+/* A value as a verdict shows it, or NULL if it would say nothing there. */
+static const char *key_value(ucsd_record_t *record, const ucsd_variable_t *variable)
 {
+    static const char *const absences[] = {UCSD_OPTIMIZED_OUT,
+                                           "<unreadable",
+                                           "<bounds unknown",
+                                           "<of a type",
+                                           "<not read",
+                                           "{...}",
+                                           "{}",
+                                           NULL};
     const char *value = variable->value;
 
     /* The address of a structure says less than its members do, and the report has both. */
@@ -156,11 +184,23 @@ static void add_value(ucsd_record_t *record, const ucsd_variable_t *variable, uc
 
         value = value[kept] != '\0' ? ucsd_record_text(record, "%.*s{...}", kept, value) : value;
     }
+    return ucsd_starts_with_one_of(value, absences) ? NULL : value;
+}
 
-    const char *part = ucsd_record_text(record, "%s = %s", variable->name, value);
-    if (*width_p <= KEY_LINE_MAX) {
+/* Add to @a parts while their line stays within its width. */
+static void add_value(ucsd_record_t *record, const ucsd_variable_t *variable, ucsd_list_t *parts,
+                      size_t *width_p)
+{
+    const char *value = key_value(record, variable);
+    const char *part = ucsd_record_text(record, "%s = %s", variable->name, value ?: "");
+    bool follows_gap = parts->count > 0 && strcmp(parts->items[parts->count - 1], GAP) == 0;
+
+    if (value != NULL && *width_p + strlen(part) <= KEY_LINE_MAX) {
         *width_p += strlen(part) + strlen(", ");
-        ucsd_list_add(parts, &record->arena, *width_p <= KEY_LINE_MAX ? part : "...");
+        ucsd_list_add(parts, &record->arena, part);
+    } else if (variable->is_argument && !follows_gap) {
+        *width_p += strlen(GAP ", ");
+        ucsd_list_add(parts, &record->arena, GAP);
     }
 }
 
@@ -181,11 +221,11 @@ ucsd_list_t ucsd_record_key_values(ucsd_record_t *record)
     UCSD_FOR_EACH (const ucsd_variable_t, variable, focus->variables) {
         if (variable->is_argument && lists_arguments) {
             add_value(record, variable, &arguments, &widths[0]);
-        } else if (variable->is_on_line && strcmp(variable->value, UCSD_OPTIMIZED_OUT) != 0) {
+        } else if (variable->is_on_line) {
             add_value(record, variable, &operands, &widths[1]);
         }
     }
-    if (arguments.count > 0) {
+    if (arguments.count > 1 || (arguments.count == 1 && strcmp(arguments.items[0], GAP) != 0)) {
         ucsd_list_add(&lines, &record->arena,
                       ucsd_record_text(record, "%s(%s)", name,
                                        ucsd_list_join(&arguments, &record->arena, ", ")));

@@ -1,5 +1,7 @@
 #include "model/resolver.h"
 
+#include "model/call_line.h"
+#include "model/source.h"
 #include "model/trace.h"
 #include "symbols/binary.h"
 #include "unwind/module.h"
@@ -15,6 +17,7 @@ typedef struct ucsd_known_module {
     ucsd_module_record_t record;
     struct ucsd_known_module *next;
     ucsd_binary_t *binary; /* or NULL */
+    ucsd_table_t lines;    /* 1 + the true line of a call in Fortran, by its place and callee */
     ucsd_table_t sites;    /* ucsd_trace_t, by offset: the calls that are inlined there */
 } known_module_t;
 
@@ -176,13 +179,52 @@ static void add_frames(ucsd_resolver_t *resolver, known_module_t *module, ucsd_f
     }
 }
 
+static known_module_t *find_known(const ucsd_resolver_t *resolver,
+                                  const ucsd_module_record_t *module)
+{
+    known_module_t *known = resolver->modules;
+
+    while (known != NULL && &known->record != module) {
+        known = known->next;
+    }
+    return known;
+}
+
+static void correct_call_line(ucsd_resolver_t *resolver, const ucsd_trace_t *trace, size_t index)
+{
+    ucsd_frame_t *frame = &trace->frames[index];
+    known_module_t *module = ucsd_frame_has_line(frame) && ucsd_is_fortran_file(frame->file)
+                                 ? find_known(resolver, frame->module)
+                                 : NULL;
+
+    if (module == NULL || module->binary == NULL) {
+        return;
+    }
+
+    const char *callee = index > 0 ? frame[-1].function ?: "??" : "";
+    const uint64_t key[] = {frame->offset, frame->line,
+                            ucsd_hash(UCSD_HASH_SEED, callee, strlen(callee))};
+    uintptr_t *known =
+        (uintptr_t *)ucsd_table_slot(&module->lines, &resolver->arena, key, sizeof(key));
+    if (*known == 0) {
+        *known = 1 + (uintptr_t)(ucsd_may_lack_call_line(trace, index)
+                                     ? ucsd_find_call_line(trace, index, module->binary)
+                                     : frame->line);
+    }
+    frame->line = (unsigned)(*known - 1);
+}
+
 static ucsd_trace_t keep_frames(ucsd_resolver_t *resolver, const ucsd_vector_t *frames,
                                 ucsd_step_t end)
 {
     ucsd_frame_t *kept =
         ucsd_arena_copy(&resolver->arena, frames->items, frames->count * frames->item_size);
+    ucsd_trace_t trace = {ucsd_checked(kept), frames->count, end};
 
-    return (ucsd_trace_t){ucsd_checked(kept), frames->count, end};
+    for (size_t i = 0; i < trace.count; i++) {
+        correct_call_line(resolver, &trace, i);
+    }
+    return trace;
 }
 
 static known_module_t *module_of(ucsd_resolver_t *resolver, const ucsd_stack_t *stack, int module,
@@ -276,12 +318,9 @@ static known_module_t *find_again(ucsd_resolver_t *resolver, const ucsd_module_r
 
 ucsd_binary_t *ucsd_resolver_binary(ucsd_resolver_t *resolver, const ucsd_module_record_t *module)
 {
-    for (const known_module_t *known = resolver->modules; known != NULL; known = known->next) {
-        if (&known->record == module) {
-            return known->binary;
-        }
-    }
-    return NULL;
+    const known_module_t *known = find_known(resolver, module);
+
+    return known != NULL ? known->binary : NULL;
 }
 
 void ucsd_resolver_learn(ucsd_resolver_t *resolver, const ucsd_trace_t *site)

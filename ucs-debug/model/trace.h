@@ -23,6 +23,12 @@ static inline bool ucsd_frame_has_line(const ucsd_frame_t *frame)
     return frame->file != NULL && frame->line != 0;
 }
 
+/** The compiler has put its code on no line, or on one that cannot be right. */
+static inline bool ucsd_frame_lacks_only_line(const ucsd_frame_t *frame)
+{
+    return frame->function != NULL && frame->file != NULL && frame->line == 0;
+}
+
 /** Without the frames below main or a thread's function, which are the same in every stack. */
 size_t ucsd_trace_count_without_startup(const ucsd_trace_t *trace);
 
@@ -57,6 +63,9 @@ const ucsd_frame_t *ucsd_trace_innermost_of_user(const ucsd_trace_t *trace);
 
 /** Where the user should look: that frame, or the caller of a helper that only reports errors. */
 const ucsd_frame_t *ucsd_trace_focus(const ucsd_trace_t *trace);
+
+/** "strlen" if the stack ends in the C library, and the user's line has called that; or NULL. */
+const char *ucsd_trace_libc_call(const ucsd_trace_t *trace, ucsd_arena_t *arena);
 
 /** "store_halo (src/halo.c:88)" or "dgemm_ (libopenblas.so.0)", for a frame or for the focus. */
 const char *ucsd_frame_place(const ucsd_frame_t *frame, const char *directory, ucsd_arena_t *arena);

@@ -25,6 +25,16 @@ typedef struct {
     bool is_out_of_bounds;
     bool has_wrapped; /* the index is what is left of it in 32 bits */
     bool is_zero_divisor;
+    bool is_scalar; /* one of Fortran's, which may be an argument and so lie anywhere */
+
+    /* What the source says even if values are optimized out. */
+    bool is_dereference;  /* else the line only mentions the pointer */
+    bool is_only_written; /* it is the left side of an assignment */
+    bool is_opaque;       /* a macro, or the like: it may reach any memory */
+    bool has_index;       /* there is just one, and it is known */
+    int64_t index;
+    int64_t first_index, stride;         /* of an array of one dimension; else 0 */
+    uint64_t member_offset, member_size; /* of a member behind a pointer; else 0 */
 } ucsd_access_t;
 
 #endif

@@ -157,6 +157,10 @@ static void add_scopes(ucsd_text_t *text, Dwarf_Die *target)
         const char *name = string_of(&child, DW_AT_name);
         if (name != NULL || dwarf_tag(&child) == DW_TAG_namespace) {
             ucsd_text_add(text, "%s::", name ?: "(anonymous namespace)");
+        } else if (strcmp(string_of(target, DW_AT_name) ?: "", "operator()") == 0 &&
+                   (dwarf_tag(&child) == DW_TAG_structure_type ||
+                    dwarf_tag(&child) == DW_TAG_class_type)) {
+            ucsd_text_add(text, "{lambda}::");
         }
     }
 }

@@ -3,6 +3,7 @@
  * symbol names, but the frames between the throw and the abort have saved theirs on the stack.
  */
 #include "analyze/rules/rules.h"
+#include "model/names.h"
 #include "symbols/demangle.h"
 
 #define SCANNED_MAX 8192
@@ -99,8 +100,9 @@ const char *ucsd_name_cxx_type(const ucsd_evidence_t *evidence, uint64_t type)
                             UCSD_SAY(evidence, "_ZTS%s", mangled + (mangled[0] == '*')), NULL)
             : NULL;
 
-    return name != NULL && ucsd_starts_with(name, introduction) ? name + strlen(introduction)
-                                                                : NULL;
+    return name != NULL && ucsd_starts_with(name, introduction)
+               ? ucsd_short_type(name + strlen(introduction), &evidence->record->arena)
+               : NULL;
 }
 
 /*
@@ -118,6 +120,12 @@ static const char *read_message(const ucsd_evidence_t *evidence, thrown_t thrown
 
         if (name == NULL) {
             return NULL;
+        }
+        if (depth == 0 && (strcmp(name, "char const*") == 0 || strcmp(name, "char*") == 0 ||
+                           strcmp(name, "std::string") == 0)) {
+            return ucsd_space_get(evidence->space, thrown.object, &message, word)
+                       ? ucsd_read_text(evidence, message)
+                       : NULL;
         }
         if (strcmp(name, "std::runtime_error") == 0 || strcmp(name, "std::logic_error") == 0) {
             return ucsd_space_get(evidence->space, thrown.object + word, &message, word)
@@ -157,6 +165,23 @@ ucsd_exception_t ucsd_read_caught_exception(const ucsd_evidence_t *evidence, uin
                               object, header.type};
 }
 
+/* Any other class knows its own message, and libstdc++ has printed that on its way to abort(). */
+static const char *find_printed_message(const ucsd_record_t *record, const char *type)
+{
+    static const char label[] = "what():";
+
+    UCSD_FOR_EACH (const char, line, &record->last_words.lines) {
+        const char *found = strstr(line, label);
+        const char *message =
+            found != NULL ? found + strlen(label) + strspn(found + strlen(label), " ") : "";
+
+        if (message[0] != '\0' && strcmp(message, type ?: "") != 0) {
+            return message;
+        }
+    }
+    return NULL;
+}
+
 static const char *test_uncaught_exception(const ucsd_evidence_t *evidence)
 {
     static const char *const throws[] = {"__cxa_throw", "__cxa_rethrow", "std::rethrow_exception",
@@ -182,6 +207,7 @@ static const char *test_uncaught_exception(const ucsd_evidence_t *evidence)
                               ? read_message(evidence, thrown)
                               : NULL;
 
+    message = message ?: find_printed_message(record, type);
     return UCSD_SAY(evidence, "a C++ exception%s was not caught; it was thrown in %s%s",
                     type != NULL ? UCSD_SAY(evidence, " of type %s", type) : "",
                     ucsd_trace_place(&outside, record->directory, &record->arena),

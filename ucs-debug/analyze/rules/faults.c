@@ -1,8 +1,9 @@
 /* What the signal and the faulting instruction say. */
-#include "analyze/rules/rules.h"
+#include "analyze/rules/access.h"
 #include "arch/instruction_set.h"
 #include "capture/proc.h"
 #include "model/fold.h"
+#include "model/names.h"
 
 /* A push, a leaf's red zone and a stack probe all stay this close below the stack pointer. */
 #define BELOW_SP_MAX (ucsd_page_size())
@@ -31,15 +32,38 @@ const ucsd_rule_t ucsd_rule_sent_signal = {
     .remedy = "find out why that process sent it; the stack shows only where it arrived",
 };
 
+/* The processor refuses an impossible target before it leaves the instruction. */
+static const char *describe_refused_jump(const ucsd_evidence_t *evidence)
+{
+    ucsd_operands_t operands = ucsd_faulting_operands(evidence);
+
+    if (operands.transfer == UCSD_TRANSFER_NONE || ucsd_arch_is_possible_address(operands.target)) {
+        return NULL;
+    }
+    return UCSD_SAY(evidence,
+                    operands.transfer == UCSD_TRANSFER_RETURN
+                        ? "return to 0x%lx, which is not code: the stack was overwritten, as by an "
+                          "overrun of a local array"
+                        : "jump to 0x%lx, which is not code",
+                    operands.target);
+}
+
 static const char *test_wild_jump(const ucsd_evidence_t *evidence)
 {
     uint64_t address;
 
+    if (ucsd_is_general_fault(evidence)) {
+        return describe_refused_jump(evidence);
+    }
     if (!ucsd_fault_address(evidence, SIGSEGV, &address) ||
         address != ucsd_record_trace(evidence->record)->frames[0].ip) {
         return NULL;
     }
-    return UCSD_SAY(evidence, "jump to 0x%lx, which is not code", address);
+
+    const char *lacks = address == 0 ? ucsd_describe_lacks(evidence) : NULL;
+    return UCSD_SAY(evidence, "jump to 0x%lx, which is not code%s%s%s", address,
+                    address == 0 ? ", as in a call through a null pointer" : "",
+                    lacks != NULL ? ": " : "", lacks ?: "");
 }
 
 const ucsd_rule_t ucsd_rule_wild_jump = {
@@ -80,6 +104,42 @@ static uint64_t stack_size(const ucsd_evidence_t *evidence, bool is_main)
                                                      : UINT64_MAX;
 }
 
+/* The frame whose variables take most of what the stack holds, or NULL. */
+static const ucsd_frame_t *find_large_frame(const ucsd_trace_t *trace)
+{
+    const uint64_t size_min = 256 << 10;
+    uint64_t used = trace->frames[trace->count - 1].sp - trace->frames->sp;
+
+    for (const ucsd_frame_t *frame = trace->frames; frame < trace->frames + trace->count; frame++) {
+        if (frame->cfa > frame->sp && frame->cfa - frame->sp > UCSD_MAX(used / 2, size_min) &&
+            !frame->is_inlined && frame->function != NULL) {
+            return frame;
+        }
+    }
+    return NULL;
+}
+
+static const char *describe_stack_use(const ucsd_evidence_t *evidence)
+{
+    const uint64_t depth_min = 100;
+    ucsd_arena_t *arena = &evidence->record->arena;
+    const ucsd_trace_t *trace = ucsd_record_trace(evidence->record);
+    const ucsd_frame_t *large = find_large_frame(trace);
+
+    if (large != NULL) {
+        return UCSD_SAY(evidence, ", and the local variables of %s need %s",
+                        ucsd_bare_name(large->function, arena),
+                        ucsd_size_text(large->cfa - large->sp, arena));
+    }
+    for (const ucsd_frame_t *frame = trace->frames; frame < trace->frames + trace->count; frame++) {
+        if (frame->repeats >= depth_min) {
+            return UCSD_SAY(evidence, " by a recursion that is %lu calls deep",
+                            frame->cycle * (frame->repeats + 1));
+        }
+    }
+    return "";
+}
+
 static const char *test_stack_overflow(const ucsd_evidence_t *evidence)
 {
     ucsd_record_t *record = evidence->record;
@@ -102,9 +162,9 @@ static const char *test_stack_overflow(const ucsd_evidence_t *evidence)
     if (size == UINT64_MAX) {
         return "stack overflow";
     }
-    return UCSD_SAY(evidence, "stack overflow: %s stack of %s is used up",
+    return UCSD_SAY(evidence, "stack overflow: %s stack of %s is used up%s",
                     is_main ? "the main thread's" : "this thread's",
-                    ucsd_size_text(size, &record->arena));
+                    ucsd_size_text(size, &record->arena), describe_stack_use(evidence));
 }
 
 static const char *advise_on_stack(const ucsd_evidence_t *evidence)
@@ -116,7 +176,11 @@ static const char *advise_on_stack(const ucsd_evidence_t *evidence)
     } else if (is_openmp_worker(ucsd_record_trace(evidence->record))) {
         knob = "raise OMP_STACKSIZE";
     }
-    return UCSD_SAY(evidence, "unless the recursion is endless, %s", knob);
+    return UCSD_SAY(evidence, "%s %s",
+                    find_large_frame(ucsd_record_trace(evidence->record)) != NULL
+                        ? "allocate the large arrays on the heap, or"
+                        : "unless the recursion is endless,",
+                    knob);
 }
 
 const ucsd_rule_t ucsd_rule_stack_overflow = {
@@ -148,8 +212,12 @@ static const char *test_integer_divide(const ucsd_evidence_t *evidence)
     if (arithmetic_code(evidence) != FPE_INTDIV) {
         return NULL;
     }
-    return divisor != NULL ? UCSD_SAY(evidence, "integer division by zero: `%s` is 0", divisor)
-                           : "integer division by zero, or of the lowest integer by -1";
+    if (divisor != NULL) {
+        return UCSD_SAY(evidence, "integer division by zero: `%s` is 0", divisor);
+    }
+    return ucsd_faulting_operands(evidence).divides_by_zero
+               ? "integer division by zero"
+               : "integer division by zero, or of the lowest integer by -1";
 }
 
 const ucsd_rule_t ucsd_rule_integer_divide = {

@@ -3,6 +3,10 @@
 #include "symbols/elf_names.h"
 #include "unwind/module.h"
 
+/* The name of a template can take kilobytes before an assertion's condition. */
+#define MESSAGE_SIZE_MAX    (64 << 10)
+#define SHORT_ASSERTION_MAX 60
+
 #define FIND_THE_WRITE                                                                             \
     "the damage was done earlier; find it with valgrind, or build with -fsanitize=address"
 
@@ -31,7 +35,19 @@ static const char *abort_message(const ucsd_evidence_t *evidence)
         message == 0) {
         return "";
     }
-    return ucsd_read_text(evidence, message + sizeof(unsigned)) ?: "";
+
+    unsigned size = 0;
+    ucsd_space_get(evidence->space, message, &size, sizeof(size));
+    size = UCSD_MIN(UCSD_MAX(size, sizeof(size)) - sizeof(size), MESSAGE_SIZE_MAX);
+
+    char *text = UCSD_NEW_ARRAY(&evidence->record->arena, char, size + 1);
+    if (!ucsd_space_get(evidence->space, message + sizeof(size), text, size)) {
+        return "";
+    }
+    text[strcspn(text, "\n")] = '\0';
+    return ucsd_quote_line(strstr(text, "malloc.c:") == NULL ? strstr(text, "Assertion `") ?: text
+                                                             : text,
+                           &evidence->record->arena);
 }
 
 static bool is_about_heap(const char *message)
@@ -96,8 +112,10 @@ static const char *test_assertion(const ucsd_evidence_t *evidence)
     if (message[0] == '\0') {
         return "an assertion failed";
     }
-    return UCSD_SAY(evidence, "an assertion failed; glibc says \"%s\"",
-                    strstr(message, "Assertion ") ?: message);
+    bool speaks_for_itself =
+        ucsd_starts_with(message, "Assertion ") && strlen(message) > SHORT_ASSERTION_MAX;
+    return UCSD_SAY(evidence, "%sglibc says \"%s\"",
+                    speaks_for_itself ? "" : "an assertion failed; ", message);
 }
 
 const ucsd_rule_t ucsd_rule_assertion = {

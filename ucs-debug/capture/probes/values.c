@@ -58,7 +58,7 @@ static ucsd_list_t read_frame(ucsd_reading_t *reading, ucsd_frame_t *frame)
         return use.accesses;
     }
 
-    const char *line = ucsd_source_line(frame, reading->arena);
+    const char *line = ucsd_source_statement(frame, reading->arena);
     if (line != NULL) {
         use = ucsd_read_line_use(&scope, line);
     }

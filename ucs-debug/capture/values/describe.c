@@ -357,8 +357,11 @@ static void put_aggregate(writer_t *writer, const ucsd_object_t *object, int nes
     }
 }
 
-static void put_object(writer_t *writer, const ucsd_object_t *object, int nesting)
+static void put_object(writer_t *writer, const ucsd_object_t *given, int nesting)
 {
+    const ucsd_object_t unwrapped = ucsd_object_unwrap(writer->scope, given);
+    const ucsd_object_t *object = &unwrapped;
+
     if (object->place == UCSD_OBJECT_ABSENT) {
         put_absence(writer, object);
         return;

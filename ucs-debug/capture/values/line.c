@@ -80,6 +80,23 @@ static ucsd_access_t *note_access(reader_t *reader, const path_t *path, const uc
     return access;
 }
 
+static bool is_assignment(const char *at)
+{
+    at += strspn(at, " \t");
+    return at[0] == '=' && at[1] != '=' && at[1] != '>';
+}
+
+/* The same where the line itself goes through it. */
+static ucsd_access_t *note_dereference(reader_t *reader, const path_t *path,
+                                       const ucsd_object_t *base)
+{
+    ucsd_access_t *access = note_access(reader, path, base);
+
+    access->is_dereference = true;
+    access->is_only_written = is_assignment(reader->at);
+    return access;
+}
+
 static void set_target(ucsd_access_t *access, const ucsd_object_t *target)
 {
     if (target->place == UCSD_OBJECT_IN_MEMORY) {
@@ -100,7 +117,15 @@ static bool read_member(reader_t *reader, path_t *path)
         return false;
     }
     if (is_pointer) {
-        set_target(note_access(reader, path, &whole), &member);
+        ucsd_access_t *access = note_dereference(reader, path, &whole);
+        ucsd_object_t at_null = {.type = whole.type, .place = UCSD_OBJECT_IN_MEMORY};
+
+        set_target(access, &member);
+        if (ucsd_object_member(reader->scope, &at_null, name, &at_null) &&
+            at_null.place == UCSD_OBJECT_IN_MEMORY) {
+            access->member_offset = at_null.address;
+            access->member_size = ucsd_type_size(&at_null.type);
+        }
     }
     path->object = member;
     return true;
@@ -142,11 +167,17 @@ static bool read_indices(reader_t *reader, size_t rank, int64_t *indices)
 static void note_element(reader_t *reader, const path_t *path, const ucsd_array_t *array,
                          const int64_t *indices, bool has_wrapped)
 {
-    ucsd_access_t *access = note_access(reader, path, &array->first);
+    ucsd_access_t *access = note_dereference(reader, path, &array->first);
     ucsd_list_t parts = {0};
     bool has_bounds = true;
 
     access->has_wrapped = has_wrapped;
+    if (array->rank == 1) {
+        access->first_index = array->dimensions->lower;
+        access->stride = array->dimensions->stride;
+        access->has_index = indices != NULL;
+        access->index = indices != NULL ? indices[0] : 0;
+    }
     if (array->is_vector && array->dimensions->upper < 0) {
         access->lack = "empty";
     }
@@ -190,6 +221,22 @@ static ucsd_array_t array_of(const reader_t *reader, const ucsd_object_t *object
                           .dimensions = {{.stride = stride}}};
 }
 
+/* For an array whose place is optimized out, or that is not in the debug information at all. */
+static void note_unknown_element(reader_t *reader, const path_t *path)
+{
+    Dwarf_Die type = path->object.type;
+    Dwarf_Die element =
+        ucsd_type_tag(&type) == DW_TAG_array_type ? ucsd_type_of(&type) : (Dwarf_Die){0};
+    int64_t index = 0;
+    bool has_index = read_indices(reader, 1, &index);
+    ucsd_access_t *access = note_dereference(reader, path, &(ucsd_object_t){0});
+
+    access->stride = (int64_t)ucsd_type_size(&element);
+    access->has_index = has_index;
+    access->index = index;
+    access->indices = has_index ? ucsd_strf(reader->arena, "%ld", index) : NULL;
+}
+
 static bool read_subscript(reader_t *reader, path_t *path)
 {
     ucsd_array_t array = array_of(reader, &path->object);
@@ -199,6 +246,10 @@ static bool read_subscript(reader_t *reader, path_t *path)
         skip_to_closing(reader);
         note_access(reader, path, &(ucsd_object_t){0})->lack =
             array.state == UCSD_ARRAY_NOT_ALLOCATED ? "not allocated" : "not associated";
+    }
+    if (array.state == UCSD_ARRAY_UNKNOWN ||
+        (array.state == UCSD_ARRAY_NONE && !reader->scope->is_fortran)) {
+        note_unknown_element(reader, path);
     }
     if (array.state != UCSD_ARRAY_PRESENT || (array.is_text && reader->scope->is_fortran)) {
         return false;
@@ -237,19 +288,14 @@ static void note_operand(reader_t *reader, const path_t *path)
     }
 }
 
-static bool is_assigned(const path_t *path)
-{
-    const char *next = path->end + strspn(path->end, " \t");
-
-    return next[0] == '=' && next[1] != '=';
-}
-
 /* Returns whether all of it was understood. Else @a path is the part that was. */
 static bool read_path(reader_t *reader, path_t *path)
 {
     bool is_fortran = reader->scope->is_fortran;
 
     for (;;) {
+        path->object = ucsd_object_unwrap(reader->scope, &path->object);
+
         const path_t base = *path;
         bool is_understood;
 
@@ -394,33 +440,143 @@ static bool is_divisor(const reader_t *reader, const path_t *path)
                                  strcasestr(reader->line, "modulo(") != NULL));
 }
 
+/* "/ (a - b)" */
+static void read_bracketed_divisor(reader_t *reader)
+{
+    path_t path = {.start = reader->at};
+    int64_t value = 1;
+
+    reader->nesting++;
+    bool is_known = read_factor(reader, &value);
+    reader->nesting--;
+    if (is_known && value == 0 && reader->at - path.start > 2) {
+        path.end = reader->at - 1;
+        path.start++;
+        note_access(reader, &path, &(ucsd_object_t){0})->is_zero_divisor = true;
+    }
+}
+
+/* As `double w[n]`: it follows a word that is its type. */
+static bool is_being_declared(const reader_t *reader, const char *name)
+{
+    static const char *const statements[] = {"return", "else",   "do",  "case", "throw",
+                                             "delete", "sizeof", "new", NULL};
+    const char *last = before(reader, name);
+    const char *start = last;
+
+    if (reader->scope->is_fortran || !is_in_name(*last)) {
+        return false;
+    }
+    while (start > reader->line && is_in_name(start[-1])) {
+        start--;
+    }
+    return !ucsd_is_one_of(text_between(reader, start, last + 1), statements);
+}
+
+/* Whether NAME(...) cannot itself touch memory: a function has a frame of its own. */
+static bool is_harmless_call(const reader_t *reader, const char *name)
+{
+    static const char *const fortran_words[] = {"if",   "while", "min",  "max",  "abs",   "sqrt",
+                                                "exp",  "log",   "sin",  "cos",  "mod",   "int",
+                                                "nint", "real",  "dble", "size", "merge", NULL};
+
+    for (const char *const *word = fortran_words; reader->scope->is_fortran && *word != NULL;
+         word++) {
+        if (strcasecmp(name, *word) == 0) {
+            return true;
+        }
+    }
+    return !reader->scope->is_fortran && strpbrk(name, "abcdefghijklmnopqrstuvwxyz") != NULL;
+}
+
+/* The optimizer may leave out a variable altogether, as it does with those that OpenMP shares. */
+static void read_unknown_name(reader_t *reader, path_t *path)
+{
+    const char *name = text_between(reader, path->start, path->end);
+
+    path->object = (ucsd_object_t){0};
+    if (path->end == path->start) {
+        return;
+    }
+    if (take(reader, "[")) {
+        note_unknown_element(reader, path);
+    } else if (reader->scope->is_fortran ? take(reader, "%") : take(reader, "->")) {
+        take_name(reader);
+        note_dereference(reader, path, &path->object);
+    } else if (take(reader, "(") && !is_harmless_call(reader, name)) {
+        note_access(reader, path, &path->object)->is_opaque = true;
+    }
+}
+
+/* `v.back()` and the like reach the elements without a subscript. */
+static void note_use_of_elements(reader_t *reader, const path_t *path)
+{
+    static const char *const methods[] = {".back(", ".front(",    ".begin(",
+                                          ".data(", ".pop_back(", NULL};
+
+    if (ucsd_starts_with_one_of(path->end, methods)) {
+        ucsd_array_t array = ucsd_object_array(reader->scope, &path->object);
+        ucsd_access_t *access = note_dereference(reader, path, &array.first);
+
+        access->lack =
+            array.state == UCSD_ARRAY_PRESENT && array.dimensions->upper < 0 ? "empty" : NULL;
+    }
+}
+
+static void note_fortran_variable(reader_t *reader, const path_t *path)
+{
+    ucsd_array_t array = ucsd_object_array(reader->scope, &path->object);
+
+    if (array.state == UCSD_ARRAY_NOT_ALLOCATED || array.state == UCSD_ARRAY_NOT_ASSOCIATED) {
+        note_access(reader, path, &(ucsd_object_t){0})->lack =
+            array.state == UCSD_ARRAY_NOT_ALLOCATED ? "not allocated" : "not associated";
+    } else if (array.state == UCSD_ARRAY_PRESENT) {
+        note_element(reader, path, &array, NULL, false);
+    } else if (array.state == UCSD_ARRAY_UNKNOWN) {
+        note_dereference(reader, path, &(ucsd_object_t){0});
+    } else if (path->object.place == UCSD_OBJECT_IN_MEMORY) {
+        ucsd_access_t *access = note_access(reader, path, &path->object);
+
+        set_target(access, &path->object);
+        access->is_scalar = true;
+        access->lack = access->lack != NULL ? "absent or null" : NULL;
+    }
+}
+
 static void read_use(reader_t *reader)
 {
+    bool is_fortran = reader->scope->is_fortran;
     path_t path;
 
     if (!start_path(reader, &path)) {
+        read_unknown_name(reader, &path);
         return;
     }
 
+    const char *name_end = path.end;
     bool is_whole = read_path(reader, &path);
     bool is_pointer = ucsd_type_tag(&path.object.type) == DW_TAG_pointer_type;
     const char *previous = before(reader, path.start);
-    bool is_starred = is_whole && is_pointer && !reader->scope->is_fortran && *previous == '*' &&
+    bool is_starred = is_whole && is_pointer && !is_fortran && *previous == '*' &&
                       !is_in_name(*before(reader, previous));
 
+    reader->at = path.end;
+    if (is_fortran && is_whole && !is_pointer && path.end == name_end) {
+        note_fortran_variable(reader, &path);
+    }
+
     /* What the line only assigns has no value yet that matters. */
-    if (is_whole && !is_starred && is_assigned(&path) &&
-        !(is_pointer && reader->scope->is_fortran)) {
+    if (is_whole && !is_starred && is_assignment(path.end) && !(is_pointer && is_fortran)) {
         return;
     }
     note_operand(reader, &path);
-    reader->at = path.end;
 
     /* Any other pointer may be dereferenced by what the line calls, and Fortran's always is. */
     if (is_pointer) {
         ucsd_object_t target = ucsd_object_target(reader->scope, &path.object);
         ucsd_access_t *access = note_access(reader, &path, &target);
 
+        access->is_dereference = is_starred || is_fortran || ucsd_starts_with(path.end, "->");
         if (is_starred) {
             access->expression = ucsd_strf(reader->arena, "*%s", access->base);
             set_target(access, &target);
@@ -430,27 +586,23 @@ static void read_use(reader_t *reader)
 
         note_access(reader, &path, &(ucsd_object_t){0})->is_zero_divisor =
             strcmp(value, "0") == 0 || strcmp(value, "-0") == 0;
+    } else {
+        note_use_of_elements(reader, &path);
     }
 }
 
-/* Past a literal or a comment that starts at @a at; else @a at. */
-static const char *skip_text(const char *at, bool is_fortran)
+/* A method uses its object's members without saying so. */
+static void note_this(reader_t *reader)
 {
-    if (is_fortran ? *at == '!' : ucsd_starts_with(at, "//")) {
-        return strchr(at, '\0');
-    }
-    if (!is_fortran && ucsd_starts_with(at, "/*")) {
-        return strstr(at, "*/") ?: strchr(at, '\0');
-    }
-    if (*at != '"' && *at != '\'') {
-        return at;
-    }
+    static const char name[] = "this";
+    path_t path = {.start = name, .end = name + strlen(name)};
 
-    const char *end = at + 1;
-    while (*end != '\0' && *end != *at) {
-        end += !is_fortran && end[0] == '\\' && end[1] != '\0' ? 2 : 1;
+    if (!reader->scope->is_fortran && ucsd_scope_find(reader->scope, name, &path.object)) {
+        ucsd_object_t self = ucsd_object_target(reader->scope, &path.object);
+
+        reader->at = path.end;
+        note_access(reader, &path, &self)->is_dereference = true;
     }
-    return *end != '\0' ? end + 1 : end;
 }
 
 ucsd_line_use_t ucsd_read_line_use(ucsd_scope_t *scope, const char *line)
@@ -458,19 +610,21 @@ ucsd_line_use_t ucsd_read_line_use(ucsd_scope_t *scope, const char *line)
     reader_t reader = {.scope = scope, .arena = scope->reading->arena, .line = line};
 
     for (const char *at = line; *at != '\0';) {
-        const char *after = skip_text(at, scope->is_fortran);
-
-        if (after != at || !is_in_name(*at)) {
-            at = UCSD_MAX(after, at + 1);
-            continue;
-        }
-        if (!is_selected(&reader, at)) {
-            reader.at = at;
+        reader.at = at;
+        if (*at == '(' && strchr(scope->is_fortran ? "/" : "/%", *before(&reader, at)) != NULL) {
+            read_bracketed_divisor(&reader);
+        } else if (*at == ')' && (ucsd_starts_with(at, ")->") || ucsd_starts_with(at, ")["))) {
+            /* What a cast or a call gives is not followed. */
+            note_access(&reader, &(path_t){.start = at, .end = at}, &(ucsd_object_t){0})
+                ->is_opaque = true;
+        } else if (is_in_name(*at) && !is_selected(&reader, at) &&
+                   !is_being_declared(&reader, at)) {
             read_use(&reader);
         }
-        while (is_in_name(*at)) {
+        do {
             at++;
-        }
+        } while (is_in_name(at[-1]) && is_in_name(*at));
     }
+    note_this(&reader);
     return reader.use;
 }

@@ -12,6 +12,7 @@ typedef struct {
     ucsd_list_t accesses; /* ucsd_access_t */
 } ucsd_line_use_t;
 
+/** @a line is from ucsd_source_statement(). */
 ucsd_line_use_t ucsd_read_line_use(ucsd_scope_t *scope, const char *line);
 
 #endif

@@ -211,3 +211,45 @@ bool ucsd_object_member(const ucsd_scope_t *scope, const ucsd_object_t *whole, c
 
     return find_member(scope, &copy, name, 0, member);
 }
+
+static bool find_held_pointer(const ucsd_scope_t *scope, const ucsd_object_t *whole, int nesting,
+                              ucsd_object_t *pointer)
+{
+    Dwarf_Die type = whole->type;
+
+    if (!ucsd_type_is_aggregate(&type) || nesting == NESTING_MAX) {
+        return false;
+    }
+    UCSD_FOR_EACH_CHILD (child, &type, scope) {
+        if (dwarf_tag(child) != DW_TAG_member && dwarf_tag(child) != DW_TAG_inheritance) {
+            continue;
+        }
+
+        /* A deleter may be a pointer too, but to a function. */
+        ucsd_object_t field = ucsd_object_field(whole, child);
+        Dwarf_Die target = ucsd_type_of(&field.type);
+        if (ucsd_type_tag(&field.type) == DW_TAG_pointer_type &&
+            ucsd_type_tag(&target) != DW_TAG_subroutine_type &&
+            ucsd_is_one_of(dwarf_diename(child) ?: "",
+                           (const char *const[]){"_M_ptr", "_M_head_impl", NULL})) {
+            *pointer = field;
+            return true;
+        }
+        if (find_held_pointer(scope, &field, nesting + 1, pointer)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+ucsd_object_t ucsd_object_unwrap(const ucsd_scope_t *scope, const ucsd_object_t *object)
+{
+    Dwarf_Die type = object->type;
+    const char *name = ucsd_type_is_aggregate(&type) ? dwarf_diename(&type) ?: "" : "";
+    ucsd_object_t pointer;
+
+    return (ucsd_starts_with(name, "unique_ptr<") || ucsd_starts_with(name, "shared_ptr<")) &&
+                   find_held_pointer(scope, object, 0, &pointer)
+               ? pointer
+               : *object;
+}

@@ -43,6 +43,9 @@ ucsd_object_t ucsd_object_field(const ucsd_object_t *whole, Dwarf_Die *member);
 bool ucsd_object_member(const ucsd_scope_t *scope, const ucsd_object_t *whole, const char *name,
                         ucsd_object_t *member);
 
+/** The pointer that libstdc++'s unique_ptr or shared_ptr holds; any other object as it is. */
+ucsd_object_t ucsd_object_unwrap(const ucsd_scope_t *scope, const ucsd_object_t *object);
+
 /* In array.c. */
 
 typedef struct {
