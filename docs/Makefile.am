@@ -2,8 +2,11 @@
 dist_man_MANS = docs/man/ucs_debug.3 docs/man/ucsd_unwind.3
 SUBCOMMAND_PAGES = ucs-debug-run.1 ucs-debug-stacks.1 ucs-debug-report.1 ucs-debug-lookup.1 \
 	ucs-debug-symbolize.1 ucs-debug-config.1 ucs-debug-doctor.1
+# The command writes these, and a cross build cannot run it.
+if !CROSS_COMPILING
 nodist_man_MANS = ucs-debug.1 $(SUBCOMMAND_PAGES)
-CLEANFILES += $(nodist_man_MANS)
+endif
+CLEANFILES += ucs-debug.1 $(SUBCOMMAND_PAGES)
 EXTRA_DIST += docs/man/ucs-debug.1.in docs/record.schema.json docs/architecture.md \
 	docs/from-ucx.md docs/options.md docs/reports.md docs/running.md docs/testing.md \
 	docs/unwinding.md docs/jobs.md docs/hangs.md docs/logs.md docs/troubleshooting.md \

@@ -133,14 +133,19 @@ static inline bool ucsd_request_is_fatal(const ucsd_request_t *request)
 
 static inline bool ucsd_request_wants_all_threads(const ucsd_request_t *request)
 {
-    /* Which thread notices a lost connection or takes a signal says nothing of the program. */
-    bool is_any_thread =
-        request->kind == UCSD_INCIDENT_NETWORK || request->kind == UCSD_INCIDENT_INTERRUPTED;
+    /*
+     * Which thread notices a lost connection or takes a signal says nothing of the program, and the
+     * path to an OpenMP worker's crash is in the main thread.
+     */
+    bool needs_main_thread = request->kind == UCSD_INCIDENT_NETWORK ||
+                             request->kind == UCSD_INCIDENT_INTERRUPTED ||
+                             request->kind == UCSD_INCIDENT_SIGNAL;
+    bool is_for_page = request->kind == UCSD_INCIDENT_SIGNAL && request->is_heard;
 
     return request->kind == UCSD_INCIDENT_DUMP || request->kind == UCSD_INCIDENT_HANG ||
-           request->kind == UCSD_INCIDENT_SNAPSHOT ||
+           request->kind == UCSD_INCIDENT_SNAPSHOT || is_for_page ||
            request->config.report_detail == UCSD_DETAIL_FULL ||
-           (is_any_thread && request->tid != request->identity.pid);
+           (needs_main_thread && request->tid != request->identity.pid);
 }
 
 /** Append the first line of the report, which the library prints before anything can go wrong. */

@@ -5,6 +5,7 @@
 #include "capture/role.h"
 #include "cli/reporter.h"
 #include "model/fold.h"
+#include "model/openmp.h"
 #include "model/save.h"
 #include "model/trace.h"
 #include "protocol/environment.h"
@@ -53,6 +54,7 @@ static void explain(ucsd_record_t *record, const ucsd_request_t *request, ucsd_s
 {
     ucsd_find_cause(
         &(ucsd_evidence_t){record, space, UCSD_SOURCE_LIVE, request->config.report_variables});
+    ucsd_record_join_parallel_region(record);
     if (request->kind == UCSD_INCIDENT_MPI_ERROR || request->kind == UCSD_INCIDENT_HANG ||
         request->kind == UCSD_INCIDENT_EXIT) {
         fold_mpi(record, request);
@@ -110,7 +112,7 @@ static void publish(const ucsd_capture_t *capture, const ucsd_request_t *request
         UCSD_FOR_EACH (const char, clue, &record->clues) {
             ucsd_output_line(&output, "%s", clue);
         }
-        ucsd_print_record(&output, record, config->report_detail);
+        ucsd_print_incident(&output, record, config->report_detail);
         if (config->report_detail != UCSD_DETAIL_BRIEF) {
             ucsd_print_notes(&output, record);
         }

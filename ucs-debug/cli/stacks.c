@@ -8,6 +8,7 @@
 #include "capture/proc.h"
 #include "capture/processes.h"
 #include "model/merge.h"
+#include "model/openmp.h"
 #include "model/trace.h"
 #include "remote/remote.h"
 #include "render/process_text.h"
@@ -94,6 +95,7 @@ static bool read_core(session_t *session, const char *path, const char *executab
     ucsd_record_core(&record, &core, path, &session->job.resolver);
     ucsd_find_cause(&(ucsd_evidence_t){&record, &core.space, UCSD_SOURCE_CORE,
                                        session->job.resolver.config->report_variables});
+    ucsd_record_join_parallel_region(&record);
     add_record(session, &record,
                ucsd_record_text(&record, "Core of process %d: %s", core.pid,
                                 record.executable ?: "unknown"));

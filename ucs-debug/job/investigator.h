@@ -10,6 +10,8 @@
 /** What the investigator is told of the `run` that it works for. */
 typedef struct {
     const ucsd_config_t *config;
+    char *const *argv; /* of the command */
+    double started;    /* in seconds since 1970 */
     const char *token;
     const char *report_dir; /* the given one or the default, which may not exist */
     const char *spool;

@@ -1,5 +1,7 @@
 #include "job/journal.h"
 
+#include "job/sink.h"
+
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -76,6 +78,31 @@ void ucsd_journal_add(ucsd_journal_t *journal, const ucsd_event_t *event)
         journal->has_trouble |= is_trouble(event);
         kill(journal->owner, SIGCHLD); /* which does no harm should the pid be another's by now */
     }
+}
+
+void ucsd_journal_add_launch(ucsd_journal_t *journal, ucsd_event_t event, char *const *argv)
+{
+    ucsd_bytes_t words = {0};
+
+    for (; *argv != NULL; argv++) {
+        ucsd_bytes_append(&words, *argv, strlen(*argv) + 1);
+    }
+    event.type = UCSD_EVENT_LAUNCH;
+    event.time = ucsd_wall_time();
+    event.pieces = words.data;
+    event.pieces_size = words.size;
+    ucsd_journal_add(journal, &event);
+    ucsd_bytes_clear(&words);
+}
+
+ucsd_list_t ucsd_launch_event_words(const ucsd_event_t *event, ucsd_arena_t *arena)
+{
+    ucsd_list_t words = {0};
+
+    for (size_t at = 0; at < event->pieces_size; at += strlen(event->pieces + at) + 1) {
+        ucsd_list_add(&words, arena, event->pieces + at);
+    }
+    return words;
 }
 
 void ucsd_journal_catch_up(ucsd_journal_t *journal)

@@ -36,7 +36,7 @@ typedef struct {
     bool was_interrupted;
 
     size_t pieces_size;
-    const char *pieces; /* of a report's record, as job/pieces.h has them */
+    const char *pieces; /* of a report's record, as job/pieces.h has them; or a launch's words */
 } ucsd_event_t;
 
 /**
@@ -63,6 +63,10 @@ void ucsd_journal_open(ucsd_journal_t *journal, const char *token);
 bool ucsd_journal_join(ucsd_journal_t *journal, const ucsd_journal_address_t *address);
 
 void ucsd_journal_add(ucsd_journal_t *journal, const ucsd_event_t *event);
+
+/** Add the start of a launcher, with the time and its command line. */
+void ucsd_journal_add_launch(ucsd_journal_t *journal, ucsd_event_t event, char *const *argv);
+ucsd_list_t ucsd_launch_event_words(const ucsd_event_t *event, ucsd_arena_t *arena);
 
 /** Bring the members up to date with what others have added. */
 void ucsd_journal_catch_up(ucsd_journal_t *journal);

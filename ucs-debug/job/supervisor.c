@@ -279,6 +279,7 @@ static int close_inquiry(supervisor_t *self)
         investigator->starts_at = 0;
     }
     ucsd_journal_add(&self->journal, &(ucsd_event_t){.type = UCSD_EVENT_EXIT,
+                                                     .time = ucsd_wall_time(),
                                                      .status = self->status,
                                                      .was_interrupted = self->was_interrupted});
     wake_investigator(self);
@@ -378,11 +379,12 @@ static bool start(supervisor_t *self, const ucsd_supervised_t *command)
     self->run.command = child;
     self->investigator = (investigator_t){.starts_at = UCSD_NEVER, .wakeup_fd = -1, .output = -1};
     if (launcher != NULL) {
-        ucsd_journal_add(&self->journal, &(ucsd_event_t){.type = UCSD_EVENT_LAUNCH,
-                                                         .identity.pid = child,
-                                                         .launcher = launcher,
-                                                         .is_nested = owner != 0,
-                                                         .has_own_log = has_own_log});
+        ucsd_journal_add_launch(&self->journal,
+                                (ucsd_event_t){.identity.pid = child,
+                                               .launcher = launcher,
+                                               .is_nested = owner != 0,
+                                               .has_own_log = has_own_log},
+                                command->argv);
     }
     return true;
 }
@@ -398,6 +400,8 @@ int ucsd_supervise(const ucsd_supervised_t *command, const ucsd_run_t *run)
         setenv(UCSD_WATCHING_VARIABLE, "1", 1);
     }
     self.run = *run;
+    self.run.argv = command->argv;
+    self.run.started = ucsd_wall_time();
     ucsd_journal_open(&self.journal, run->token);
     snprintf(address, sizeof(address), "%d %d", getpid(), self.journal.fd);
     setenv(UCSD_RUN_VARIABLE, address, 1);
@@ -428,6 +432,7 @@ int ucsd_supervise_for(const ucsd_supervised_t *command, const ucsd_journal_t *j
     }
     serve_until_exit(&self);
     ucsd_journal_add(&self.journal, &(ucsd_event_t){.type = UCSD_EVENT_LAUNCH_END,
+                                                    .time = ucsd_wall_time(),
                                                     .identity.pid = self.run.command,
                                                     .status = self.status});
     finish_output(&self);

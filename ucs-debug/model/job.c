@@ -34,6 +34,12 @@ void ucsd_job_release(ucsd_job_t *job)
     ucsd_arena_release(&job->arena);
 }
 
+void ucsd_job_move(ucsd_job_t *job, ucsd_job_t *heir)
+{
+    *heir = *job;
+    ucsd_job_init(job, heir->resolver.config);
+}
+
 void ucsd_job_forget_ranks(ucsd_job_t *job)
 {
     UCSD_FOR_EACH (ucsd_record_t, process, &job->processes) {

@@ -123,6 +123,15 @@ typedef struct {
     ucsd_time_t read_before; /* how long before the end the ranks were read; 0 if they told us */
 } ucsd_outside_end_t;
 
+/** How `run` saw the job start and end. Times are in seconds since 1970; what is unknown is 0. */
+typedef struct {
+    ucsd_list_t command; /* its words: the launcher's if there is one, else those given to `run` */
+    double started;
+    double reported; /* when the verdict was given */
+    double ended;
+    int status; /* as a shell gives it, if it has ended */
+} ucsd_launch_facts_t;
+
 /** Something to say of some ranks. */
 typedef struct {
     const char *text;
@@ -155,6 +164,7 @@ typedef struct {
 
     const char *id;
     const char *directory;
+    ucsd_launch_facts_t launch;
     int size;  /* 0 if it is not known */
     int world; /* of its ranks, as in ucsd_identity_t; a job never holds two */
     ucsd_rank_t *ranks;
@@ -165,16 +175,19 @@ typedef struct {
     ucsd_list_t signalled; /* ucsd_signalled_t, in the order in which they were heard */
     ucsd_outside_end_t outside;
     ucsd_list_t other_threads; /* ucsd_group_t: the ranks that have a further thread at one stack */
-    ucsd_list_t processes;     /* ucsd_record_t: those that failed, or that the user named */
-    ucsd_list_t builds;        /* each item is a ucsd_list_t: the ucsd_build_t of one file name */
+    ucsd_list_t
+        earlier_groups;      /* ucsd_group_t: where ranks outside MPI were in the earlier sample */
+    ucsd_list_t processes;   /* ucsd_record_t: those that failed, or that the user named */
+    ucsd_list_t builds;      /* each item is a ucsd_list_t: the ucsd_build_t of one file name */
     ucsd_list_t memberships; /* each item is a ucsd_list_t: the ucsd_members_t of a communicator */
     struct {
         ucsd_table_t texts, modules, hosts, groups, waiters, processes, signatures, links, notes;
         ucsd_table_t bindings, build_names, builds, communicators, members;
     } index;
 
-    ucsd_verdict_t recorded;  /* the gravest one that the records came with */
-    bool is_recorded_for_job; /* it was made from more than its one process */
+    ucsd_progress_t latest_progress; /* the next rank may share its channels */
+    ucsd_verdict_t recorded;         /* the gravest one that the records came with */
+    bool is_recorded_for_job;        /* it was made from more than its one process */
 
     /* ucsd_job_conclude() sets these. */
     ucsd_verdict_t verdict;
@@ -186,6 +199,9 @@ typedef struct {
 /** @a config must outlive the job. */
 void ucsd_job_init(ucsd_job_t *job, const ucsd_config_t *config);
 void ucsd_job_release(ucsd_job_t *job);
+
+/** Hand all of @a job over to @a heir, which must hold nothing. It is left empty. */
+void ucsd_job_move(ucsd_job_t *job, ucsd_job_t *heir);
 
 /** Forget its ranks and all that is known of them. What is in its arena stays valid. */
 void ucsd_job_forget_ranks(ucsd_job_t *job);

@@ -320,6 +320,18 @@ static void read_processes(reader_t *reader)
     }
 }
 
+static void read_launch(ucsd_job_t *job, const json_t *object)
+{
+    if (json_is_object(object)) {
+        job->launch = (ucsd_launch_facts_t){
+            .command = ucsd_json_get_texts(object, "command", &job->arena),
+            .started = json_number_value(json_object_get(object, "started")),
+            .reported = json_number_value(json_object_get(object, "reported")),
+            .ended = json_number_value(json_object_get(object, "ended")),
+            .status = ucsd_json_get_int(object, "status", 0)};
+    }
+}
+
 static void read_document(reader_t *reader)
 {
     ucsd_job_t *job = reader->job;
@@ -334,6 +346,7 @@ static void read_document(reader_t *reader)
                          .ranks = get_ranks(reader, verdict, "ranks"),
                          .cause = ucsd_job_text(job, ucsd_json_get_text(verdict, "cause")),
                          .summary = ucsd_json_get_text(verdict, "summary") ?: ""};
+    read_launch(job, json_object_get(document, "launch"));
     read_hosts(reader);
     if (job->is_selection || !is_of_child(document)) {
         read_groups(reader);

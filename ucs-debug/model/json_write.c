@@ -224,6 +224,21 @@ static void put_outside(writer_t *writer)
     }
 }
 
+static void put_launch(writer_t *writer)
+{
+    const ucsd_launch_facts_t *launch = &writer->job->launch;
+    json_t *command = json_array();
+    bool has_ended = launch->ended > 0;
+
+    UCSD_FOR_EACH (const char, word, &launch->command) {
+        json_array_append_new(command, word[0] != '\0' ? ucsd_json_text(word) : json_string(""));
+    }
+    put(writer, "launch",
+        json_pack("{so sf sf so so}", "command", command, "started", launch->started, "reported",
+                  launch->reported, "ended", has_ended ? json_real(launch->ended) : json_null(),
+                  "status", has_ended ? json_integer(launch->status) : json_null()));
+}
+
 /* Only a verdict that is about a whole job has details. */
 static json_t *verdict_to_json(ucsd_verdict_t *verdict, bool is_for_job)
 {
@@ -254,6 +269,9 @@ static void put_job(writer_t *writer)
         put(writer, "world", json_integer(job->world));
     }
     put(writer, "directory", ucsd_json_text(job->directory));
+    if (job->launch.started > 0) {
+        put_launch(writer);
+    }
     put(writer, "verdict", verdict_to_json(&job->verdict, writer->process == NULL));
     put(writer, "missing", ucsd_json_ranks(&job->missing));
     put_hosts(writer);

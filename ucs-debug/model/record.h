@@ -27,6 +27,8 @@ typedef struct {
     const char *build_id; /* or NULL */
     time_t modified;      /* of its file, or 0 */
     bool has_file;        /* the file that was loaded could be read */
+    const char
+        *other_build; /* a file of its name in UCS_DEBUG_DIRS that is not this build, or NULL */
 } ucsd_module_record_t;
 
 typedef enum {
@@ -120,6 +122,7 @@ typedef struct {
 
     ucsd_vector_t threads; /* ucsd_thread_record_t; the faulting, else the main one, first */
     const ucsd_vector_t *mappings; /* ucsd_kept_mapping_t, or NULL; not owned */
+    ucsd_list_t saved_registers;   /* ucsd_named_register_t, as a file had them; see registers.h */
     ucsd_list_t notes;             /* what the reader should know of this record */
 
     /* A job sets these in the records that it keeps. */
