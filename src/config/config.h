@@ -62,7 +62,8 @@ typedef struct {
     ucsd_time_t freeze_timeout;
     ucsd_time_t report_timeout;
     ucsd_time_t hold_timeout;
-    ucsd_time_t hang_timeout;
+    ucsd_time_t hang_timeout; /* UCSD_NEVER for both off and auto */
+    bool finds_deadlocks;     /* it is auto */
     char gdb_command[UCSD_SETTING_SIZE];
     char mail_to[UCSD_SETTING_SIZE];
     char mail_footer[UCSD_SETTING_SIZE];

@@ -29,7 +29,8 @@ extern const ucsd_option_t ucsd_options[];
 #define UCSD_OPTIONS_MAX 32
 
 extern const ucsd_option_type_t ucsd_type_actions, ucsd_type_signals, ucsd_type_signal,
-    ucsd_type_choice, ucsd_type_duration, ucsd_type_text, ucsd_type_ranks, ucsd_type_core_ranks;
+    ucsd_type_choice, ucsd_type_duration, ucsd_type_hang_timeout, ucsd_type_text, ucsd_type_ranks,
+    ucsd_type_core_ranks;
 
 /** Parse @a value, as people type it, into @a config. */
 bool ucsd_option_set(const ucsd_option_t *option, const char *value, ucsd_config_t *config);

@@ -262,17 +262,40 @@ static void print_duration(const ucsd_option_t *option, const void *field, ucsd_
     ucsd_time_t duration = *(const ucsd_time_t *)field;
     size_t unit = 0;
 
+    (void)option;
     if (duration == UCSD_NEVER || duration == 0) {
-        ucsd_text_add(text, "%s",
-                      duration == 0                     ? "0s"
-                      : strcmp(option->dfl, "off") == 0 ? "off"
-                                                        : "inf");
+        ucsd_text_add(text, "%s", duration == 0 ? "0s" : "inf");
         return;
     }
     while (duration % units[unit].size != 0) {
         unit++;
     }
     ucsd_text_add(text, "%ld%s", duration / units[unit].size, units[unit].names[0]);
+}
+
+/* This option has two members, so it works on the whole of the settings. */
+static bool parse_hang_timeout(const ucsd_option_t *option, const char *value, void *field)
+{
+    ucsd_config_t *config = (ucsd_config_t *)((char *)field - option->offset);
+    char copy[UCSD_SETTING_SIZE];
+    bool is_auto = strcmp(lower(value, copy), "auto") == 0;
+
+    if (!parse_duration(option, is_auto ? "off" : value, field)) {
+        return false;
+    }
+    config->finds_deadlocks = is_auto;
+    return true;
+}
+
+static void print_hang_timeout(const ucsd_option_t *option, const void *field, ucsd_text_t *text)
+{
+    const ucsd_config_t *config = (const ucsd_config_t *)((const char *)field - option->offset);
+
+    if (config->hang_timeout == UCSD_NEVER) {
+        ucsd_text_add(text, "%s", config->finds_deadlocks ? "auto" : "off");
+    } else {
+        print_duration(option, field, text);
+    }
 }
 
 static bool parse_text(const ucsd_option_t *option, const char *value, void *field)
@@ -327,6 +350,9 @@ const ucsd_option_type_t ucsd_type_signal = {
 const ucsd_option_type_t ucsd_type_choice = {parse_choice, print_choice, NULL, false};
 const ucsd_option_type_t ucsd_type_duration = {
     parse_duration, print_duration, "a duration, as 500ms, 30s, 5m or 1.5h, or inf", false};
+const ucsd_option_type_t ucsd_type_hang_timeout = {
+    parse_hang_timeout, print_hang_timeout, "a duration, as 500ms, 30s, 5m or 1.5h, or auto or off",
+    false};
 const ucsd_option_type_t ucsd_type_text = {parse_text, print_text, "text of up to 1022 bytes",
                                            true};
 const ucsd_option_type_t ucsd_type_ranks = {parse_ranks, print_ranks, "ranks, as 0-3,8, or all",

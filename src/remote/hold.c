@@ -27,6 +27,7 @@ typedef struct {
     pid_t only;
     pid_t skipped;
     bool does_without_ptrace; /* for threads that are asleep */
+    bool stops_nothing;       /* a thread that runs is then listed without its registers */
     ucs_status_t status;
 } holder_t;
 
@@ -85,6 +86,10 @@ static bool decide(holder_t *holder, ucsd_thread_t *thread, ucsd_time_t deadline
 
     thread->awake_glances = glance.sleeps == thread->glance.sleeps ? thread->awake_glances + 1 : 1;
     thread->glance = glance;
+    if (holder->stops_nothing) {
+        thread->is_left_alone = true;
+        return true;
+    }
     if (glance.activity == UCSD_THREAD_RUNNING && thread->awake_glances < AWAKE_GLANCES_MAX &&
         ucsd_now() < deadline) {
         return false;
@@ -188,19 +193,37 @@ static void read_sleeping_thread(holder_t *holder, ucsd_thread_t *thread)
     }
 }
 
+/* One that keeps running is given up. */
+static void read_if_asleep(holder_t *holder, ucsd_thread_t *thread)
+{
+    for (int attempt = 0; attempt < STRICT_ATTEMPTS && !thread->has_registers; attempt++) {
+        thread->glance = ucsd_os.glance(thread->tid);
+        if (thread->glance.activity < UCSD_THREAD_IDLE) {
+            nap();
+        } else if (try_to_copy_stack(holder->remote->process, thread, true)) {
+            thread->regs = thread->glance.regs;
+            thread->has_registers = true;
+        }
+    }
+}
+
 static void read_sleeping_threads(holder_t *holder)
 {
     ucsd_remote_t *remote = holder->remote;
 
     for (size_t i = 0; i < remote->threads.count && holder->status == UCS_OK; i++) {
-        read_sleeping_thread(holder, ucsd_remote_thread(remote, i));
+        if (holder->stops_nothing) {
+            read_if_asleep(holder, ucsd_remote_thread(remote, i));
+        } else {
+            read_sleeping_thread(holder, ucsd_remote_thread(remote, i));
+        }
     }
     forget_ended_threads(remote);
     ucsd_vector_sort(&remote->process->stacks, ucsd_compare_keys);
     for (size_t i = 0; i < remote->threads.count && holder->status == UCS_OK; i++) {
         ucsd_thread_t *thread = ucsd_remote_thread(remote, i);
 
-        if (thread->is_left_alone) {
+        if (thread->is_left_alone && thread->has_registers) {
             ucsd_recover_frame_pointer(ucsd_remote_space(remote), &thread->regs);
         }
     }
@@ -276,6 +299,11 @@ ucs_status_t ucsd_remote_hold(pid_t pid, pid_t tid, bool does_without_ptrace,
     holder_t holder = {.only = tid, .does_without_ptrace = does_without_ptrace};
 
     return is_foreign(pid) ? UCS_ERR_UNSUPPORTED : hold(&holder, pid, NULL, remote_p);
+}
+
+ucs_status_t ucsd_remote_observe(pid_t pid, ucsd_remote_t **remote_p)
+{
+    return hold(&(holder_t){.only = UCSD_ALL_THREADS, .stops_nothing = true}, pid, NULL, remote_p);
 }
 
 UCSD_EXPORT ucs_status_t ucsd_remote_attach(pid_t pid, pid_t tid, ucsd_remote_t **remote_p)

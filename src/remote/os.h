@@ -79,6 +79,9 @@ typedef struct {
 
 extern const ucsd_os_ops_t ucsd_os;
 
+/** As ucsd_remote_attach(), but it stops nothing: only threads that are asleep get registers. */
+ucs_status_t ucsd_remote_observe(pid_t pid, ucsd_remote_t **remote_p);
+
 /** Get a field of /proc/PID/status, such as "TracerPid:". Empty if there is none. */
 void ucsd_linux_status(pid_t pid, const char *field, char *value, size_t size);
 

@@ -3,6 +3,7 @@
 #include "cli/cli.h"
 #include "job/node.h"
 #include "job/pieces.h"
+#include "job/pulse.h"
 #include "job/survey.h"
 #include "model/json.h"
 #include "protocol/asks.h"
@@ -29,6 +30,29 @@ static void read_ranks(ucsd_node_t *node, const ucsd_config_t *config, char **ar
     node->world = (int)strtol(arguments[1], NULL, 10);
     ucsd_node_read(node, &job);
     ucsd_job_write_part(&job, answer);
+}
+
+static void read_calls(ucsd_node_t *node, const ucsd_config_t *config, char **arguments,
+                       FILE *answer)
+{
+    UCSD_AUTO(ucsd_job_release) ucsd_job_t job;
+
+    (void)arguments;
+    ucsd_job_init(&job, config);
+    job.resolver.is_raw = true;
+    job.keeps_threads = false;
+    ucsd_node_read_calls(node, &job);
+    ucsd_job_write_part(&job, answer);
+}
+
+static void take_pulses(ucsd_node_t *node, const ucsd_config_t *config, char **arguments,
+                        FILE *answer)
+{
+    ucsd_list_t ranks = ucsd_node_ranks(node);
+    ucsd_list_t pulses = ucsd_pulses_take(&ranks, node->arena);
+
+    (void)config, (void)arguments;
+    ucsd_pulses_write(&pulses, answer);
 }
 
 static void release(ucsd_node_t *node, const ucsd_config_t *config, char **arguments, FILE *answer)
@@ -61,10 +85,9 @@ static const struct {
     const char *name;
     int argument_count;
     void (*answer)(ucsd_node_t *node, const ucsd_config_t *config, char **arguments, FILE *answer);
-} questions[] = {{UCSD_QUESTION_READ, 2, read_ranks},
-                 {UCSD_QUESTION_RELEASE, 2, release},
-                 {UCSD_QUESTION_PROBE, 1, probe},
-                 {UCSD_QUESTION_NAME, 3, name}};
+} questions[] = {{UCSD_QUESTION_READ, 2, read_ranks},   {UCSD_QUESTION_CALLS, 0, read_calls},
+                 {UCSD_QUESTION_PULSE, 0, take_pulses}, {UCSD_QUESTION_RELEASE, 2, release},
+                 {UCSD_QUESTION_PROBE, 1, probe},       {UCSD_QUESTION_NAME, 3, name}};
 
 /* On stderr, since Open MPI gives a rank's stdout a terminal, which cuts at any byte. */
 static bool send_answer(size_t question, char **operands)

@@ -287,13 +287,20 @@ static bool advance(run_t *run)
     return !run->is_enough && (running > 0 || run->started < run->attempts.count);
 }
 
+static bool is_called_off(const ucsd_gathering_t *gathering)
+{
+    struct pollfd news = {.fd = gathering->news_fd, .events = POLLIN};
+
+    return ucsd_is_interrupted || (news.fd != 0 && poll(&news, 1, 0) > 0);
+}
+
 static void wait_for_answers(run_t *run, ucsd_time_t began)
 {
     ucsd_time_t deadline = began + run->gathering->budget;
     ucsd_time_t shown = 0;
     char line[128];
 
-    while (advance(run) && ucsd_now() < deadline && !ucsd_is_interrupted) {
+    while (advance(run) && ucsd_now() < deadline && !is_called_off(run->gathering)) {
         if (run->gathering->shows_progress &&
             ucsd_now() > UCSD_MAX(began, shown - QUIET_TIME * 3 / 4) + QUIET_TIME &&
             isatty(STDERR_FILENO)) {
@@ -358,7 +365,8 @@ void ucsd_gather(ucsd_gathering_t *gathering)
     /* This node needs no launcher, and for many jobs it is the only one. */
     plan(run, (ucsd_list_t){0})->is_local = true;
     wait_for_answers(run, began);
-    if (!run->is_enough && !ucsd_is_interrupted && gathering->launch->second.executable != NULL) {
+    if (!run->is_enough && !is_called_off(gathering) &&
+        gathering->launch->second.executable != NULL) {
         ucsd_list_t left = unanswered(run, &run->targets, true);
 
         plan_by_allocation(run, &left);

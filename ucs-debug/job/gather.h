@@ -9,6 +9,7 @@ typedef struct {
     const char *const *question; /* a collector's arguments; ends with NULL */
     const ucsd_list_t *hosts;    /* those to ask, by their own names; NULL for all */
     ucsd_time_t budget;
+    int news_fd;         /* it is given up when this can be read; 0 for none */
     bool shows_progress; /* if it is slow, and stderr is a terminal */
 
     /** Once for each node. Returns whether that is enough, so that no more need answer. */

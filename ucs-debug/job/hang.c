@@ -44,11 +44,8 @@ static ucsd_time_t probe_this_node(const ucsd_launch_t *launch)
 
 static ucsd_time_t probe_first_host(const ucsd_survey_t *survey)
 {
-    ucsd_launch_t launch = *survey->launch;
-    UCSD_AUTO(ucsd_survey_finish) ucsd_survey_t one = {.launch = &launch, .budget = survey->budget};
+    UCSD_AUTO(ucsd_survey_finish) ucsd_survey_t one = ucsd_survey_of_first_host(survey);
 
-    launch.hosts = (ucsd_list_t){0};
-    ucsd_list_add(&launch.hosts, launch.arena, survey->launch->hosts.items[0]);
     return ucsd_survey_probe(&one, UCSD_ASK_PATIENCE);
 }
 
@@ -182,6 +179,14 @@ static bool waits_for_reader(const ucsd_tracked_t *tracked)
     return is_output_full(tracked->pid ?: tracked->hang.local_rank);
 }
 
+void ucsd_inquiry_conclude_hang(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked,
+                                ucsd_survey_t *survey, ucsd_job_t *job)
+{
+    ucsd_survey_name(survey, job);
+    ucsd_inquiry_add_heard(inquiry, tracked, job);
+    ucsd_job_conclude(job);
+}
+
 static bool confirm(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_survey_t *survey)
 {
     UCSD_AUTO(ucsd_job_release) ucsd_job_t job;
@@ -209,9 +214,7 @@ static bool confirm(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_surve
     }
 
     job.still_for += tracked->hang.timeout;
-    ucsd_survey_name(survey, &job);
-    ucsd_inquiry_add_heard(inquiry, tracked, &job);
-    ucsd_job_conclude(&job);
+    ucsd_inquiry_conclude_hang(inquiry, tracked, survey, &job);
     if (job.verdict.kind != UCSD_VERDICT_NONE) {
         ucsd_inquiry_publish(inquiry, &job);
         tracked->reported = job.verdict.kind;
@@ -240,9 +243,6 @@ static ucsd_time_t check(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
     }
 
     watch->is_hung = confirm(inquiry, tracked, &survey);
-    if (watch->is_hung && watch->aborts && !has_crashed(tracked)) {
-        end_job(inquiry, tracked);
-    }
     return timeout;
 }
 
@@ -274,26 +274,16 @@ static void check_after_exit(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
     } else if (is_deadlocked(inquiry, tracked)) {
         ucsd_warn("the job will never finish: the failure above has left its ranks in a deadlock");
         watch->is_hung = true;
-        if (watch->aborts) {
-            end_job(inquiry, tracked);
-        }
     }
     watch->recheck_at = ucsd_deadline(UCSD_MAX(EXIT_GRACE, ucsd_now() - watch->exit_seen_at));
 }
 
-void ucsd_inquiry_check_hang(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
+static void check_timeout(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
 {
     ucsd_hang_watch_t *watch = &tracked->hang;
     ucsd_time_t began = ucsd_now();
 
-    if (tracked->reported == UCSD_VERDICT_EXIT && !watch->is_hung && began >= watch->recheck_at &&
-        tracked->pid != 0 && ucsd_tracked_can_be_surveyed(inquiry, tracked)) {
-        check_after_exit(inquiry, tracked);
-    }
-
-    /* After a crash the ranks may be waiting for a debugger, which no time-out should end. */
-    if (watch->timeout == 0 || watch->is_hung || has_crashed(tracked) || began < watch->probe_at ||
-        began - tracked->started_at < watch->timeout ||
+    if (began < watch->probe_at || began - tracked->started_at < watch->timeout ||
         (tracked->pid == 0 && watch->local_rank == 0) ||
         !ucsd_tracked_can_be_surveyed(inquiry, tracked)) {
         return;
@@ -302,4 +292,30 @@ void ucsd_inquiry_check_hang(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
     ucsd_time_t pause = check(inquiry, tracked);
     ucsd_time_t rest = UCSD_MIN((ucsd_now() - began) * REST_FACTOR, REST_MAX);
     watch->probe_at = ucsd_deadline(UCSD_MAX(pause, rest));
+}
+
+void ucsd_inquiry_check_hang(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
+{
+    ucsd_hang_watch_t *watch = &tracked->hang;
+
+    /* After a crash the ranks may be waiting for a debugger, which no time-out should end. */
+    if (has_crashed(tracked) || watch->was_ended) {
+        return;
+    }
+    if (!watch->is_hung && tracked->reported == UCSD_VERDICT_EXIT &&
+        ucsd_now() >= watch->recheck_at && tracked->pid != 0 &&
+        ucsd_tracked_can_be_surveyed(inquiry, tracked)) {
+        check_after_exit(inquiry, tracked);
+    }
+    if (!watch->is_hung && watch->timeout != 0) {
+        check_timeout(inquiry, tracked);
+    } else if (!watch->is_hung && watch->finds_deadlocks) {
+        ucsd_inquiry_check_deadlock(inquiry, tracked);
+    }
+
+    /* Ranks on other nodes may ask for this only after the report. */
+    if (watch->is_hung && watch->aborts) {
+        watch->was_ended = true;
+        end_job(inquiry, tracked);
+    }
 }

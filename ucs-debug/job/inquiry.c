@@ -23,6 +23,7 @@ static ucsd_tracked_t *add_launch(ucsd_inquiry_t *inquiry, pid_t launcher)
     tracked->started_at = tracked->last_alive = ucsd_now();
     ucsd_hang_watch_set(&tracked->hang, config->hang_timeout,
                         config->on_hang == UCSD_ON_HANG_ABORT);
+    tracked->hang.finds_deadlocks = config->finds_deadlocks;
     tracked->hang.has_told_watchdogs = tracked->hang.timeout != 0; /* by a variable */
     ucsd_list_add(&inquiry->launches, &inquiry->arena, tracked);
     return tracked;

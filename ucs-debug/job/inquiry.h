@@ -2,6 +2,7 @@
 #ifndef UCSD_JOB_INQUIRY_H
 #define UCSD_JOB_INQUIRY_H
 
+#include "capture/processes.h"
 #include "job/hang.h"
 #include "job/investigator.h"
 #include "job/spool.h"
@@ -82,6 +83,10 @@ void ucsd_inquiry_publish(ucsd_inquiry_t *inquiry, ucsd_job_t *job);
 /* In lookout.c: when that is due, look on this node for what the job has not told us. */
 void ucsd_inquiry_look_around(ucsd_inquiry_t *inquiry);
 
+/* Also there: follow the time-out and the action that a rank on this node was started with. */
+void ucsd_inquiry_follow_rank(const ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked,
+                              const ucsd_process_t *rank, ucsd_arena_t *arena);
+
 /* In outside.c: when that is due, note what will be needed if the job is ended from outside. */
 void ucsd_outside_watch(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked);
 
@@ -93,5 +98,12 @@ void ucsd_inquiry_check_hang(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked);
 
 /* Also there. A time-out of UCSD_NEVER is none. */
 void ucsd_hang_watch_set(ucsd_hang_watch_t *watch, ucsd_time_t timeout, bool aborts);
+
+/* Also there: give the verdict on a stuck @a job, which @a survey has read. */
+void ucsd_inquiry_conclude_hang(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked,
+                                ucsd_survey_t *survey, ucsd_job_t *job);
+
+/* In deadlock.c: when that is due, look for a certain deadlock, and report it. */
+void ucsd_inquiry_check_deadlock(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked);
 
 #endif

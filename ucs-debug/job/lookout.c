@@ -40,6 +40,7 @@ static void read_settings(const ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked
     ucsd_config_t config = *inquiry->run->config;
 
     config.hang_timeout = tracked->hang.timeout;
+    config.finds_deadlocks = tracked->hang.finds_deadlocks;
     config.on_hang = tracked->hang.aborts ? UCSD_ON_HANG_ABORT : UCSD_ON_HANG_REPORT;
     for (const ucsd_option_t *option = ucsd_options; option->name != NULL; option++) {
         if (ucsd_is_one_of(option->name, UCSD_NAMES("HANG_TIMEOUT", "ON_HANG"))) {
@@ -55,6 +56,14 @@ static void read_settings(const ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked
         }
     }
     ucsd_hang_watch_set(&tracked->hang, config.hang_timeout, config.on_hang == UCSD_ON_HANG_ABORT);
+    tracked->hang.finds_deadlocks = config.finds_deadlocks;
+}
+
+void ucsd_inquiry_follow_rank(const ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked,
+                              const ucsd_process_t *rank, ucsd_arena_t *arena)
+{
+    tracked->hang.local_rank = rank->identity.pid;
+    read_settings(inquiry, tracked, &rank->environment, &(ucsd_list_t){0}, arena);
 }
 
 /* The library in it will hand its pid to a supervisor, and the real launcher gets another. */
@@ -109,8 +118,7 @@ static void see_process(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked,
     }
     if (tracked->hang.local_rank == 0 &&
         ucsd_process_find_thread(process->identity.pid, UCSD_WATCHDOG_NAME, idle) != 0) {
-        tracked->hang.local_rank = process->identity.pid;
-        read_settings(inquiry, tracked, &process->environment, &(ucsd_list_t){0}, arena);
+        ucsd_inquiry_follow_rank(inquiry, tracked, process, arena);
     }
 }
 

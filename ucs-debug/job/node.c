@@ -4,6 +4,7 @@
 #include "capture/probes/sockets.h"
 #include "capture/proc.h"
 #include "capture/role.h"
+#include "capture/unstopped.h"
 #include "job/outside_memory.h"
 #include "launch/running.h"
 #include "model/interruption.h"
@@ -248,6 +249,24 @@ ucsd_list_t ucsd_node_ranks(ucsd_node_t *node)
 {
     survey(node);
     return find_ranks(node);
+}
+
+void ucsd_node_read_calls(ucsd_node_t *node, ucsd_job_t *job)
+{
+    ucsd_list_t ranks = ucsd_node_ranks(node);
+
+    UCSD_FOR_EACH (const ucsd_process_t, rank, &ranks) {
+        UCSD_AUTO(ucsd_record_release) ucsd_record_t record;
+
+        ucsd_record_init(&record);
+        record.identity = rank->identity;
+        record.is_stopped = rank->state == 'T' || rank->state == 't';
+        if (ucsd_capture_unstopped(&record, rank->identity.pid, &job->resolver)) {
+            ucsd_job_add_process(job, &record);
+        } else {
+            excuse(rank, job, "its MPI state is hidden");
+        }
+    }
 }
 
 void ucsd_node_release(ucsd_node_t *node, pid_t pid)

@@ -20,6 +20,9 @@ typedef struct {
 /** Add each rank's stack and MPI state to @a job, without names. Every rank goes on as it was. */
 void ucsd_node_read(ucsd_node_t *node, ucsd_job_t *job);
 
+/** Add only each rank's MPI state, for which no thread is stopped or signalled. */
+void ucsd_node_read_calls(ucsd_node_t *node, ucsd_job_t *job);
+
 /** The ucsd_process_t of each rank. It reads only /proc. */
 ucsd_list_t ucsd_node_ranks(ucsd_node_t *node);
 

@@ -2,6 +2,7 @@
 
 #include "analyze/conclude.h"
 #include "capture/probes/sockets.h"
+#include "job/pulse.h"
 #include "launch/endings.h"
 #include "launch/hosts.h"
 #include "model/json.h"
@@ -27,6 +28,7 @@ static ucsd_gathering_t *ask(ucsd_survey_t *survey, const char *const *question,
                                     .question = question,
                                     .hosts = hosts,
                                     .budget = survey->budget,
+                                    .news_fd = survey->news_fd,
                                     .on_answer = on_answer,
                                     .arg = arg,
                                     .shows_progress = strcmp(question[0], UCSD_QUESTION_READ) == 0,
@@ -35,6 +37,18 @@ static ucsd_gathering_t *ask(ucsd_survey_t *survey, const char *const *question,
     survey->silent = gathering->silent;
     ucsd_list_add(&survey->gatherings, survey->launch->arena, gathering);
     return gathering;
+}
+
+ucsd_survey_t ucsd_survey_of_first_host(const ucsd_survey_t *survey)
+{
+    ucsd_launch_t *launch = UCSD_NEW(survey->launch->arena, ucsd_launch_t);
+
+    *launch = *survey->launch;
+    if (launch->hosts.count > 1) {
+        launch->hosts = (ucsd_list_t){0};
+        ucsd_list_add(&launch->hosts, launch->arena, survey->launch->hosts.items[0]);
+    }
+    return (ucsd_survey_t){.launch = launch, .budget = survey->budget, .news_fd = survey->news_fd};
 }
 
 void ucsd_survey_finish(ucsd_survey_t *survey)
@@ -125,6 +139,11 @@ void ucsd_survey_sample(ucsd_survey_t *survey, ucsd_job_t *job, ucsd_time_t gap)
         other = earlier;
         ucsd_job_compare(job, &other, gap);
     }
+}
+
+void ucsd_survey_read_calls(ucsd_survey_t *survey, ucsd_job_t *job)
+{
+    ask(survey, UCSD_NAMES(UCSD_QUESTION_CALLS), NULL, merge_node, job);
 }
 
 static bool take_names(const char *answer, size_t size, void *arg)
@@ -231,4 +250,26 @@ ucsd_time_t ucsd_survey_probe(ucsd_survey_t *survey, ucsd_ask_t answer)
     ask(survey, UCSD_NAMES(UCSD_QUESTION_PROBE, ucsd_strf(survey->launch->arena, "%d", answer)),
         NULL, take_least, &least);
     return least;
+}
+
+typedef struct {
+    ucsd_list_t pulses;
+    ucsd_arena_t *arena;
+} pulse_answers_t;
+
+static bool take_pulses(const char *answer, size_t size, void *arg)
+{
+    pulse_answers_t *answers = arg;
+
+    ucsd_pulses_parse(ucsd_strf(answers->arena, "%.*s", (int)size, answer), &answers->pulses,
+                      answers->arena);
+    return false;
+}
+
+ucsd_list_t ucsd_survey_take_pulses(ucsd_survey_t *survey)
+{
+    pulse_answers_t answers = {.arena = survey->launch->arena};
+
+    ask(survey, UCSD_NAMES(UCSD_QUESTION_PULSE), NULL, take_pulses, &answers);
+    return answers.pulses;
 }

@@ -9,12 +9,15 @@
 #define UCSD_QUESTION_READ    "read"
 #define UCSD_QUESTION_RELEASE "release"
 #define UCSD_QUESTION_PROBE   "probe"
+#define UCSD_QUESTION_PULSE   "pulse"
+#define UCSD_QUESTION_CALLS   "calls"
 #define UCSD_QUESTION_NAME    "name"
 
 /** A series of questions. A host that has been silent once is not waited for again. */
 typedef struct {
     ucsd_launch_t *launch;
     ucsd_time_t budget; /* for each question */
+    int news_fd;        /* as in ucsd_gathering_t */
     ucsd_list_t silent;
     ucsd_list_t gatherings;
 } ucsd_survey_t;
@@ -25,6 +28,9 @@ void ucsd_survey_read(ucsd_survey_t *survey, ucsd_job_t *job);
 /** Read a new @a job; if it has the MPI layer, twice and @a gap apart, to see who gets on. */
 void ucsd_survey_sample(ucsd_survey_t *survey, ucsd_job_t *job, ucsd_time_t gap);
 
+/** Merge the ranks' MPI calls into @a job. No thread is stopped or signalled. */
+void ucsd_survey_read_calls(ucsd_survey_t *survey, ucsd_job_t *job);
+
 /** Have the nodes name the frames whose files only they have. */
 void ucsd_survey_name(ucsd_survey_t *survey, ucsd_job_t *job);
 
@@ -33,6 +39,12 @@ void ucsd_survey_release(ucsd_survey_t *survey, const ucsd_list_t *hosts, pid_t 
 
 /** As ucsd_node_probe(), over all nodes. */
 ucsd_time_t ucsd_survey_probe(ucsd_survey_t *survey, ucsd_ask_t answer);
+
+/** As ucsd_pulses_take(), over all nodes. */
+ucsd_list_t ucsd_survey_take_pulses(ucsd_survey_t *survey);
+
+/** The same survey, of the launch's first host alone. Finish it too. */
+ucsd_survey_t ucsd_survey_of_first_host(const ucsd_survey_t *survey);
 
 /** Leave nothing of ours running. */
 void ucsd_survey_finish(ucsd_survey_t *survey);

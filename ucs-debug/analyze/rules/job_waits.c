@@ -1,4 +1,6 @@
 /* Verdicts from the wait-for graph. A deadlock is claimed only where it is certain. */
+#include "analyze/rules/job_waits.h"
+
 #include "analyze/messages.h"
 #include "analyze/odd_rank.h"
 #include "analyze/parting.h"
@@ -348,6 +350,24 @@ static void name_hang(ucsd_job_t *job, ucsd_graph_t *graph)
     describe_ranks(job, &verdict->ranks);
 }
 
+static ucsd_rank_set_t find_deadlock(ucsd_job_t *job, ucsd_graph_t *graph)
+{
+    ucsd_graph_find_dead(graph);
+    ucsd_graph_find_knots(graph, UCSD_NODE_DEAD);
+    return ranks_with(job, graph, UCSD_NODE_IN_KNOT);
+}
+
+ucsd_rank_set_t ucsd_find_deadlock(ucsd_job_t *job)
+{
+    /* A rank that was not read must be in the graph, where it is free to do anything. */
+    if (job->size > 0) {
+        ucsd_job_rank(job, job->size - 1);
+    }
+
+    UCSD_AUTO(ucsd_graph_release) ucsd_graph_t graph = ucsd_wait_graph(job);
+    return find_deadlock(job, &graph);
+}
+
 bool ucsd_judge_waits(ucsd_job_t *job)
 {
     bool has_moved = false;
@@ -362,9 +382,7 @@ bool ucsd_judge_waits(ucsd_job_t *job)
     }
 
     UCSD_AUTO(ucsd_graph_release) ucsd_graph_t graph = ucsd_wait_graph(job);
-    ucsd_graph_find_dead(&graph);
-    ucsd_graph_find_knots(&graph, UCSD_NODE_DEAD);
-    job->verdict.ranks = ranks_with(job, &graph, UCSD_NODE_IN_KNOT);
+    job->verdict.ranks = find_deadlock(job, &graph);
     if (job->verdict.ranks.count > 0) {
         job->verdict.kind = UCSD_VERDICT_DEADLOCK;
         name_deadlock(job);
