@@ -21,7 +21,7 @@ bool ucsd_is_infrastructure(void)
     /* timeout(1) raises its child's signal again, which is no second crash. */
     return readlink("/proc/self/exe", executable, sizeof(executable) - 1) > 0 &&
            (ucsd_is_one_of(ucsd_basename(executable), names) ||
-            ucsd_ends_with(executable, "/bin/timeout"));
+            ucsd_is_container_runtime(executable) || ucsd_ends_with(executable, "/bin/timeout"));
 }
 
 /* The command, or the ranks, will warn of a bad value. */

@@ -206,9 +206,8 @@ static int launch(const ucsd_arguments_t *arguments)
     if (!is_directly_below(journal.owner)) {
         return ucsd_supervise_for(&command, &journal, token);
     }
-    ucsd_journal_add(
-        &journal,
-        &(ucsd_event_t){.type = UCSD_EVENT_LAUNCH, .identity.pid = getpid(), .launcher = launcher});
+    ucsd_journal_add_launch(
+        &journal, (ucsd_event_t){.identity.pid = getpid(), .launcher = launcher}, command.argv);
     return ucsd_launch(command.program, command.argv, library);
 }
 
