@@ -5,9 +5,15 @@
 
 #include <sys/wait.h>
 
-#define HOLD_IN_RBX(value, call)                                                                   \
+#ifdef __aarch64__
+#define SAVED_REGISTER "x19"
+#else
+#define SAVED_REGISTER "rbx"
+#endif
+
+#define HOLD(value, call)                                                                          \
     do {                                                                                           \
-        register long held __asm__("rbx") = (value);                                               \
+        register long held __asm__(SAVED_REGISTER) = (value);                                      \
         __asm__ volatile("" : "+r"(held));                                                         \
         call;                                                                                      \
         __asm__ volatile("" : "+r"(held));                                                         \
@@ -17,7 +23,7 @@ static int ready[2];
 
 static UCSD_NOINLINE void hold_inner(void)
 {
-    HOLD_IN_RBX(111, CHECK(write(ready[1], "", 1) == 1); pause());
+    HOLD(111, CHECK(write(ready[1], "", 1) == 1); pause());
 }
 
 /* Without a pattern and too deep to keep, so that the middle of the stack is left out. */
@@ -26,16 +32,16 @@ static UCSD_NOINLINE void descend(unsigned depth) /* NOLINT(misc-no-recursion) *
     if (depth == 0) {
         hold_inner();
     } else if (__builtin_parity(depth)) {
-        HOLD_IN_RBX(1, descend(depth - 1));
+        HOLD(1, descend(depth - 1));
         __asm__ volatile("nop");
     } else {
-        HOLD_IN_RBX(2, descend(depth - 1));
+        HOLD(2, descend(depth - 1));
     }
 }
 
 static UCSD_NOINLINE void hold_outer(void)
 {
-    HOLD_IN_RBX(222, descend(3 * UCSD_STACK_FRAMES_MAX));
+    HOLD(222, descend(3 * UCSD_STACK_FRAMES_MAX));
 }
 
 int main(void)
@@ -65,8 +71,8 @@ int main(void)
             printf("omitted\n");
         }
         if (ucsd_starts_with(frame->function ?: "", "hold_")) {
-            CHECK(ucsd_regs_knows(frame->regs, UCSD_X86_64_RBX));
-            printf("%lu\n", frame->regs->value[UCSD_X86_64_RBX]);
+            CHECK(ucsd_regs_knows(frame->regs, ucsd_saved_regs[1]));
+            printf("%lu\n", frame->regs->value[ucsd_saved_regs[1]]);
         }
     }
     ucsd_remote_destroy(remote);
