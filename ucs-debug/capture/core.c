@@ -154,6 +154,18 @@ static void read_segments(ucsd_core_t *core, Elf *elf)
     ucsd_vector_sort(&core->mappings, ucsd_compare_keys);
 }
 
+static const char *name_machine(unsigned machine)
+{
+    switch (machine) {
+    case EM_X86_64:
+        return "x86-64";
+    case EM_AARCH64:
+        return "aarch64";
+    default:
+        return "neither x86-64 nor aarch64";
+    }
+}
+
 static void elf_cleanup(Elf **elf_p)
 {
     elf_end(*elf_p);
@@ -185,7 +197,14 @@ ucs_status_t ucsd_core_open(ucsd_core_t *core, const char *path, const char *exe
                                          : "; if it is compressed, unpack it first");
     }
     if (header.e_machine != UCSD_ELF_MACHINE || header.e_ident[EI_CLASS] != ELFCLASS64) {
-        return ucsd_fail(UCS_ERR_UNSUPPORTED, "'%s' is a core of another architecture", path);
+        return ucsd_fail(UCS_ERR_UNSUPPORTED,
+                         "'%s' is a core of another architecture (%s), and this ucs-debug reads "
+                         "those of %s; read it on such a machine with `stacks --format json`, "
+                         "whose output `report` shows anywhere",
+                         path,
+                         header.e_ident[EI_CLASS] == ELFCLASS64 ? name_machine(header.e_machine)
+                                                                : "32 bits",
+                         name_machine(UCSD_ELF_MACHINE));
     }
 
     read_segments(core, elf);

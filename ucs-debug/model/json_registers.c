@@ -1,38 +1,39 @@
 #include "model/json_registers.h"
 
-static json_t *registers_to_json(const ucsd_regs_t *regs)
-{
-    if (regs->known == 0) {
-        return json_null();
-    }
+#include "model/registers.h"
 
-    json_t *object = json_object();
-    for (unsigned reg = 0; reg < UCSD_REG_COUNT; reg++) {
-        if ((regs->known & UCSD_BIT(reg)) != 0) {
-            json_object_set_new(object, ucsd_arch_register_name(reg),
-                                ucsd_json_hex(regs->value[reg]));
-        }
-    }
-    return object;
-}
-
-static void registers_from_json(const json_t *object, ucsd_regs_t *regs)
-{
-    for (unsigned reg = 0; reg < UCSD_REG_COUNT; reg++) {
-        if (ucsd_json_get_text(object, ucsd_arch_register_name(reg)) != NULL) {
-            regs->value[reg] = ucsd_json_get_hex(object, ucsd_arch_register_name(reg));
-            regs->known |= UCSD_BIT(reg);
-        }
-    }
-}
+#define NAME_LENGTH_MAX 15
+#define REGISTERS_MAX   128
 
 void ucsd_registers_to_json(const ucsd_record_t *record, json_t *object)
 {
-    json_object_set_new(object, "registers",
-                        registers_to_json(&ucsd_record_thread(record, 0)->regs));
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+    ucsd_list_t registers = ucsd_record_registers(record, &arena);
+    json_t *values = registers.count > 0 ? json_object() : json_null();
+
+    UCSD_FOR_EACH (const ucsd_named_register_t, reg, &registers) {
+        json_object_set_new(values, reg->name, ucsd_json_hex(reg->value));
+    }
+    json_object_set_new(object, "registers", values);
+}
+
+static bool is_register_name(const char *name)
+{
+    size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_");
+
+    return length > 0 && length <= NAME_LENGTH_MAX && name[length] == '\0';
 }
 
 void ucsd_registers_from_json(const json_t *object, ucsd_record_t *record)
 {
-    registers_from_json(json_object_get(object, "registers"), &ucsd_record_thread(record, 0)->regs);
+    json_t *values = json_object_get(object, "registers");
+    ucsd_list_t *registers = &record->saved_registers;
+    const char *name;
+    json_t *value;
+
+    json_object_foreach (values, name, value) {
+        if (json_is_string(value) && is_register_name(name) && registers->count < REGISTERS_MAX) {
+            ucsd_registers_add(registers, &record->arena, name, ucsd_json_get_hex(values, name));
+        }
+    }
 }
