@@ -1,6 +1,6 @@
 /*
  * All that reading a process needs from a processor. A port implements it under arch/NAME;
- * docs/unwinding.md has the steps.
+ * docs/porting.md has the steps.
  *
  * The port's registers.h defines:
  *   UCSD_REG_COUNT, UCSD_REG_IP, UCSD_REG_SP, UCSD_REG_FP   registers, by their DWARF numbers
@@ -11,7 +11,10 @@
  *   UCSD_FRAME_RETURN_OFFSET   from the frame pointer, which points at the caller's, to the
  *                              return address
  *   ucsd_kernel_regs_t, ucsd_kernel_fp_regs_t    NT_PRSTATUS and NT_PRFPREG, of ptrace and cores
- *   UCSD_ELF_MACHINE, UCSD_LIBUNWIND_SONAME, UCSD_LIBUNWIND_PREFIX
+ *   UCSD_STACK_ALIGNMENT       of the stack pointer at a call
+ *   UCSD_ELF_MACHINE, UCSD_LIBUNWIND_PREFIX
+ *   UCSD_CFI_NEEDS_LIBUNWIND   whether ucsd_arch_cfi_recipe() is ucsd_cfi_recipe()
+ *   UCSD_ARCH_ANALYZES_CODE    whether the port can have a disassembler
  *   UCSD_HWLOC_CPU_BACKEND     optional: hwloc's component that runs on each CPU in turn
  * and the three functions that are declared static inline below, since every step calls them.
  */
@@ -30,16 +33,21 @@ static inline uint64_t ucsd_arch_strip_pointer(uint64_t address);
  */
 static inline bool ucsd_arch_is_plain_return(uint64_t sp, uint64_t caller_sp, uint64_t location);
 
-/** The best guess of the caller's stack pointer, if its return address is stored at @a slot. */
+/** The lowest that the caller's stack pointer can be, if its return address is at @a slot. */
 static inline uint64_t ucsd_arch_sp_above(uint64_t slot);
 
 #if defined(__x86_64__)
 #include "arch/x86_64/unwind/registers.h"
+#elif defined(__aarch64__)
+#include "arch/aarch64/unwind/registers.h"
 #else
 #error "ucs-debug has not been ported to this architecture"
 #endif
 
 #define UCSD_WORD ((int)sizeof(uint64_t))
+
+/** Whether a call leaves its return address in a register, and not on the stack. */
+#define UCSD_HAS_LINK_REGISTER (UCSD_REG_RETURN != UCSD_REG_IP)
 
 typedef struct {
     uint64_t value[UCSD_REG_COUNT];
@@ -89,6 +97,9 @@ bool ucsd_arch_fp_regs_read_context(ucsd_space_t *space, uint64_t address,
 /** Whether the processor could map @a address. A fault on any other does not tell its address. */
 bool ucsd_arch_is_possible_address(uint64_t address);
 
+/** The address that the kernel reports for a fault at @a address. */
+uint64_t ucsd_arch_reported_address(uint64_t address);
+
 /** From the layout that ptrace and core files use. */
 void ucsd_arch_regs_from_kernel(const ucsd_kernel_regs_t *kernel, ucsd_regs_t *regs);
 bool ucsd_arch_fp_register(const ucsd_kernel_fp_regs_t *kernel, unsigned reg, uint8_t value[16]);
@@ -103,15 +114,15 @@ typedef struct {
     uint64_t args[6];
 } ucsd_syscall_t;
 
-/** The call that the thread is about to return from, and its result. False if there is none. */
-bool ucsd_arch_syscall_ended(const ucsd_kernel_regs_t *kernel, ucsd_syscall_t *call,
-                             long *result_p);
+/** The call that the thread @a tid is about to return from. False if there is none. */
+bool ucsd_arch_syscall_ended(pid_t tid, const ucsd_kernel_regs_t *kernel, ucsd_syscall_t *call);
 
-/** Change what that call returns. */
+/** What such a call returns. */
+long ucsd_arch_syscall_result(const ucsd_kernel_regs_t *kernel);
 void ucsd_arch_syscall_set_result(ucsd_kernel_regs_t *kernel, long result);
 
-/** Have the kernel make that call again, unless a signal handler runs first; it then gets EINTR. */
-void ucsd_arch_syscall_restart(ucsd_kernel_regs_t *kernel);
+/** Have that @a call made again. If a signal handler runs first, it may get EINTR instead. */
+void ucsd_arch_syscall_restart(ucsd_kernel_regs_t *kernel, const ucsd_syscall_t *call);
 
 /** Go back to that call's instruction, to make @a call with it. */
 void ucsd_arch_syscall_replace(ucsd_kernel_regs_t *kernel, const ucsd_syscall_t *call);
@@ -120,6 +131,9 @@ void ucsd_arch_syscall_replace(ucsd_kernel_regs_t *kernel, const ucsd_syscall_t 
 void ucsd_arch_regs_add_arguments(const ucsd_syscall_t *call, ucsd_regs_t *regs);
 
 /* ---- Calls and returns; these work without a disassembler ---- */
+
+/** Turn the call frame information at @a ip into a recipe. False if there is none. */
+bool ucsd_arch_cfi_recipe(ucsd_module_t *module, uint64_t ip, ucsd_recipe_t *recipe);
 
 /** Where the return address is at a function's first instruction. */
 void ucsd_arch_entry_recipe(ucsd_recipe_t *recipe);

@@ -2,12 +2,14 @@
 #ifndef UCSD_ARCH_INSTRUCTION_SET_H
 #define UCSD_ARCH_INSTRUCTION_SET_H
 
-#include "unwind/space.h"
+#include <ucs-debug/unwind.h>
+
+#include <stdbool.h>
 
 typedef struct {
-    const char *instruction; /* "vaddpd" */
-    const char *extension;   /* "AVX-512F" */
-    const char *flag;        /* as in /proc/cpuinfo */
+    char instruction[32];  /* "vaddpd", or its bits if the port has no disassembler */
+    const char *extension; /* "AVX-512F" */
+    const char *flag;      /* as in /proc/cpuinfo */
 } ucsd_extension_use_t;
 
 /** False if what is at @a address is no instruction, or one that every CPU has. */

@@ -8,6 +8,8 @@
 
 #if defined(__x86_64__)
 #include "arch/x86_64/signal/kernel_action.h"
+#elif defined(__aarch64__)
+#include "arch/aarch64/signal/kernel_action.h"
 #else
 #error "ucs-debug has not been ported to this architecture"
 #endif

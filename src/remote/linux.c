@@ -109,12 +109,11 @@ static void restart_interrupted_call(ucsd_thread_t *thread)
 {
     ucsd_kernel_regs_t regs = thread->kernel_regs;
     ucsd_syscall_t call;
-    long result;
 
     /* close() has released the descriptor even when it fails. */
-    if (ucsd_arch_syscall_ended(&regs, &call, &result) && result == -EINTR &&
-        call.number != SYS_close) {
-        ucsd_arch_syscall_restart(&regs);
+    if (ucsd_arch_syscall_result(&regs) == -EINTR &&
+        ucsd_arch_syscall_ended(thread->tid, &regs, &call) && call.number != SYS_close) {
+        ucsd_arch_syscall_restart(&regs, &call);
         ucsd_linux_set_regs(thread->tid, &regs);
     }
 }

@@ -162,15 +162,8 @@ static bool start_piece(ucsd_thread_t *thread)
 {
     ucsd_transfer_t *transfer = &thread->transfer;
     ucsd_kernel_regs_t regs = thread->kernel_regs;
-    ucsd_syscall_t call;
-    long result;
+    ucsd_syscall_t call = transfer->call;
 
-    if (!ucsd_arch_syscall_ended(&regs, &call, &result) || result <= 0) {
-        return false;
-    }
-    if (!transfer->is_under_way) {
-        transfer->done = (uint64_t)result;
-    }
     transfer->has_entered = false;
     transfer->piece_size = advance_call(thread->tid, &call, transfer->done);
     if (transfer->piece_size == 0 || !moves_everything(thread->tid, &call)) {
@@ -183,15 +176,23 @@ static bool start_piece(ucsd_thread_t *thread)
            ptrace(PTRACE_SYSCALL, thread->tid, NULL, NULL) == 0;
 }
 
+static bool start_transfer(ucsd_thread_t *thread)
+{
+    long result = ucsd_arch_syscall_result(&thread->kernel_regs);
+
+    thread->transfer.done = (uint64_t)result;
+    return result > 0 &&
+           ucsd_arch_syscall_ended(thread->tid, &thread->kernel_regs, &thread->transfer.call) &&
+           start_piece(thread);
+}
+
 /* Returns whether the piece was moved whole. */
 static bool end_piece(ucsd_thread_t *thread)
 {
     ucsd_kernel_regs_t regs;
-    ucsd_syscall_t call;
-    long result;
+    long result = ucsd_linux_get_regs(thread->tid, &regs) ? ucsd_arch_syscall_result(&regs) : 0;
 
-    if (!ucsd_linux_get_regs(thread->tid, &regs) ||
-        !ucsd_arch_syscall_ended(&regs, &call, &result) || result <= 0) {
+    if (result <= 0) {
         return false;
     }
     thread->transfer.done += (uint64_t)result;
@@ -205,7 +206,7 @@ static bool goes_on(pid_t pid, ucsd_thread_t *thread, bool is_late)
     int stop;
 
     if (!transfer->is_under_way) {
-        return thread->is_stop_our_own && start_piece(thread);
+        return thread->is_stop_our_own && start_transfer(thread);
     }
 
     ucs_status_t status = ucsd_linux_poll(pid, thread, &stop);

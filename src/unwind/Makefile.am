@@ -1,8 +1,11 @@
 libunwinder_la_SOURCES += \
+	%D%/byte_reader.h \
 	%D%/call_fit.c \
 	%D%/call_fit.h \
 	%D%/cfi.c \
 	%D%/cfi.h \
+	%D%/chain.c \
+	%D%/chain.h \
 	%D%/cursor.c \
 	%D%/eh_frame.c \
 	%D%/eh_frame.h \
@@ -16,6 +19,8 @@ libunwinder_la_SOURCES += \
 	%D%/image.h \
 	%D%/libraries.c \
 	%D%/libraries.h \
+	%D%/link_register.c \
+	%D%/link_register.h \
 	%D%/maps.c \
 	%D%/maps.h \
 	%D%/module.c \

@@ -4,6 +4,6 @@
 
 __attribute__((constructor)) static void start(void)
 {
-    ucsd_unwinder_start();
+    ucsd_unwinder_start_with_accessors();
     ucsd_arch_load_decoder();
 }

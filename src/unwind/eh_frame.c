@@ -1,6 +1,6 @@
 #include "unwind/eh_frame.h"
 
-#include "base/sys.h"
+#include "unwind/byte_reader.h"
 
 #include <string.h>
 
@@ -22,9 +22,7 @@ typedef struct ucsd_fde_index {
 } index_t;
 
 typedef struct {
-    ucsd_window_t window;
-    uint64_t at;
-    bool failed;
+    ucsd_byte_reader_t bytes;
     uint64_t cie; /* the one that `encoding` was read from */
     uint8_t encoding;
 } parser_t;
@@ -37,30 +35,19 @@ typedef struct {
 
 static void parser_init(parser_t *parser, const ucsd_module_t *module)
 {
-    ucsd_window_init(&parser->window, module->space);
-    parser->at = parser->cie = 0;
+    ucsd_byte_reader_init(&parser->bytes, module->space);
+    parser->cie = 0;
     parser->encoding = 0;
-    parser->failed = false;
 }
 
 static uint64_t take(parser_t *parser, size_t size)
 {
-    uint64_t value = 0;
-
-    parser->failed |= !ucsd_window_get(&parser->window, parser->at, &value, size);
-    parser->at += size;
-    return value;
-}
-
-static void skip_leb128(parser_t *parser)
-{
-    while ((take(parser, 1) & 0x80) != 0) {
-    }
+    return ucsd_take(&parser->bytes, size);
 }
 
 static uint64_t take_pointer(parser_t *parser, uint8_t encoding)
 {
-    uint64_t base = (encoding & ENCODING_BASE) == ENCODING_PC_RELATIVE ? parser->at : 0;
+    uint64_t base = (encoding & ENCODING_BASE) == ENCODING_PC_RELATIVE ? parser->bytes.at : 0;
     bool is_signed = (encoding & ENCODING_SIGNED) != 0;
 
     switch (encoding & ENCODING_FORMAT) {
@@ -73,40 +60,54 @@ static uint64_t take_pointer(parser_t *parser, uint8_t encoding)
     }
 }
 
-/* How the FDEs of this CIE store their addresses. */
-static uint8_t read_cie_encoding(parser_t *parser, uint64_t cie)
+/* How the FDEs of a CIE store their addresses. */
+static uint8_t read_encoding(parser_t *parser, const char *augmentation)
 {
-    char augmentation[8];
-    size_t length = 0;
-
-    parser->at = cie + 9; /* past its length, id and version */
-    while ((augmentation[length] = (char)take(parser, 1)) != '\0') {
-        if (++length == sizeof(augmentation)) {
-            parser->failed = true;
-            return 0;
-        }
-    }
-    for (int field = 0; field < 4; field++) {
-        skip_leb128(parser); /* two alignment factors, the return column, the size of the rest */
-    }
-    for (size_t i = 1; i < length; i++) {
-        if (augmentation[i] == 'R') {
+    for (const char *letter = augmentation + 1; *letter != '\0'; letter++) {
+        if (*letter == 'R') {
             return (uint8_t)take(parser, 1);
         }
-        if (augmentation[i] == 'P') {
+        if (*letter == 'P') {
             take_pointer(parser, (uint8_t)take(parser, 1));
-        } else if (augmentation[i] == 'L') {
+        } else if (*letter == 'L') {
             take(parser, 1);
         }
     }
     return 0;
 }
 
+/* Read the CIE at parser->cie. Returns whether it and its FDEs have data before their instructions.
+ */
+static bool read_cie(parser_t *parser, ucsd_cfi_program_t *program)
+{
+    char augmentation[8];
+    size_t length = 0;
+
+    parser->bytes.at = parser->cie;
+    program->initial.end = parser->cie + 4 + take(parser, 4);
+    parser->bytes.at += 5; /* its id and version */
+    while ((augmentation[length] = (char)take(parser, 1)) != '\0') {
+        if (++length == sizeof(augmentation)) {
+            parser->bytes.has_failed = true;
+            return false;
+        }
+    }
+    program->code_factor = ucsd_take_uleb128(&parser->bytes);
+    program->data_factor = (uint64_t)ucsd_take_sleb128(&parser->bytes);
+    program->return_column = ucsd_take_uleb128(&parser->bytes);
+
+    bool has_data = augmentation[0] == 'z';
+    uint64_t data_size = has_data ? ucsd_take_uleb128(&parser->bytes) : 0;
+    program->initial.start = parser->bytes.at + data_size;
+    parser->encoding = has_data ? read_encoding(parser, augmentation) : 0;
+    return has_data;
+}
+
 /* False if the record at @a address is a CIE, or damaged. */
 static bool read_fde(parser_t *parser, uint64_t address, ucsd_fde_t *fde)
 {
-    parser->failed = false;
-    parser->at = address + 4;
+    parser->bytes.has_failed = false;
+    parser->bytes.at = address + 4;
 
     uint64_t distance = take(parser, 4);
     if (distance == 0) {
@@ -114,19 +115,19 @@ static bool read_fde(parser_t *parser, uint64_t address, ucsd_fde_t *fde)
     }
     if (parser->cie != address + 4 - distance) {
         parser->cie = address + 4 - distance;
-        parser->encoding = read_cie_encoding(parser, parser->cie);
+        read_cie(parser, &(ucsd_cfi_program_t){0});
     }
 
-    parser->at = address + 8;
+    parser->bytes.at = address + 8;
     fde->address = address;
     fde->code.start = take_pointer(parser, parser->encoding);
     fde->code.end = fde->code.start + take_pointer(parser, parser->encoding & ENCODING_FORMAT);
-    return !parser->failed && fde->code.start < fde->code.end;
+    return !parser->bytes.has_failed && fde->code.start < fde->code.end;
 }
 
 static bool read_search_table(parser_t *parser, const ucsd_module_t *module, search_table_t *table)
 {
-    table->base = parser->at = module->eh_frame_header;
+    table->base = parser->bytes.at = module->eh_frame_header;
     if (table->base == 0 || take(parser, 1) != 1) {
         return false;
     }
@@ -138,14 +139,15 @@ static bool read_search_table(parser_t *parser, const ucsd_module_t *module, sea
     }
     take_pointer(parser, section_encoding);
     table->count = take_pointer(parser, count_encoding);
-    table->entries = parser->at;
-    return !parser->failed && table->count < (module->range.end - module->range.start) / 8;
+    table->entries = parser->bytes.at;
+    return !parser->bytes.has_failed &&
+           table->count < (module->range.end - module->range.start) / 8;
 }
 
 /* Column 0 is the function and column 1 its FDE. */
 static uint64_t table_cell(parser_t *parser, const search_table_t *table, uint64_t row, int column)
 {
-    parser->at = table->entries + 8 * row + 4 * (uint64_t)column;
+    parser->bytes.at = table->entries + 8 * row + 4 * (uint64_t)column;
     return table->base + (uint64_t)(int32_t)take(parser, 4);
 }
 
@@ -178,7 +180,7 @@ void ucsd_fde_list(const ucsd_module_t *module, ucsd_vector_t *fdes)
     parser_init(&records, module);
     parser_init(&index, module);
     if (read_search_table(&index, module, &table)) {
-        for (uint64_t row = 0; row < table.count && !index.failed; row++) {
+        for (uint64_t row = 0; row < table.count && !index.bytes.has_failed; row++) {
             if (read_fde(&records, table_cell(&index, &table, row, 1), &fde)) {
                 ucsd_vector_push(fdes, &fde);
             }
@@ -187,8 +189,8 @@ void ucsd_fde_list(const ucsd_module_t *module, ucsd_vector_t *fdes)
     }
 
     ucsd_range_t section = find_section(module);
-    for (index.at = section.start; index.at < section.end;) {
-        uint64_t address = index.at;
+    for (index.bytes.at = section.start; index.bytes.at < section.end;) {
+        uint64_t address = index.bytes.at;
         uint64_t length = take(&index, 4);
 
         if (length == 0) {
@@ -197,7 +199,7 @@ void ucsd_fde_list(const ucsd_module_t *module, ucsd_vector_t *fdes)
         if (read_fde(&records, address, &fde)) {
             ucsd_vector_push(fdes, &fde);
         }
-        index.at += length;
+        index.bytes.at += length;
     }
 }
 
@@ -248,4 +250,26 @@ bool ucsd_fde_find(ucsd_module_t *module, uint64_t ip, ucsd_fde_t *fde)
     }
     return low > 0 && read_fde(&parser, table_cell(&parser, &table, low - 1, 1), fde) &&
            ucsd_range_holds(fde->code, ip);
+}
+
+bool ucsd_fde_program(const ucsd_module_t *module, const ucsd_fde_t *fde,
+                      ucsd_cfi_program_t *program)
+{
+    ucsd_fde_t again;
+    parser_t parser;
+
+    parser_init(&parser, module);
+    if (!read_fde(&parser, fde->address, &again)) {
+        return false;
+    }
+
+    uint64_t after_addresses = parser.bytes.at;
+    bool has_data = read_cie(&parser, program);
+
+    parser.bytes.at = after_addresses;
+    uint64_t data_size = has_data ? ucsd_take_uleb128(&parser.bytes) : 0;
+    program->instructions.start = parser.bytes.at + data_size;
+    parser.bytes.at = fde->address;
+    program->instructions.end = fde->address + 4 + take(&parser, 4);
+    return !parser.bytes.has_failed;
 }

@@ -6,19 +6,13 @@
 
 #include "base/sys.h"
 #include "unwind/call_fit.h"
+#include "unwind/chain.h"
+#include "unwind/link_register.h"
 #include "unwind/plan.h"
 
 #define SCAN_BYTES_MAX      ((uint64_t)1 << 20)
 #define CANDIDATES_MAX      256
-#define CHAIN_MAX           24
 #define FRAME_POINTER_TRIES 8
-
-/* In rising order of trust. */
-typedef enum {
-    CHAIN_BROKEN,
-    CHAIN_UNPROVEN, /* it runs into more code without a recipe */
-    CHAIN_SOUND
-} chain_t;
 
 typedef struct {
     const ucsd_walk_t *walk;
@@ -26,31 +20,6 @@ typedef struct {
     bool callee_is_lost; /* the frame that would return there is gone, so any call will do */
     bool accepts_unproven;
 } scan_t;
-
-static chain_t check_chain(const ucsd_walk_t *start)
-{
-    ucsd_walk_t walk = *start;
-    ucsd_walk_t caller;
-
-    for (int length = 0; length < CHAIN_MAX; length++, walk = caller) {
-        switch (ucsd_walk_follow(&walk, &caller)) {
-        case UCSD_FOLLOW_OK:
-            break;
-        case UCSD_FOLLOW_END:
-            return CHAIN_SOUND;
-        case UCSD_FOLLOW_NO_RECIPE:
-            return CHAIN_UNPROVEN;
-        default:
-            return CHAIN_BROKEN;
-        }
-        if (caller.site.kind == UCSD_SITE_AFTER_CALL &&
-            ucsd_call_fit(walk.space, ucsd_walk_ip(&caller), ucsd_walk_position(&walk)) ==
-                UCSD_FIT_IMPOSSIBLE) {
-            return CHAIN_BROKEN;
-        }
-    }
-    return CHAIN_SOUND;
-}
 
 /* Suppose that the word at @a slot is the return address; nothing else is then known. */
 static bool return_through(const ucsd_walk_t *walk, uint64_t slot, ucsd_method_t method,
@@ -65,28 +34,28 @@ static bool return_through(const ucsd_walk_t *walk, uint64_t slot, ucsd_method_t
     return ucsd_walk_read(walk, slot, &caller->regs.value[UCSD_REG_IP]) && ucsd_walk_arrive(caller);
 }
 
-static chain_t try_frame_pointer(ucsd_walk_t *caller, uint64_t value)
+static ucsd_chain_t try_frame_pointer(ucsd_walk_t *caller, uint64_t value)
 {
     ucsd_walk_t trial = *caller;
 
     ucsd_regs_set(&trial.regs, UCSD_REG_FP, value);
-    if (check_chain(&trial) != CHAIN_SOUND) {
-        return CHAIN_UNPROVEN;
+    if (ucsd_check_chain(&trial) != UCSD_CHAIN_SOUND) {
+        return UCSD_CHAIN_UNPROVEN;
     }
     *caller = trial;
-    return CHAIN_SOUND;
+    return UCSD_CHAIN_SOUND;
 }
 
 /* The caller's frame pointer is still in its register, or among the callee's first pushes. */
-static chain_t recover_frame_pointer(const ucsd_walk_t *walk, ucsd_walk_t *caller)
+static ucsd_chain_t recover_frame_pointer(const ucsd_walk_t *walk, ucsd_walk_t *caller)
 {
-    chain_t chain = check_chain(caller);
+    ucsd_chain_t chain = ucsd_check_chain(caller);
     uint64_t value;
 
-    if (chain == CHAIN_UNPROVEN && ucsd_walk_knows(walk, UCSD_REG_FP)) {
+    if (chain == UCSD_CHAIN_UNPROVEN && ucsd_walk_knows(walk, UCSD_REG_FP)) {
         chain = try_frame_pointer(caller, walk->regs.value[UCSD_REG_FP]);
     }
-    for (uint64_t i = 1; chain == CHAIN_UNPROVEN && i <= FRAME_POINTER_TRIES; i++) {
+    for (uint64_t i = 1; chain == UCSD_CHAIN_UNPROVEN && i <= FRAME_POINTER_TRIES; i++) {
         if (ucsd_walk_read(walk, caller->location - i * UCSD_WORD, &value) &&
             value > caller->location) {
             chain = try_frame_pointer(caller, value);
@@ -110,9 +79,10 @@ static bool is_believable(const scan_t *scan, uint64_t slot, ucsd_walk_t *caller
         return false;
     }
 
-    chain_t chain = recover_frame_pointer(walk, caller);
-    return chain == CHAIN_SOUND ||
-           (chain == CHAIN_UNPROVEN && (fit == UCSD_FIT_CERTAIN || scan->accepts_unproven));
+    ucsd_chain_t chain = UCSD_HAS_LINK_REGISTER ? ucsd_place_scanned_caller(walk, fit, caller)
+                                                : recover_frame_pointer(walk, caller);
+    return chain == UCSD_CHAIN_SOUND ||
+           (chain == UCSD_CHAIN_UNPROVEN && (fit == UCSD_FIT_CERTAIN || scan->accepts_unproven));
 }
 
 static bool scan_stack(const scan_t *scan, ucsd_walk_t *caller)
@@ -166,6 +136,9 @@ static bool follow_frame_pointer(const ucsd_walk_t *walk, ucsd_walk_t *caller)
 
     ucsd_call_fit_t fit =
         ucsd_call_fit(walk->space, ucsd_walk_ip(caller), ucsd_walk_position(walk));
+    if (UCSD_HAS_LINK_REGISTER && fit != UCSD_FIT_IMPOSSIBLE) {
+        ucsd_place_caller(caller, UCSD_FIT_CERTAIN);
+    }
     if (fit == UCSD_FIT_POSSIBLE) {
         /* If this function keeps no frame pointer, that frame is its caller's, which we'd skip. */
         scan_t below = {walk, {ucsd_walk_sp(walk), frame}, false, false};
@@ -187,7 +160,7 @@ static bool leave_wild_address(const ucsd_walk_t *walk, ucsd_walk_t *caller)
     entered.arrival = UCSD_ARRIVAL_RETURN;
     ucsd_arch_entry_recipe(&entered.site.recipe);
     return (ucsd_walk_follow(&entered, caller) == UCSD_FOLLOW_OK &&
-            check_chain(caller) != CHAIN_BROKEN) ||
+            ucsd_check_chain(caller) != UCSD_CHAIN_BROKEN) ||
            scan_from(walk, sp, true, caller);
 }
 
@@ -211,6 +184,15 @@ bool ucsd_guess_caller(const ucsd_walk_t *walk, ucsd_follow_t failure, ucsd_walk
         return leave_wild_address(walk, caller);
     }
     if (walk->site.recipe.method == UCSD_METHOD_CFI && overrule_tables(walk, caller)) {
+        return true;
+    }
+
+    if (UCSD_HAS_LINK_REGISTER && failure == UCSD_FOLLOW_NO_RECIPE &&
+        ucsd_follow_link_register(walk, caller)) {
+        return true;
+    }
+    if (UCSD_HAS_LINK_REGISTER && ucsd_has_lost_link_register(walk) &&
+        scan_from(walk, sp, true, caller)) {
         return true;
     }
 

@@ -12,14 +12,19 @@ bool ucsd_image_read(const ucsd_image_t *image, uint64_t offset, void *buffer, s
                           : ucsd_space_get(image->space, image->base + offset, buffer, size);
 }
 
-bool ucsd_image_load(ucsd_image_t *image)
+static bool load_for_any_processor(ucsd_image_t *image)
 {
     const Elf64_Ehdr *header = &image->header;
 
     return ucsd_image_read(image, 0, &image->header, sizeof(image->header)) &&
            memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
-           header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_machine == UCSD_ELF_MACHINE &&
+           header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_ident[EI_DATA] == ELFDATA2LSB &&
            (header->e_type == ET_EXEC || header->e_type == ET_DYN);
+}
+
+bool ucsd_image_load(ucsd_image_t *image)
+{
+    return load_for_any_processor(image) && image->header.e_machine == UCSD_ELF_MACHINE;
 }
 
 bool ucsd_image_segment(const ucsd_image_t *image, unsigned index, Elf64_Phdr *segment)
@@ -122,7 +127,7 @@ bool ucsd_file_build_id(int fd, char hex[UCSD_BUILD_ID_SIZE])
     ucsd_image_t image = {.fd = fd};
 
     hex[0] = '\0';
-    if (fd < 0 || !ucsd_image_load(&image)) {
+    if (fd < 0 || !load_for_any_processor(&image)) {
         return false;
     }
     ucsd_image_build_id(&image, hex);

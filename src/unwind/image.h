@@ -34,7 +34,7 @@ uint64_t ucsd_image_bias(const ucsd_image_t *image);
 /** Get the build-id in hex, or "". Returns its offset in the image, or 0. */
 uint64_t ucsd_image_build_id(const ucsd_image_t *image, char hex[UCSD_BUILD_ID_SIZE]);
 
-/** The same for a file. False, and "", unless it is an ELF image. */
+/** The same for a file. False, and "", unless it is an ELF image, for whatever processor. */
 bool ucsd_file_build_id(int fd, char hex[UCSD_BUILD_ID_SIZE]);
 
 #endif

@@ -29,12 +29,24 @@ static void load_libunwind(ucsd_libraries_t *libraries)
     }
 }
 
-void ucsd_unwinder_start(void)
+static void start(bool needs_libunwind)
 {
     UCSD_KEEP_ERRNO();
 
     ucsd_libraries.find_object = dlsym(RTLD_DEFAULT, "_dl_find_object");
-    load_libunwind(&ucsd_libraries);
+    if (needs_libunwind) {
+        load_libunwind(&ucsd_libraries);
+    }
     dlerror(); /* the program must not find a failure of ours there */
     ucsd_space_self_init();
+}
+
+void ucsd_unwinder_start(void)
+{
+    start(UCSD_CFI_NEEDS_LIBUNWIND);
+}
+
+void ucsd_unwinder_start_with_accessors(void)
+{
+    start(true);
 }

@@ -35,4 +35,7 @@ extern ucsd_libraries_t ucsd_libraries;
 /** Load them and set up ucsd_space_self(): once, at start, since a signal handler cannot. */
 void ucsd_unwinder_start(void);
 
+/** The same, for a process that may call ucsd_unw_accessors(). Those always need libunwind. */
+void ucsd_unwinder_start_with_accessors(void);
+
 #endif

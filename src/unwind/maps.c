@@ -69,13 +69,18 @@ bool ucsd_maps_next(ucsd_maps_reader_t *reader, ucsd_mapping_t *mapping)
         return true;
     }
 
+    bool is_same_file = inode == reader->inode;
     if (inode != 0) {
-        ucsd_mapping_track_image(mapping, inode == reader->inode, offset, reader->offset);
+        ucsd_mapping_track_image(mapping, is_same_file, offset, reader->offset);
     } else {
         mapping->image_start = strcmp(text, "[vdso]") == 0 ? mapping->range.start : 0;
     }
     reader->inode = inode;
-    reader->offset = offset;
+
+    /* The loader leaves a gap between segments that are aligned for larger pages than these. */
+    if (!mapping->is_inaccessible || !is_same_file) {
+        reader->offset = offset;
+    }
     ucsd_mapping_set_path(mapping, text);
     return true;
 }

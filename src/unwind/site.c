@@ -1,6 +1,5 @@
 #include "unwind/site.h"
 
-#include "unwind/cfi.h"
 #include "unwind/eh_frame.h"
 #include "unwind/plan.h"
 
@@ -52,6 +51,7 @@ static void cache_put(cached_site_t *slot, uint64_t key, const ucsd_site_t *site
     uint64_t sequence = UCSD_LOAD(slot->sequence);
 
     if (sequence % 2 == 0 && UCSD_SWAP_IF(slot->sequence, sequence, sequence + 1)) {
+        __atomic_thread_fence(__ATOMIC_RELEASE); /* a reader must see the odd number first */
         slot->key = key;
         slot->site = *site;
         UCSD_STORE(slot->sequence, sequence + 2);
@@ -103,7 +103,7 @@ static UCSD_NOINLINE void examine(ucsd_space_t *space, uint64_t ip, bool is_retu
     if (site->kind == UCSD_SITE_PLANTED) {
         site->recipe.kind = UCSD_RECIPE_OUTERMOST;
     } else if (site->kind != UCSD_SITE_STRAY && module != NULL &&
-               !ucsd_cfi_recipe(module, inside, &site->recipe)) {
+               !ucsd_arch_cfi_recipe(module, inside, &site->recipe)) {
         ucsd_plan_recipe(module, inside, &site->recipe);
     }
 }

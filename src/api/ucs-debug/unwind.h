@@ -53,6 +53,16 @@ typedef enum {
     UCSD_X86_64_ST0 = 33 /**< ST1 to ST7 follow */
 } ucsd_x86_64_register_t;
 
+typedef enum {
+    UCSD_AARCH64_X0, /**< X1 to X30 follow */
+    UCSD_AARCH64_X8 = 8,
+    UCSD_AARCH64_X29 = 29, /**< The frame pointer */
+    UCSD_AARCH64_X30,      /**< The link register */
+    UCSD_AARCH64_SP,
+    UCSD_AARCH64_PC,
+    UCSD_AARCH64_V0 = 64 /**< V1 to V31 follow */
+} ucsd_aarch64_register_t;
+
 /* ---- Modules and functions ---- */
 
 /** An executable, a library, the vDSO or a range registered by hand. */
@@ -142,7 +152,7 @@ typedef enum {
     UCSD_METHOD_CONTEXT,
     UCSD_METHOD_CFI,
     UCSD_METHOD_ANALYSIS,
-    UCSD_METHOD_FRAME_POINTER,
+    UCSD_METHOD_FRAME_POINTER, /**< Or the link register, on aarch64 */
     UCSD_METHOD_SCAN
 } ucsd_method_t;
 
@@ -208,7 +218,7 @@ typedef struct {
  *
  * @param [out] count_p  How many there are, even if that is more than @a capacity.
  * @return UCS_ERR_BUFFER_TOO_SMALL if only the first @a capacity were stored, UCS_ERR_NO_ELEM
- *         outside every function, UCS_ERR_UNSUPPORTED without Zydis.
+ *         outside every function, UCS_ERR_UNSUPPORTED without Zydis or on another processor.
  */
 ucs_status_t ucsd_intervals_get(ucsd_space_t *space, uint64_t address, ucsd_interval_t *intervals,
                                 size_t capacity, size_t *count_p);

@@ -2,9 +2,9 @@
 
 #include "arch/x86_64/unwind/zydis.h"
 #include "base/text.h"
+#include "unwind/space.h"
 
 #include <dlfcn.h>
-#include <stdio.h>
 
 #if HAVE_ZYDIS
 /* By the start of Zydis's name for a set; so of two that start alike, the longer is first. */
@@ -96,8 +96,10 @@ bool ucsd_arch_extension_at(ucsd_space_t *space, uint64_t address, ucsd_extensio
     }
     for (size_t i = 0; i < UCSD_COUNT(extensions); i++) {
         if (ucsd_starts_with(name_set(instruction.meta.isa_set), extensions[i].set)) {
-            *use = (ucsd_extension_use_t){name_instruction(instruction.mnemonic),
-                                          extensions[i].extension, extensions[i].flag};
+            *use = (ucsd_extension_use_t){.extension = extensions[i].extension,
+                                          .flag = extensions[i].flag};
+            ucsd_format(use->instruction, sizeof(use->instruction), "%s",
+                        name_instruction(instruction.mnemonic));
             return true;
         }
     }
@@ -110,18 +112,3 @@ bool ucsd_arch_extension_at(ucsd_space_t *space, uint64_t address, ucsd_extensio
     return false;
 }
 #endif
-
-bool ucsd_arch_has_extension(const ucsd_extension_use_t *use)
-{
-    FILE *file = fopen("/proc/cpuinfo", "re");
-    bool has_flag = false;
-    char word[64];
-
-    while (file != NULL && !has_flag && fscanf(file, "%63s", word) == 1) {
-        has_flag = strcmp(word, use->flag) == 0;
-    }
-    if (file != NULL) {
-        fclose(file);
-    }
-    return has_flag;
-}

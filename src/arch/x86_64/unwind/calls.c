@@ -1,6 +1,5 @@
 /* The few instructions that are matched by their bytes, since a decoder cannot go backwards. */
-#include "unwind/module.h"
-#include "unwind/recipe.h"
+#include "unwind/cfi.h"
 
 #include <string.h>
 
@@ -83,6 +82,11 @@ bool ucsd_arch_is_signal_return(ucsd_space_t *space, uint64_t ip)
 uint64_t ucsd_arch_signal_context(uint64_t sp)
 {
     return sp;
+}
+
+bool ucsd_arch_cfi_recipe(ucsd_module_t *module, uint64_t ip, ucsd_recipe_t *recipe)
+{
+    return ucsd_cfi_recipe(module, ip, recipe);
 }
 
 void ucsd_arch_entry_recipe(ucsd_recipe_t *recipe)

@@ -78,6 +78,11 @@ bool ucsd_arch_is_possible_address(uint64_t address)
     return address >> 47 == 0 || ~address >> 47 == 0;
 }
 
+uint64_t ucsd_arch_reported_address(uint64_t address)
+{
+    return address;
+}
+
 bool ucsd_arch_fault_was_write(ucsd_space_t *space, uint64_t address, bool *is_write_p)
 {
     gregset_t gregs;

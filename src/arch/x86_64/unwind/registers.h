@@ -11,9 +11,11 @@
 #define UCSD_ELF_MACHINE         EM_X86_64
 #define UCSD_HWLOC_CPU_BACKEND   "x86"
 #define UCSD_FRAME_RETURN_OFFSET 8
+#define UCSD_STACK_ALIGNMENT     16
+#define UCSD_ARCH_ANALYZES_CODE  1
+#define UCSD_CFI_NEEDS_LIBUNWIND 1
 
-/* libunwind's library for unwinding other address spaces, and the prefix of its symbols. */
-#define UCSD_LIBUNWIND_SONAME "libunwind-x86_64.so.8"
+/* Of the symbols in libunwind's library for unwinding other address spaces. */
 #define UCSD_LIBUNWIND_PREFIX "_Ux86_64_"
 
 enum {

@@ -6,13 +6,18 @@
 /* The kernel's ERESTARTNOHAND, which its headers keep from programs. */
 #define RESTART_UNLESS_HANDLED 514
 
-bool ucsd_arch_syscall_ended(const ucsd_kernel_regs_t *kernel, ucsd_syscall_t *call, long *result_p)
+bool ucsd_arch_syscall_ended(pid_t tid, const ucsd_kernel_regs_t *kernel, ucsd_syscall_t *call)
 {
+    (void)tid;
     *call = (ucsd_syscall_t){
         (long)kernel->orig_rax,
         {kernel->rdi, kernel->rsi, kernel->rdx, kernel->r10, kernel->r8, kernel->r9}};
-    *result_p = (long)kernel->rax;
     return call->number >= 0;
+}
+
+long ucsd_arch_syscall_result(const ucsd_kernel_regs_t *kernel)
+{
+    return (long)kernel->rax;
 }
 
 void ucsd_arch_syscall_set_result(ucsd_kernel_regs_t *kernel, long result)
@@ -20,8 +25,9 @@ void ucsd_arch_syscall_set_result(ucsd_kernel_regs_t *kernel, long result)
     kernel->rax = (uint64_t)result;
 }
 
-void ucsd_arch_syscall_restart(ucsd_kernel_regs_t *kernel)
+void ucsd_arch_syscall_restart(ucsd_kernel_regs_t *kernel, const ucsd_syscall_t *call)
 {
+    (void)call;
     ucsd_arch_syscall_set_result(kernel, -RESTART_UNLESS_HANDLED);
 }
 
