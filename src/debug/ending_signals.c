@@ -6,6 +6,7 @@
 #include "debug/incident.h"
 #include "debug/state.h"
 #include "protocol/mpi_state.h"
+#include "protocol/torchrun.h"
 #include "signal/death.h"
 #include "signal/handlers.h"
 #include "signal/mask.h"
@@ -50,6 +51,9 @@ static bool is_rank(void)
 
     if (ucsd_getpid() != ucsd_state.identity.pid) {
         return false;
+    }
+    if (ucsd_is_worker(ucsd_state.identity.pid)) {
+        return true;
     }
     while (__atomic_exchange_n(&is_reading, true, __ATOMIC_ACQ_REL)) {
         syscall(SYS_sched_yield);

@@ -517,9 +517,8 @@ void ucsd_incident_interrupted(const siginfo_t *info, const ucontext_t *context)
 {
     UCSD_KEEP_ERRNO();
 
-    if (ucsd_getpid() != ucsd_state.identity.pid || !ucsd_is_heard() ||
-        UCSD_LOAD(is_aborting_hang) || !claim_ending() ||
-        !begin(UCSD_INCIDENT_INTERRUPTED, context)) {
+    if (ucsd_getpid() != ucsd_state.identity.pid || UCSD_LOAD(is_aborting_hang) ||
+        !claim_ending() || !ucsd_is_heard() || !begin(UCSD_INCIDENT_INTERRUPTED, context)) {
         return;
     }
     request.info = *info;

@@ -11,6 +11,7 @@
 #include "preload/dl_error.h"
 #include "preload/next.h"
 #include "preload/rank.h"
+#include "protocol/torchrun.h"
 #include "signal/caught.h"
 #include "signal/death.h"
 #include "signal/handlers.h"
@@ -101,6 +102,24 @@ static void before_rank_exit(int status, stage_t stage)
     }
 }
 
+/* A worker of torchrun is a rank without MPI. */
+static bool is_failing_worker(void)
+{
+    return ucsd_state.identity.in_job && ucsd_getpid() == ucsd_state.identity.pid &&
+           !ucsd_incident_has_failed() && !was_told_to_end() && ucsd_is_worker(ucsd_getpid());
+}
+
+static UCSD_NOINLINE void report_worker_exit(int status, stage_t stage)
+{
+    ucontext_t here = {0};
+    char message[16];
+
+    flush_output(stage);
+    ucsd_format(message, sizeof(message), "status %d", status);
+    getcontext(&here);
+    ucsd_incident_exit(status, NULL, message, &here);
+}
+
 static UCSD_NOINLINE void before_exit(int status, stage_t stage)
 {
     UCSD_KEEP_ERRNO();
@@ -119,6 +138,8 @@ static UCSD_NOINLINE void before_exit(int status, stage_t stage)
     }
     if (UCSD_LOAD(rank_pid) != 0 && rank_pid == ucsd_getpid()) {
         before_rank_exit(status, stage);
+    } else if (status != 0 && is_failing_worker()) {
+        report_worker_exit(status, stage);
     }
     ucsd_death_hold_exit();
 }

@@ -6,6 +6,7 @@
 #include "preload/startup.h"
 #include "protocol/environment.h"
 #include "protocol/launchers.h"
+#include "protocol/torchrun.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -13,15 +14,20 @@
 #include <unistd.h>
 
 static char executable[PATH_MAX];
+static bool is_torchrun;
 
 bool ucsd_is_infrastructure(void)
 {
     static const char *const names[] = {UCSD_INFRASTRUCTURE_NAMES};
 
+    if (readlink("/proc/self/exe", executable, sizeof(executable) - 1) <= 0) {
+        return false;
+    }
+    is_torchrun = strstr(ucsd_basename(executable), "python") != NULL && ucsd_is_torchrun(getpid());
+
     /* timeout(1) raises its child's signal again, which is no second crash. */
-    return readlink("/proc/self/exe", executable, sizeof(executable) - 1) > 0 &&
-           (ucsd_is_one_of(ucsd_basename(executable), names) ||
-            ucsd_is_container_runtime(executable) || ucsd_ends_with(executable, "/bin/timeout"));
+    return is_torchrun || ucsd_is_one_of(ucsd_basename(executable), names) ||
+           ucsd_is_container_runtime(executable) || ucsd_ends_with(executable, "/bin/timeout");
 }
 
 /* The command, or the ranks, will warn of a bad value. */
@@ -45,31 +51,39 @@ static bool wants_supervisor(char **argv)
 }
 
 /* The path that was run gives a process its name, by which `pkill mpirun` finds it. */
-static char *path_as_run(void)
+static char *path_as_run(char **argv)
 {
     char *path = (char *)getauxval(AT_EXECFN);
     char resolved[PATH_MAX];
 
-    if (path != NULL && strchr(path, '/') != NULL && realpath(path, resolved) != NULL &&
-        strcmp(resolved, executable) == 0) {
-        return path;
+    if (path == NULL || strchr(path, '/') == NULL) {
+        return executable;
     }
-    return executable;
+
+    bool is_script = is_torchrun && strcmp(path, argv[ucsd_torchrun_word(argv)]) == 0;
+    return is_script || (realpath(path, resolved) != NULL && strcmp(resolved, executable) == 0)
+               ? path
+               : executable;
+}
+
+static bool is_restartable(void)
+{
+    static const char *const launchers[] = {UCSD_LAUNCHER_NAMES};
+
+    return is_torchrun || ucsd_is_one_of(ucsd_basename(executable), launchers) ||
+           ucsd_is_container_runtime(executable);
 }
 
 void ucsd_launcher_prepare(int argc, char **argv)
 {
-    static const char *const launchers[] = {UCSD_LAUNCHER_NAMES};
     const char *prepared = getenv(UCSD_PREPARED_VARIABLE);
     char command[PATH_MAX];
     char pid[16];
 
     ucsd_format(pid, sizeof(pid), "%d", getpid());
-    if (argc < 1 ||
-        !(ucsd_is_one_of(ucsd_basename(executable), launchers) ||
-          ucsd_is_container_runtime(executable)) ||
-        (prepared != NULL && strcmp(prepared, pid) == 0) || !wants_supervisor(argv) ||
-        !ucsd_startup_find_command(command, sizeof(command)) || !ucsd_command_can_start(command)) {
+    if (argc < 1 || !is_restartable() || (prepared != NULL && strcmp(prepared, pid) == 0) ||
+        !wants_supervisor(argv) || !ucsd_startup_find_command(command, sizeof(command)) ||
+        !ucsd_command_can_start(command)) {
         return;
     }
 
@@ -77,7 +91,7 @@ void ucsd_launcher_prepare(int argc, char **argv)
     if (arguments != NULL) {
         arguments[0] = command;
         arguments[1] = UCSD_LAUNCH_COMMAND;
-        arguments[2] = path_as_run();
+        arguments[2] = path_as_run(argv);
         memcpy(arguments + 3, argv, (size_t)argc * sizeof(*arguments));
         execv(command, arguments);
         free(arguments);

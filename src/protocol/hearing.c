@@ -1,5 +1,6 @@
 #include "protocol/hearing.h"
 
+#include "base/lineage.h"
 #include "base/text.h"
 #include "protocol/environment.h"
 #include "protocol/launchers.h"
@@ -69,24 +70,6 @@ static bool was_started_with(const char *setting)
     return false;
 }
 
-/* "PID (NAME) S PARENT ...", where the name may have any character. 0 if that is unreadable. */
-static pid_t parent_of(pid_t pid)
-{
-    char text[128];
-    uint64_t parent;
-
-    ucsd_format(text, sizeof(text), "/proc/%d/stat", pid);
-    UCSD_AUTO(ucsd_fd_cleanup) int fd = ucsd_open(text);
-    text[ucsd_read_all(fd, text, sizeof(text) - 1)] = '\0';
-
-    const char *at = strrchr(text, ')');
-    if (at == NULL || strlen(at) < sizeof(") S ")) {
-        return 0;
-    }
-    at += strlen(") S ");
-    return ucsd_parse_number(&at, 10, &parent) ? (pid_t)parent : 0;
-}
-
 /*
  * A wrapper may have put a pipe of its own in between, as in "./app 2>&1 | tee log". So the pipe
  * must be one of the daemon or the `run` above us. Another user's daemon, such as Slurm's, cannot
@@ -99,7 +82,7 @@ static bool is_launchers_pipe(const struct stat *stream)
     struct stat status;
 
     for (int depth = 0; depth < ANCESTORS_MAX; depth++) {
-        pid_t parent = parent_of(outermost);
+        pid_t parent = ucsd_proc_parent(outermost);
         char executable[512] = "";
         char path[32];
 

@@ -9,6 +9,17 @@
 /* " {ucs-debug:TOKEN:" */
 #define HEAD_LENGTH (sizeof(UCSD_MARK_START) - 1 + UCSD_TOKEN_LENGTH + 1)
 
+/* 0 stays 0 both ways. */
+static ucsd_time_t age_of(double start)
+{
+    return start != 0 ? (ucsd_time_t)UCSD_MAX((ucsd_wall_time() - start) * UCSD_SECOND, 1.0) : 0;
+}
+
+static double start_of(uint64_t age)
+{
+    return age != 0 ? ucsd_wall_time() - (double)age / UCSD_SECOND : 0;
+}
+
 void ucsd_mark_format(ucsd_text_t *line, const char *token, const ucsd_mark_facts_t *facts)
 {
     ucsd_text_add(line, UCSD_MARK_START "%s:%c", token, facts->type);
@@ -21,9 +32,9 @@ void ucsd_mark_format(ucsd_text_t *line, const char *token, const ucsd_mark_fact
                       facts->piece);
         break;
     case UCSD_MARK_END:
-        ucsd_text_add(line, "%d %d %d %d %d %ld %lu %s", UCSD_PROTOCOL_VERSION, facts->launcher,
+        ucsd_text_add(line, "%d %d %d %d %d %ld %lu %ld %s", UCSD_PROTOCOL_VERSION, facts->launcher,
                       facts->job_size, facts->verdict_kind, facts->role, facts->hold,
-                      facts->signature, facts->cause);
+                      facts->signature, age_of(facts->worker_start), facts->cause);
         break;
     case UCSD_MARK_STUCK:
         ucsd_text_add(line, "%d %d %d %ld %d", UCSD_PROTOCOL_VERSION, facts->launcher,
@@ -90,6 +101,7 @@ static void read_facts(const char *at, const char *end, ucsd_mark_facts_t *facts
         facts->role = (ucsd_role_t)next_number(&at, CHAR_MAX);
         facts->hold = (ucsd_time_t)next_number(&at, UCSD_NEVER);
         facts->signature = next_number(&at, UINT64_MAX);
+        facts->worker_start = start_of(next_number(&at, UCSD_NEVER));
         memcpy(facts->cause, at, UCSD_MIN((size_t)(end - at), sizeof(facts->cause) - 1));
     } else if (facts->type == UCSD_MARK_STUCK && is_ours) {
         read_job(&at, facts);

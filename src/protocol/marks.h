@@ -51,6 +51,7 @@ typedef struct {
     ucsd_role_t role;
     ucsd_time_t hold; /* how long the rank will wait to be read */
     uint64_t signature;
+    double worker_start; /* of a worker of torchrun; it travels as an age, since clocks differ */
     char cause[32];
 
     /* Of STUCK. */

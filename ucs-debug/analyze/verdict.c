@@ -1,5 +1,7 @@
 #include "analyze/verdict.h"
 
+#include "analyze/rules/job_workers.h"
+
 #include <stdio.h>
 
 #define DETAILS_MAX 12
@@ -301,6 +303,7 @@ void ucsd_job_judge(ucsd_job_t *job)
     }
     if (!job->is_selection) {
         ucsd_describe_others(job);
+        ucsd_describe_workers(job);
         ucsd_describe_outside_end(job);
     }
 }

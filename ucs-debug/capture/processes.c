@@ -5,6 +5,7 @@
 #include "capture/proc.h"
 #include "model/libraries.h"
 #include "protocol/launchers.h"
+#include "protocol/torchrun.h"
 #include "remote/os.h"
 #include "symbols/elf_names.h"
 #include "unwind/maps.h"
@@ -141,11 +142,17 @@ const char *ucsd_ancestor_option(const ucsd_process_t *process, const char *prog
     return NULL;
 }
 
+bool ucsd_process_is_torchrun(const ucsd_process_t *process)
+{
+    return ucsd_torchrun_word((char *const *)process->arguments.items) != 0;
+}
+
 bool ucsd_process_is_infrastructure(const ucsd_process_t *process)
 {
     static const char *const names[] = {UCSD_INFRASTRUCTURE_NAMES};
 
-    return ucsd_is_one_of(ucsd_basename(process->executable), names);
+    return ucsd_is_one_of(ucsd_basename(process->executable), names) ||
+           ucsd_process_is_torchrun(process);
 }
 
 bool ucsd_process_is_ours(const ucsd_process_t *process, const char *subcommand)

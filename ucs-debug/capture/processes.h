@@ -34,6 +34,8 @@ const char *ucsd_environment_get(const ucsd_list_t *environment, const char *nam
 const char *ucsd_ancestor_option(const ucsd_process_t *process, const char *program,
                                  const char *option, ucsd_arena_t *arena);
 
+bool ucsd_process_is_torchrun(const ucsd_process_t *process);
+
 /** Whether it is a launcher, one of their daemons, or this command. */
 bool ucsd_process_is_infrastructure(const ucsd_process_t *process);
 

@@ -2,8 +2,10 @@
 
 #include "base/text.h"
 #include "protocol/environment.h"
+#include "protocol/launchers.h"
 #include "protocol/marks.h"
 #include "protocol/mpi_state.h"
+#include "protocol/torchrun.h"
 
 #define ANCESTORS_MAX 64
 
@@ -16,6 +18,11 @@ static bool is_same_rank(const ucsd_identity_t *a, const ucsd_identity_t *b)
 bool ucsd_process_has_layer(pid_t pid)
 {
     return ucsd_process_has_loaded(pid, (const char *const[]){"memfd:" UCSD_MPI_STATE_NAME, NULL});
+}
+
+static bool does_a_ranks_work(pid_t pid)
+{
+    return ucsd_is_worker(pid) || ucsd_process_runs_mpi(pid);
 }
 
 ucsd_role_t ucsd_find_role(const ucsd_role_facts_t *facts, pid_t *rank_p)
@@ -38,11 +45,12 @@ ucsd_role_t ucsd_find_role(const ucsd_role_facts_t *facts, pid_t *rank_p)
                                                                : UCSD_ROLE_STRANGER;
         }
         if (ucsd_process_is_infrastructure(ancestor) && facts->has_launcher) {
+            is_wrapped |= ucsd_process_is_torchrun(ancestor); /* it starts more than workers */
             break;
         }
         if (identity->in_job && !facts->has_called_mpi &&
             is_same_rank(identity, &ancestor->identity) &&
-            !ucsd_process_is_infrastructure(ancestor) && ucsd_process_runs_mpi(parent)) {
+            !ucsd_process_is_infrastructure(ancestor) && does_a_ranks_work(parent)) {
             *rank_p = parent;
         }
         is_wrapped = true;
@@ -55,14 +63,12 @@ ucsd_role_t ucsd_find_role(const ucsd_role_facts_t *facts, pid_t *rank_p)
     if (!identity->in_job || !facts->has_launcher) {
         return identity->in_job ? UCSD_ROLE_STRANGER : UCSD_ROLE_HELPER;
     }
-    return !is_wrapped || ucsd_process_runs_mpi(identity->pid) ? UCSD_ROLE_RANK : UCSD_ROLE_HELPER;
+    return !is_wrapped || does_a_ranks_work(identity->pid) ? UCSD_ROLE_RANK : UCSD_ROLE_HELPER;
 }
 
 static bool is_wrapper(const ucsd_process_t *process)
 {
-    static const char *const names[] = {"sh",   "bash", "dash", "zsh",     "ksh",
-                                        "csh",  "tcsh", "time", "timeout", "strace",
-                                        "perf", "tee",  "cat",  "sed",     NULL};
+    static const char *const names[] = {UCSD_WRAPPER_NAMES};
 
     return ucsd_is_one_of(ucsd_basename(process->executable), names);
 }
@@ -110,12 +116,15 @@ ucsd_list_t ucsd_choose_ranks_of_world(const ucsd_list_t *processes, int world, 
     ucsd_table_t by_rank = {0};
     ucsd_list_t best = {0};
     ucsd_list_t chosen = {0};
+    bool has_torchrun = false;
 
     UCSD_FOR_EACH (ucsd_process_t, process, processes) {
         *ucsd_table_slot(&by_pid, arena, &process->identity.pid, sizeof(pid_t)) = process;
+        has_torchrun |= ucsd_process_is_torchrun(process);
     }
     UCSD_FOR_EACH (const ucsd_process_t, process, processes) {
-        if (ucsd_process_is_infrastructure(process) || process->identity.world != world) {
+        if (ucsd_process_is_infrastructure(process) || process->identity.world != world ||
+            (has_torchrun && !ucsd_is_worker(process->identity.pid))) {
             continue;
         }
 

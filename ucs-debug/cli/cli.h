@@ -39,7 +39,8 @@ typedef struct {
 
 extern const ucsd_subcommand_t ucsd_run_command, ucsd_stacks_command, ucsd_report_command,
     ucsd_lookup_command, ucsd_collector_command, ucsd_symbolize_command, ucsd_doctor_command,
-    ucsd_victim_command, ucsd_config_command, ucsd_reporter_command, ucsd_launch_command;
+    ucsd_victim_command, ucsd_config_command, ucsd_reporter_command, ucsd_launch_command,
+    ucsd_peers_command;
 
 /** Parse the flags and run it. A flag from the option table sets its UCS_ variable. */
 int ucsd_subcommand_main(const ucsd_subcommand_t *subcommand, int argc, char **argv);

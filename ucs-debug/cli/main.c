@@ -5,7 +5,7 @@
 static const ucsd_subcommand_t *const subcommands[] = {
     &ucsd_run_command,       &ucsd_stacks_command, &ucsd_report_command,    &ucsd_lookup_command,
     &ucsd_symbolize_command, &ucsd_config_command, &ucsd_doctor_command,    &ucsd_victim_command,
-    &ucsd_reporter_command,  &ucsd_launch_command, &ucsd_collector_command,
+    &ucsd_reporter_command,  &ucsd_launch_command, &ucsd_collector_command, &ucsd_peers_command,
 };
 
 static void print_overview(FILE *stream)

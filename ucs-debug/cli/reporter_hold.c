@@ -3,6 +3,7 @@
  * taken its record and lets it go. No signal goes to the rank.
  * It tells `run` through stderr, or through the spool if that does not get there.
  */
+#include "capture/workers.h"
 #include "cli/reporter.h"
 #include "job/node.h"
 #include "job/pieces.h"
@@ -150,6 +151,7 @@ static void announce(ucsd_output_t *output, const ucsd_record_t *record, ucsd_ro
         .verdict_kind = record->kind,
         .role = role,
         .hold = hold,
+        .worker_start = ucsd_worker_start(record->identity.pid),
         .signature = ucsd_failure_signature(ucsd_record_trace(record), record->kind,
                                             record->cause.name, false)};
 

@@ -165,9 +165,7 @@ static int start_unchanged(const ucsd_supervised_t *command)
 
     snprintf(pid, sizeof(pid), "%d", getpid());
     setenv(UCSD_PREPARED_VARIABLE, pid, 1);
-    execv(command->program, command->argv);
-    ucsd_warn("cannot run '%s': %s", command->program, strerror(errno));
-    return EXIT_FAILURE;
+    return ucsd_execute(command->program, command->argv);
 }
 
 static int launch(const ucsd_arguments_t *arguments)
@@ -184,7 +182,7 @@ static int launch(const ucsd_arguments_t *arguments)
                                  .argv = arguments->operands + 1,
                                  .library = library,
                                  .stands_in = true};
-    const ucsd_launcher_t *launcher = ucsd_launcher_of_program(command.program);
+    const ucsd_launcher_t *launcher = ucsd_launcher_of_command(command.program, command.argv);
     if (ucsd_find_library(library) != UCS_OK) {
         return start_unchanged(&command);
     }

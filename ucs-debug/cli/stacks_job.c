@@ -41,8 +41,9 @@ static ucsd_launch_t *find_launch(const char *name, ucsd_arena_t *arena)
     if (process != NULL) {
         ucsd_warn("pid %d (%s) is not a launcher that ucs-debug knows, and has started none", pid,
                   process->executable);
-        ucsd_warn("try: the pid of Open MPI's mpirun, hydra's mpiexec or srun; or `ucs-debug "
-                  "stacks PID...` on each node");
+        ucsd_warn(
+            "try: the pid of Open MPI's mpirun, hydra's mpiexec, srun or torchrun; or `ucs-debug "
+            "stacks PID...` on each node");
     } else {
         ucsd_warn("'%s' is neither a process of yours on this node nor a running Slurm job", name);
     }

@@ -1,6 +1,7 @@
 #include "job/inquiry.h"
 
 #include "job/pieces.h"
+#include "job/workers.h"
 #include "launch/hosts.h"
 #include "launch/running.h"
 #include "model/json.h"
@@ -14,7 +15,7 @@
 /* A launcher may still be forwarding a rank's output just before it exits. */
 #define LAST_WORDS (2 * UCSD_SECOND)
 
-static ucsd_tracked_t *add_launch(ucsd_inquiry_t *inquiry, pid_t launcher)
+ucsd_tracked_t *ucsd_inquiry_add_launch(ucsd_inquiry_t *inquiry, pid_t launcher)
 {
     const ucsd_config_t *config = inquiry->run->config;
     ucsd_tracked_t *tracked = UCSD_NEW(&inquiry->arena, ucsd_tracked_t);
@@ -38,7 +39,7 @@ ucsd_tracked_t *ucsd_inquiry_track(ucsd_inquiry_t *inquiry, pid_t launcher)
             return tracked;
         }
     }
-    return add_launch(inquiry, launcher);
+    return ucsd_inquiry_add_launch(inquiry, launcher);
 }
 
 bool ucsd_tracked_is_alive(const ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
@@ -88,8 +89,8 @@ static ucsd_tracked_t *latest_launch(ucsd_inquiry_t *inquiry, const ucsd_launche
         ucsd_tracked_t *tracked = inquiry->launches.items[i];
         const ucsd_launcher_t *own = tracked->launcher;
 
-        if (tracked->pid == 0 ||
-            (wording != NULL && own != NULL && own->read_ending != wording->read_ending)) {
+        if (tracked->pid == 0 || (wording != NULL && !wording->has_workers && own != NULL &&
+                                  own->read_ending != wording->read_ending)) {
             continue;
         }
         if (ucsd_tracked_is_alive(inquiry, tracked)) {
@@ -105,7 +106,8 @@ static void take_launch(ucsd_inquiry_t *inquiry, const ucsd_event_t *event)
     ucsd_tracked_t *tracked = ucsd_inquiry_track(inquiry, event->identity.pid);
 
     if (tracked->has_ended) {
-        tracked = add_launch(inquiry, event->identity.pid); /* the pid is being used again */
+        tracked =
+            ucsd_inquiry_add_launch(inquiry, event->identity.pid); /* the pid is being used again */
     }
     tracked->launcher = event->launcher ?: tracked->launcher;
     tracked->has_own_log = event->has_own_log;
@@ -141,7 +143,11 @@ static void take_report(ucsd_inquiry_t *inquiry, ucsd_event_t *event)
         }
     }
 
-    ucsd_tracked_t *tracked = ucsd_inquiry_track(inquiry, launcher);
+    ucsd_tracked_t *tracked =
+        ucsd_workers_take_report(inquiry, ucsd_inquiry_track(inquiry, launcher), event);
+    if (tracked == NULL) {
+        return;
+    }
     ucsd_list_add(&tracked->reports, &inquiry->arena, event);
     if (event->said.hold > 0) {
         ucsd_list_add(&tracked->holders, &inquiry->arena, event);
@@ -159,6 +165,9 @@ static void take_message(ucsd_inquiry_t *inquiry, ucsd_event_t *event)
     }
     if (tracked == NULL) {
         return; /* no such launcher has run, so the job is quoting one */
+    }
+    if (ucsd_workers_take_message(inquiry, tracked, event)) {
+        return;
     }
 
     if (event->type == UCSD_EVENT_ALARM || event->ending.signal != 0) {
@@ -264,7 +273,8 @@ bool ucsd_tracked_endings_are_borne_out(const ucsd_inquiry_t *inquiry,
     }
     UCSD_FOR_EACH (const ucsd_event_t, event, &tracked->endings) {
         if (event->launcher != NULL && end != NULL &&
-            agrees_with_status(&event->ending, end->status)) {
+            (event->launcher->has_workers ? end->status != 0
+                                          : agrees_with_status(&event->ending, end->status))) {
             return true;
         }
     }

@@ -31,6 +31,8 @@ typedef struct {
 
     ucsd_hang_watch_t hang;
     struct ucsd_outside *outside; /* what outside.c knows of it, or NULL */
+    struct ucsd_attempt *attempt; /* the same for workers.c */
+    bool has_workers;             /* torchrun has started its ranks */
 } ucsd_tracked_t;
 
 typedef struct {
@@ -50,6 +52,8 @@ typedef struct {
 /** Take in the new events of the journal and the spool, after waiting at most @a patience for some.
  */
 void ucsd_inquiry_listen(ucsd_inquiry_t *inquiry, ucsd_time_t patience);
+
+ucsd_tracked_t *ucsd_inquiry_add_launch(ucsd_inquiry_t *inquiry, pid_t launcher);
 
 /** The latest launch with this pid. It is added if there is none. */
 ucsd_tracked_t *ucsd_inquiry_track(ucsd_inquiry_t *inquiry, pid_t launcher);

@@ -2,6 +2,7 @@
 #include "analyze/conclude.h"
 #include "analyze/verdict.h"
 #include "job/inquiry.h"
+#include "job/workers.h"
 #include "protocol/environment.h"
 
 #include <stdio.h>
@@ -222,7 +223,8 @@ static void examine(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
     if (ucsd_outside_explain(inquiry, tracked, &job) || has_found_failure ||
         ucsd_tracked_has_failure(tracked, 0, false) || (is_rank_absent && was_killed(&job))) {
         /* After the launcher's own killing, a rank that is gone proves nothing. */
-        job.was_searched &= ucsd_tracked_is_alive(inquiry, tracked) || survey.silent.count > 0;
+        job.was_searched &= ucsd_tracked_is_alive(inquiry, tracked) || survey.silent.count > 0 ||
+                            tracked->has_workers;
         ucsd_job_conclude(&job);
         ucsd_inquiry_publish(inquiry, &job);
         tracked->reported = job.verdict.kind;
@@ -272,6 +274,7 @@ static void release_holders(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
 
 static void step(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
 {
+    ucsd_workers_watch(inquiry, tracked);
     if (!ucsd_tracked_is_alive(inquiry, tracked)) {
         return;
     }
@@ -300,8 +303,8 @@ static bool has_role(const ucsd_tracked_t *tracked, ucsd_role_t role)
 static const char *describe_loss(const ucsd_tracked_t *tracked)
 {
     if (has_role(tracked, UCSD_ROLE_STRANGER)) {
-        return "this launcher is not one that ucs-debug knows (Open MPI, hydra, srun), so it has "
-               "only each failing rank's own report";
+        return "this launcher is not one that ucs-debug knows (Open MPI, hydra, srun, torchrun), "
+               "so it has only each failing rank's own report";
     }
     return NULL;
 }
@@ -323,7 +326,7 @@ static void close_launch(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_
 {
     const ucsd_event_t *exit = inquiry->exit;
 
-    if (job->processes.count == 0) {
+    if (job->processes.count == 0 && !tracked->has_workers) {
         ucsd_inquiry_add_saved(inquiry, ucsd_strf(&job->arena, "%d", tracked->pid), job);
     }
     ucsd_inquiry_add_heard(inquiry, tracked, job);

@@ -1,6 +1,7 @@
 /* Showing a job's verdict, and writing its files. */
 #include "job/inquiry.h"
 #include "job/sink.h"
+#include "job/workers.h"
 #include "render/render.h"
 
 #include <poll.h>
@@ -68,6 +69,9 @@ void ucsd_inquiry_publish(ucsd_inquiry_t *inquiry, ucsd_job_t *job)
 {
     ucsd_tracked_t *tracked = inquiry->current;
 
+    if (ucsd_workers_defer_to_peer(inquiry, job)) {
+        return;
+    }
     print_verdict(job, STDERR_FILENO, choose_tree(job, inquiry->run->config->report_detail));
 
     const char *page = write_files(inquiry, job);
@@ -77,5 +81,6 @@ void ucsd_inquiry_publish(ucsd_inquiry_t *inquiry, ucsd_job_t *job)
     if (tracked != NULL && tracked->has_own_log && ucsd_tracked_is_alive(inquiry, tracked)) {
         copy_to_log(tracked, job, page);
     }
+    ucsd_workers_tell_peers(inquiry, job, page);
     inquiry->outcome |= UCSD_OUTCOME_REPORTED;
 }

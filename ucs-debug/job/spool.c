@@ -29,7 +29,7 @@ static int open_directory(const char *path)
  * NFS remembers that a name is missing, until it sees that its directory has changed. Opening a
  * directory makes it ask the server, so the two above the spool are opened first.
  */
-static int open_spool(const char *directory)
+int ucsd_spool_open(const char *directory)
 {
     char report_dir[PATH_MAX];
     char above[PATH_MAX];
@@ -42,8 +42,7 @@ static int open_spool(const char *directory)
     return parent >= 0 ? open_directory(directory) : -1;
 }
 
-/* The names that do not start with a dot. */
-static ucsd_list_t list_files(int spool, ucsd_arena_t *arena)
+ucsd_list_t ucsd_spool_list(int spool, ucsd_arena_t *arena)
 {
     DIR *folder = fdopendir(openat(spool, ".", O_RDONLY | O_CLOEXEC));
     ucsd_list_t names = {0};
@@ -67,7 +66,7 @@ static int make_spool(const char *directory)
     parent_of(directory, report_dir);
     mkdir(report_dir, 0700);
     mkdir(directory, 0700);
-    return open_spool(directory);
+    return ucsd_spool_open(directory);
 }
 
 static int make_file(const char *directory, const char *host, int flags)
@@ -78,7 +77,7 @@ static int make_file(const char *directory, const char *host, int flags)
     if (spool < 0) {
         spool = make_spool(directory);
     }
-    if (spool < 0 || list_files(spool, &arena).count >= UCSD_SPOOL_FILES_MAX) {
+    if (spool < 0 || ucsd_spool_list(spool, &arena).count >= UCSD_SPOOL_FILES_MAX) {
         return -1;
     }
     return openat(spool, host, flags | O_CREAT, 0600);
@@ -101,14 +100,14 @@ bool ucsd_spool_add(const char *directory, const char *host, const char *lines, 
 
 bool ucsd_spool_is_read(const char *directory)
 {
-    UCSD_AUTO(ucsd_fd_cleanup) int spool = open_spool(directory);
+    UCSD_AUTO(ucsd_fd_cleanup) int spool = ucsd_spool_open(directory);
 
     return spool >= 0 && faccessat(spool, RECEIPT, F_OK, 0) == 0;
 }
 
 bool ucsd_spool_exists(const char *directory)
 {
-    UCSD_AUTO(ucsd_fd_cleanup) int spool = open_spool(directory);
+    UCSD_AUTO(ucsd_fd_cleanup) int spool = ucsd_spool_open(directory);
 
     return spool >= 0;
 }
@@ -138,6 +137,9 @@ static size_t read_reports(const char *text, size_t size, const char *token, dou
         } else if (said.type == UCSD_MARK_END) {
             ucsd_event_t *event = UCSD_NEW(arena, ucsd_event_t);
 
+            if (said.worker_start != 0) {
+                said.worker_start -= ucsd_wall_time() - time; /* the line has lain here so long */
+            }
             *event = (ucsd_event_t){
                 .type = UCSD_EVENT_REPORT,
                 .time = time,
@@ -191,11 +193,11 @@ ucsd_list_t ucsd_spool_read(ucsd_spool_reader_t *reader, ucsd_arena_t *arena)
 {
     UCSD_AUTO(ucsd_arena_release) ucsd_arena_t scratch = {0};
     ucsd_time_t began = ucsd_now();
-    UCSD_AUTO(ucsd_fd_cleanup) int spool = open_spool(reader->directory);
+    UCSD_AUTO(ucsd_fd_cleanup) int spool = ucsd_spool_open(reader->directory);
     ucsd_list_t events = {0};
 
     if (spool >= 0) {
-        ucsd_list_t names = list_files(spool, &scratch);
+        ucsd_list_t names = ucsd_spool_list(spool, &scratch);
 
         ucsd_close(openat(spool, RECEIPT, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
         UCSD_FOR_EACH (const char, name, &names) {
@@ -210,14 +212,14 @@ ucsd_list_t ucsd_spool_read(ucsd_spool_reader_t *reader, ucsd_arena_t *arena)
 void ucsd_spool_remove(const char *directory, bool owns_parent)
 {
     UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
-    UCSD_AUTO(ucsd_fd_cleanup) int spool = open_spool(directory);
+    UCSD_AUTO(ucsd_fd_cleanup) int spool = ucsd_spool_open(directory);
     char report_dir[PATH_MAX];
 
     if (spool < 0) {
         return;
     }
 
-    ucsd_list_t names = list_files(spool, &arena);
+    ucsd_list_t names = ucsd_spool_list(spool, &arena);
     UCSD_FOR_EACH (const char, name, &names) {
         unlinkat(spool, name, 0);
     }

@@ -22,6 +22,12 @@ bool ucsd_spool_is_read(const char *directory);
 
 bool ucsd_spool_exists(const char *directory);
 
+/** A descriptor of the directory or -1, even if NFS has just found that it does not exist. */
+int ucsd_spool_open(const char *directory);
+
+/** The names in it that do not start with a dot. */
+ucsd_list_t ucsd_spool_list(int spool, ucsd_arena_t *arena);
+
 /** All zeros to begin with, but for the first two members. */
 typedef struct {
     const char *directory;

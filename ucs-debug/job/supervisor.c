@@ -354,7 +354,7 @@ static int end_like(const ucsd_supervised_t *command, int status)
 
 static bool start(supervisor_t *self, const ucsd_supervised_t *command)
 {
-    const ucsd_launcher_t *launcher = ucsd_launcher_of_program(command->program);
+    const ucsd_launcher_t *launcher = ucsd_launcher_of_command(command->program, command->argv);
     pid_t owner = self->journal.owner;
     bool has_own_log = owner != 0 && !ucsd_is_relayed_by(owner, STDERR_FILENO);
     sigset_t all;

@@ -60,7 +60,8 @@ static void show(ucsd_watcher_t *watcher, report_t *report)
 
 static bool is_mere_effect(const ucsd_watcher_t *watcher, const report_t *report)
 {
-    return report->mark == UCSD_MARK_EFFECT && watcher->has_fatal;
+    return watcher->has_fatal && (report->mark == UCSD_MARK_EFFECT ||
+                                  report->event.said.verdict_kind == UCSD_VERDICT_NETWORK);
 }
 
 static void settle(ucsd_watcher_t *watcher, report_t *report, bool is_worth_showing)

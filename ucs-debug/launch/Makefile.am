@@ -19,7 +19,9 @@ libtools_la_SOURCES += \
 	%D%/slurm_clock.c \
 	%D%/slurm_clock.h \
 	%D%/syntax.c \
-	%D%/syntax.h
+	%D%/syntax.h \
+	%D%/torchrun.c \
+	%D%/torchrun.h
 
 # `run` preloads $(libdir)/ucs-debug/$PLATFORM/libucs-debug.so. For a 64-bit program that leads to
 # the library, and so it does if a shell has expanded $PLATFORM to nothing. For a 32-bit program it

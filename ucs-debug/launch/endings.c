@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#define LINE_LENGTH_MAX 256
+#define LINE_LENGTH_MAX 512
 
 /* A job may print gigabytes, so most lines must be dismissed at a glance. */
 static bool may_tell_of_ending(const ucsd_launcher_t *launcher, const char *line, size_t length)

@@ -3,8 +3,10 @@
 #include "base/output.h"
 #include "config/options.h"
 #include "launch/path.h"
+#include "launch/slurm_clock.h"
 #include "protocol/asks.h"
 #include "protocol/environment.h"
+#include "protocol/torchrun.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -32,20 +34,34 @@ const ucsd_launcher_t *ucsd_launcher_of(const char *executable)
     return NULL;
 }
 
-static const ucsd_launcher_t *find_launcher(const char *program, char resolved[PATH_MAX])
+const ucsd_launcher_t *ucsd_launcher_of_process(const ucsd_process_t *process)
+{
+    return ucsd_process_is_torchrun(process) ? &ucsd_torchrun
+                                             : ucsd_launcher_of(process->executable);
+}
+
+static const ucsd_launcher_t *find_launcher(const char *program, char *const *argv,
+                                            char resolved[PATH_MAX])
 {
     char path[PATH_MAX];
 
-    return ucsd_find_program(program, path, sizeof(path)) && realpath(path, resolved) != NULL
-               ? ucsd_launcher_of(resolved)
-               : NULL;
+    if (!ucsd_find_program(program, path, sizeof(path)) || realpath(path, resolved) == NULL) {
+        return NULL;
+    }
+    return ucsd_torchrun_word(argv) != 0 ? &ucsd_torchrun : ucsd_launcher_of(resolved);
 }
 
-const ucsd_launcher_t *ucsd_launcher_of_program(const char *program)
+const ucsd_launcher_t *ucsd_launcher_of_command(const char *program, char *const *argv)
 {
     char resolved[PATH_MAX];
 
-    return find_launcher(program, resolved);
+    return find_launcher(program, argv, resolved);
+}
+
+/* Without a configuration, srun looks for a controller in the DNS before it reads its options. */
+bool ucsd_launcher_may_be_asked(const char *path)
+{
+    return strcmp(ucsd_basename(path), "srun") != 0 || ucsd_slurm_is_configured();
 }
 
 bool ucsd_starts_session(const ucsd_launcher_t *launcher, char *const *argv)
@@ -53,14 +69,13 @@ bool ucsd_starts_session(const ucsd_launcher_t *launcher, char *const *argv)
     UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
     ucsd_list_t arguments = {0};
 
-    ucsd_list_add_all(&arguments, &arena, (const char *const *)argv);
-    ucsd_parsed_t parsed = ucsd_syntax_parse(launcher->syntax, &arguments, &arena);
-    UCSD_FOR_EACH (const ucsd_launcher_option_t, option, &parsed.options) {
-        if (ucsd_option_is(option, "pty daemonize")) {
-            return true;
-        }
+    if (launcher->session_option == NULL) {
+        return false;
     }
-    return false;
+    ucsd_list_add_all(&arguments, &arena, (const char *const *)argv);
+
+    ucsd_parsed_t parsed = ucsd_syntax_parse(launcher->syntax, &arguments, &arena);
+    return ucsd_parsed_value(&parsed, launcher->session_option) != NULL;
 }
 
 static void forward_if_set(ucsd_command_t *command, const char *prefix, const char *name)
@@ -102,7 +117,8 @@ static void introduce(const ucsd_launcher_t *launcher, const ucsd_command_t *com
                       const char *pid)
 {
     setenv(UCSD_LAUNCHER_VARIABLE, pid, 1);
-    if (!is_stream(STDERR_FILENO) || launcher->hides_stderr(command)) {
+    if (!is_stream(STDERR_FILENO) ||
+        (launcher->syntax != NULL && launcher->hides_stderr(command))) {
         setenv(UCSD_UNHEARD_VARIABLE, UCSD_UNHEARD_STDERR, 1);
     } else if (!is_stream(STDOUT_FILENO)) {
         setenv(UCSD_UNHEARD_VARIABLE, UCSD_UNHEARD_STDOUT, 1);
@@ -114,7 +130,9 @@ static void prepare(const ucsd_launcher_t *launcher, ucsd_command_t *command)
     const char *pid = ucsd_strf(&command->arena, "%d", getpid());
     bool is_outermost = getenv(UCSD_LAUNCHER_VARIABLE) == NULL;
 
-    command->parsed = ucsd_syntax_parse(launcher->syntax, &command->arguments, &command->arena);
+    if (launcher->syntax != NULL) {
+        command->parsed = ucsd_syntax_parse(launcher->syntax, &command->arguments, &command->arena);
+    }
     if (command->parsed.unknown != 0 && is_outermost) {
         ucsd_warn("unknown option '%s' of %s: the command line is left as it is from there on, so "
                   "the ranks may run without ucs-debug",
@@ -126,24 +144,34 @@ static void prepare(const ucsd_launcher_t *launcher, ucsd_command_t *command)
     if (is_outermost) {
         introduce(launcher, command, pid);
     }
-    list_variables(command);
-    launcher->prepare(command);
+    if (launcher->syntax != NULL) {
+        list_variables(command);
+        launcher->prepare(command);
+    }
     setenv(UCSD_PREPARED_VARIABLE, pid, 1);
+}
+
+/* If the program is torchrun's script, the kernel puts the interpreter before it once more. */
+int ucsd_execute(const char *program, char *const *argv)
+{
+    size_t word = ucsd_torchrun_word(argv);
+
+    execvp(program, strcmp(program, argv[word]) == 0 ? argv + word : argv);
+    int error = errno;
+    ucsd_warn("cannot run '%s': %s", program, strerror(error));
+    return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
 int ucsd_launch(const char *program, char *const *argv, const char *library)
 {
     char resolved[PATH_MAX];
     ucsd_command_t command = {.executable = resolved, .library = library};
-    const ucsd_launcher_t *launcher = find_launcher(program, resolved);
+    const ucsd_launcher_t *launcher = find_launcher(program, argv, resolved);
 
     ucsd_list_add_all(&command.arguments, &command.arena, (const char *const *)argv);
     if (launcher != NULL) {
         prepare(launcher, &command);
     }
 
-    execvp(program, (char **)ucsd_command_finish(&command).items);
-    int error = errno;
-    ucsd_warn("cannot run '%s': %s", program, strerror(error));
-    return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    return ucsd_execute(program, (char **)ucsd_command_finish(&command).items);
 }

@@ -23,6 +23,7 @@ typedef struct {
     ucsd_table_t allocation_of_host; /* its id, where one launch cannot span all the hosts */
     const char *kind;                /* with the key, how a collector tells the job's processes */
     const char *key;
+    const struct ucsd_peers *peers; /* of a torchrun on several nodes under `run`; else NULL */
 } ucsd_launch_t;
 
 /** What a launcher has said so far of one death, which may take several lines. */
@@ -47,6 +48,11 @@ struct ucsd_launcher {
     const char *const *version_signs; /* in what --version prints, through any wrapper */
     const char *const *ending_starts; /* how its lines about a rank's end begin */
     const char *missing_program_sign; /* in its complaint that a node lacks a program */
+    const char *session_option;       /* with which it starts no job, but a shell or a server */
+    bool
+        has_workers; /* it runs on each node, perhaps under another, and its status tells nothing */
+
+    /* These three are NULL for a launcher whose command line needs no edit. */
     const ucsd_syntax_t *syntax;
 
     /** Edit @a command or the environment so that every rank gets command->variables. */
@@ -77,11 +83,18 @@ extern const ucsd_launcher_t *const ucsd_launchers[];
 /** By the path of its executable, with links resolved; or NULL. */
 const ucsd_launcher_t *ucsd_launcher_of(const char *executable);
 
-/** The same by a name that is looked up in PATH unless it has a slash. */
-const ucsd_launcher_t *ucsd_launcher_of_program(const char *program);
+/** The same for a process, and for a @a program that is looked up in PATH unless it has a slash. */
+const ucsd_launcher_t *ucsd_launcher_of_process(const ucsd_process_t *process);
+const ucsd_launcher_t *ucsd_launcher_of_command(const char *program, char *const *argv);
+
+/** Whether asking the launcher at @a path for its version stays on this machine. */
+bool ucsd_launcher_may_be_asked(const char *path);
 
 /** Whether @a argv starts no job, but a shell or a server from which jobs will be started. */
 bool ucsd_starts_session(const ucsd_launcher_t *launcher, char *const *argv);
+
+/** Become @a argv as it is. Returns only the exit status for a failure. */
+int ucsd_execute(const char *program, char *const *argv);
 
 /**
  * Become @a argv, prepared if it is a launcher. Returns only the exit status for a failure.

@@ -373,6 +373,7 @@ const ucsd_launcher_t ucsd_open_mpi_5 = {
     .version_signs = UCSD_NAMES("(Open MPI) 5", "(PRRTE)"),
     .ending_starts = UCSD_NAMES("mpi", "prte", "prun", "Primary", "  Process"),
     .missing_program_sign = "unable to launch the specified",
+    .session_option = "daemonize",
     .syntax = &version_5_syntax,
     .prepare = prepare_version_5,
     .hides_stderr = hides_stderr,

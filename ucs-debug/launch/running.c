@@ -3,6 +3,7 @@
 #include "capture/probes/sockets.h"
 #include "capture/proc.h"
 #include "protocol/environment.h"
+#include "protocol/torchrun.h"
 
 ucsd_list_t ucsd_find_launchers(pid_t pid, ucsd_arena_t *arena)
 {
@@ -16,7 +17,7 @@ ucsd_list_t ucsd_find_launchers(pid_t pid, ucsd_arena_t *arena)
         }
     }
     UCSD_FOR_EACH (const ucsd_process_t, parent, &reached) {
-        if (ucsd_launcher_of(parent->executable) != NULL) {
+        if (ucsd_launcher_of_process(parent) != NULL) {
             ucsd_list_add(&launchers, arena, parent);
             continue;
         }
@@ -45,8 +46,7 @@ static const char *run_key(const ucsd_list_t *environment, ucsd_arena_t *arena)
 ucsd_launch_t *ucsd_launch_of_process(pid_t pid, ucsd_arena_t *arena)
 {
     const ucsd_process_t *process = ucsd_process_read(arena, pid);
-    const ucsd_launcher_t *launcher =
-        process != NULL ? ucsd_launcher_of(process->executable) : NULL;
+    const ucsd_launcher_t *launcher = process != NULL ? ucsd_launcher_of_process(process) : NULL;
 
     if (launcher == NULL || process->arguments.count == 0) {
         return NULL;
@@ -66,7 +66,7 @@ ucsd_launch_t *ucsd_launch_of_process(pid_t pid, ucsd_arena_t *arena)
     launcher->examine(launch);
 
     const char *key = run_key(&process->environment, arena);
-    if (key != NULL && ucsd_ends_with(key, ucsd_strf(arena, ".%d", pid))) {
+    if (key != NULL && launch->peers == NULL && ucsd_ends_with(key, ucsd_strf(arena, ".%d", pid))) {
         launch->kind = UCSD_KIND_RUN;
         launch->key = key;
     }
@@ -84,6 +84,19 @@ ucsd_launch_t *ucsd_launch_without_launcher(const char *token, ucsd_arena_t *are
     return launch;
 }
 
+/* A batch script has a rank too, and so has all that it starts beside the job. */
+static bool has_rank(const ucsd_process_t *process)
+{
+    static const char *const proofs[] = {"SLURM_STEP_ID", "PMIX_RANK", "PMI_RANK",
+                                         UCSD_WORKER_VARIABLE};
+    bool is_proven = ucsd_environment_get(&process->environment, "SLURM_PROCID") == NULL;
+
+    for (size_t i = 0; i < UCSD_COUNT(proofs); i++) {
+        is_proven |= ucsd_environment_get(&process->environment, proofs[i]) != NULL;
+    }
+    return process->identity.in_job && is_proven;
+}
+
 bool ucsd_job_owns(const char *kind, const char *key, const ucsd_process_t *process,
                    ucsd_arena_t *arena)
 {
@@ -93,11 +106,8 @@ bool ucsd_job_owns(const char *kind, const char *key, const ucsd_process_t *proc
         return strcmp(run_key(environment, arena) ?: "", key) == 0;
     }
 
-    /* A batch script has a rank too, and so has all that it starts beside the job. */
-    if (!process->identity.in_job || (ucsd_environment_get(environment, "SLURM_PROCID") != NULL &&
-                                      ucsd_environment_get(environment, "SLURM_STEP_ID") == NULL &&
-                                      ucsd_environment_get(environment, "PMIX_RANK") == NULL &&
-                                      ucsd_environment_get(environment, "PMI_RANK") == NULL)) {
+    /* torchrun is no rank, but where it runs only its workers are. */
+    if (!has_rank(process) && !ucsd_process_is_torchrun(process)) {
         return false;
     }
     for (const ucsd_launcher_t *const *launcher = ucsd_launchers; *launcher != NULL; launcher++) {

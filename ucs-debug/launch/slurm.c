@@ -415,6 +415,7 @@ const ucsd_launcher_t ucsd_slurm = {
     .syntax = &syntax,
     .prepare = prepare,
     .hides_stderr = hides_stderr,
+    .session_option = "pty",
     .examine = examine,
     .place = place,
     .owns = owns,

@@ -7,16 +7,33 @@
  * program calls is evaluated without us. An exception that comes out of the main program's frame
  * is uncaught. This holds for SystemExit too, which Python passes to no hook of its own.
  */
-#include "base/line_reader.h"
+#include "base/lineage.h"
+#include "base/signames.h"
+#include "debug/clues.h"
 #include "debug/incident.h"
 #include "debug/state.h"
 #include "preload/dl_error.h"
+#include "preload/rank.h"
 #include "protocol/launchers.h"
 #include "protocol/python.h"
+#include "protocol/torchrun.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 
-typedef struct python_object object_t;
+/* Not SIGALRM: an exception from its handler is a time-out of the program's own. */
+#define END_REQUESTS                                                                               \
+    (UCSD_SIGNAL_BIT(SIGTERM) | UCSD_SIGNAL_BIT(SIGINT) | UCSD_SIGNAL_BIT(SIGHUP) |                \
+     UCSD_SIGNAL_BIT(SIGUSR1) | UCSD_SIGNAL_BIT(SIGUSR2) | UCSD_SIGNAL_BIT(SIGXCPU))
+
+/* A handler's own two may follow `self`, or those that functools.partial() has bound. */
+#define ARGUMENTS_MAX 8
+
+typedef struct python_object {
+    ssize_t references;
+    struct python_object *class;
+} object_t;
+
 typedef object_t *evaluator_t(void *thread, void *frame, int throws);
 typedef int audit_hook_t(const char *event, object_t *arguments, void *data);
 
@@ -43,8 +60,11 @@ static struct {
     object_t *(*attribute)(object_t *object, const char *name);
     long (*to_long)(object_t *object);
     const char *(*to_text)(object_t *object);
+    object_t *(*values)(object_t *mapping);
+    ssize_t (*length)(object_t *sequence);
+    object_t *(*item)(object_t *sequence, ssize_t index);
     void (*release)(object_t *object);
-    object_t *none;
+    object_t *none, *tuple_class;
     object_t **system_exit, **keyboard_interrupt;
 } python;
 
@@ -52,36 +72,17 @@ static UCSD_THREAD_LOCAL bool is_main_thread;
 
 /* ---- Whose failure it is ---- */
 
-static bool is_child_of_launcher(void)
-{
-    static const char *const names[] = {UCSD_LAUNCHERS(UCSD_DAEMONS_OF) UCSD_LAUNCHER_NAMES};
-    char link[64];
-    char program[PATH_MAX] = "";
-
-    ucsd_format(link, sizeof(link), "/proc/%ld/exe", syscall(SYS_getppid));
-    syscall(SYS_readlinkat, AT_FDCWD, link, program, sizeof(program) - 1);
-    return ucsd_is_one_of(ucsd_basename(program), names);
-}
-
-static bool has_loaded_mpi(void)
-{
-    UCSD_AUTO(ucsd_fd_cleanup) int fd = ucsd_open("/proc/self/maps");
-    ucsd_line_reader_t reader;
-    const char *line;
-
-    ucsd_line_reader_init(&reader, fd);
-    while ((line = ucsd_line_reader_next(&reader)) != NULL) {
-        if (ucsd_starts_with(ucsd_basename(line), "libmpi")) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* The helper scripts of a healthy rank have its variables too, and may well fail. */
 static bool is_rank(void)
 {
-    return ucsd_getpid() == ucsd_state.identity.pid && (has_loaded_mpi() || is_child_of_launcher());
+    static const char *const launchers[] = {UCSD_LAUNCHERS(UCSD_DAEMONS_OF) UCSD_LAUNCHER_NAMES};
+    pid_t self = ucsd_getpid();
+
+    if (self != ucsd_state.identity.pid || ucsd_is_torchrun(self)) {
+        return false;
+    }
+    return ucsd_proc_file_has(self, "maps", "/libmpi") || ucsd_is_worker(self) ||
+           ucsd_proc_runs_one_of(getppid(), launchers);
 }
 
 /* ---- The exception ---- */
@@ -119,28 +120,110 @@ static int status_of(object_t *class, object_t *exception)
     return is_number ? (int)(number & 0xff) : 1;
 }
 
+/* ---- An exception that answers a signal ---- */
+
+/* Python calls a handler with the signal's number and the frame that it has interrupted. */
+static long find_signal_argument(object_t *values, const object_t *caller)
+{
+    object_t *previous = NULL;
+    long signo = 0;
+
+    for (ssize_t i = 0, count = python.length(values); i < count && i < ARGUMENTS_MAX; i++) {
+        object_t *value = python.item(values, i);
+
+        signo = value == caller && previous != NULL ? python.to_long(previous) : signo;
+        python.release(previous);
+        previous = value;
+    }
+    python.release(previous);
+    return signo;
+}
+
+/* The signal that @a frame was called for, or 0. A handler may take its two arguments as *args. */
+static long find_signal(object_t *frame, const object_t *caller)
+{
+    object_t *locals = python.attribute(frame, "f_locals");
+    object_t *values = locals != NULL ? python.values(locals) : NULL;
+    long signo = values != NULL ? find_signal_argument(values, caller) : 0;
+
+    for (ssize_t i = 0; values != NULL && i < UCSD_MIN(python.length(values), (ssize_t)2); i++) {
+        object_t *value = python.item(values, i);
+
+        if (signo == 0 && value != NULL && value->class == python.tuple_class) {
+            signo = find_signal_argument(value, caller);
+        }
+        python.release(value);
+    }
+    python.release(values);
+    python.release(locals);
+    python.clear();
+    return signo;
+}
+
+/* Fill in @a info if the exception has come out of the handler of a signal that asks for the end.
+ */
+static void find_interruption(object_t *traceback, siginfo_t *info)
+{
+    object_t *caller = python.attribute(traceback, "tb_frame");
+    object_t *entry = python.attribute(traceback, "tb_next");
+
+    while (entry != NULL && entry != python.none) {
+        object_t *frame = python.attribute(entry, "tb_frame");
+        object_t *next = python.attribute(entry, "tb_next");
+        long signo = frame != NULL && info->si_signo == 0 ? find_signal(frame, caller) : 0;
+
+        if (signo > 0 && signo <= UCSD_SIGNAL_MAX && (UCSD_SIGNAL_BIT(signo) & END_REQUESTS) != 0) {
+            info->si_signo = (int)signo;
+        }
+        info->si_value.sival_int += info->si_signo != 0;
+        python.release(caller);
+        python.release(entry);
+        caller = frame;
+        entry = next;
+    }
+    python.release(caller);
+    python.release(entry);
+    python.clear();
+}
+
+static UCSD_NOINLINE void report(int status, const char *message, const siginfo_t *interruption)
+{
+    ucontext_t here = {0};
+
+    getcontext(&here);
+    if (interruption->si_signo != 0) {
+        ucsd_incident_interrupted(interruption, &here);
+    } else {
+        ucsd_incident_exit(status, UCSD_CAUSE_PYTHON_EXCEPTION, message, &here);
+    }
+}
+
 /* It stays raised meanwhile, which is where the reporter finds it. */
 static UCSD_NOINLINE void examine_exception(void)
 {
     UCSD_KEEP_ERRNO();
     object_t *class, *exception, *traceback;
+    siginfo_t interruption = {.si_code = SI_QUEUE};
     char message[UCSD_MESSAGE_SIZE];
-    ucontext_t here = {0};
     int status = 0;
 
     python.fetch(&class, &exception, &traceback);
-    if (class != NULL && !python.matches(class, *python.keyboard_interrupt) &&
-        has_left_main_program(traceback)) {
+    if (class != NULL && has_left_main_program(traceback)) {
         python.normalize(&class, &exception, &traceback);
         python.set_traceback(exception, traceback);
         status = status_of(class, exception);
         ucsd_format(message, sizeof(message), "uncaught %s", python.class_name(class));
     }
-    python.restore(class, exception, traceback);
 
-    if (status != 0 && is_rank()) {
-        getcontext(&here);
-        ucsd_incident_exit(status, UCSD_CAUSE_PYTHON_EXCEPTION, message, &here);
+    bool has_failed = status != 0 && is_rank();
+    if (has_failed && python.matches(class, *python.keyboard_interrupt)) {
+        interruption.si_signo = SIGINT;
+    } else if (has_failed) {
+        find_interruption(traceback, &interruption);
+    }
+    python.restore(class, exception, traceback);
+    if (has_failed) {
+        report(status, message, &interruption);
     }
 }
 
@@ -175,6 +258,18 @@ static object_t *evaluate_outermost(void *thread, void *frame, int throws)
     return result;
 }
 
+/* In any other rank, MPI_Init starts that. */
+static void keep_workers_words(void)
+{
+    UCSD_KEEP_ERRNO();
+    UCSD_KEEP_DL_ERROR();
+
+    if (getenv(UCSD_WORKER_VARIABLE) != NULL) {
+        ucsd_clues_start();
+        ucsd_watch_stdio();
+    }
+}
+
 static int on_audit_event(const char *event, object_t *arguments, void *data)
 {
     static const char *const starts[] = {"cpython.run_file", "cpython.run_module",
@@ -187,6 +282,7 @@ static int on_audit_event(const char *event, object_t *arguments, void *data)
         has_started = is_main_thread = true;
         if (ucsd_state.config.handle_errors != 0) {
             await_outermost_frame();
+            keep_workers_words();
         }
     }
     return 0;
@@ -209,6 +305,8 @@ static bool find_functions(void)
            FIND(set_traceback, "PyException_SetTraceback") &&
            FIND(class_name, "PyExceptionClass_Name") && FIND(attribute, "PyObject_GetAttrString") &&
            FIND(to_long, "PyLong_AsLong") && FIND(to_text, "PyUnicode_AsUTF8") &&
+           FIND(values, "PyMapping_Values") && FIND(length, "PySequence_Size") &&
+           FIND(item, "PySequence_GetItem") && FIND(tuple_class, "PyTuple_Type") &&
            FIND(release, "Py_DecRef") && FIND(none, "_Py_NoneStruct") &&
            FIND(system_exit, "PyExc_SystemExit") &&
            FIND(keyboard_interrupt, "PyExc_KeyboardInterrupt");

@@ -48,6 +48,8 @@ static void check_objects(const ucsd_py_layout_t *layout)
 #endif
     FIXED(BYTES_DATA, PyBytesObject, ob_sval);
     FIXED(STRING_STATE, PyASCIIObject, state);
+    FIXED(LIST_ITEMS, PyListObject, ob_item);
+    FIXED(DICT_KEYS, PyDictObject, ma_keys);
     FIXED(CELL_VALUE, PyCellObject, ob_ref);
     FIXED(EXCEPTION_ARGUMENTS, PyBaseExceptionObject, args);
     FIXED(TRACEBACK_NEXT, PyTracebackObject, tb_next);
@@ -57,6 +59,7 @@ static void check_objects(const ucsd_py_layout_t *layout)
     compare("ascii_data", layout->ascii_data, sizeof(PyASCIIObject));
     compare("compact_data", layout->compact_data, sizeof(PyCompactUnicodeObject));
     OFFSET(exception_traceback, PyBaseExceptionObject, traceback);
+    OFFSET(exception_context, PyBaseExceptionObject, context);
     OFFSET(os_error_file, PyOSErrorObject, filename);
 }
 
@@ -64,6 +67,7 @@ static void check_threads(const ucsd_py_layout_t *layout)
 {
     OFFSET(runtime_interpreters, _PyRuntimeState, interpreters.head);
     OFFSET(runtime_main_thread, _PyRuntimeState, main_thread);
+    OFFSET(interpreter_sys, PyInterpreterState, sysdict);
     OFFSET(interpreter_next, PyInterpreterState, next);
 #if PY_MINOR_VERSION >= 11
     OFFSET(interpreter_threads, PyInterpreterState, threads.head);

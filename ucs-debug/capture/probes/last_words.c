@@ -1,5 +1,6 @@
 /* What a process that gives up has said, and where its latest mishaps were. */
 #include "capture/probes/probes.h"
+#include "capture/python/streams.h"
 #include "model/quote.h"
 #include "model/trace.h"
 
@@ -82,6 +83,7 @@ void ucsd_probe_last_words(const ucsd_capture_t *capture)
     moments->allocation_place = place_of(capture, &clues->allocation);
     moments->throw_place = place_of(capture, &clues->thrown);
     record->last_moments = moments;
+    ucsd_python_add_unflushed(capture, &moments->clues);
 
     if (has_given_up(record)) {
         ucsd_quote_t out = quote_stream(&clues->out, clues->time, &record->arena);

@@ -3,6 +3,8 @@ libtools_la_SOURCES += \
 	%D%/code.h \
 	%D%/exception.c \
 	%D%/exception.h \
+	%D%/exports.c \
+	%D%/exports.h \
 	%D%/interpreter.c \
 	%D%/interpreter.h \
 	%D%/layout.c \
@@ -13,5 +15,7 @@ libtools_la_SOURCES += \
 	%D%/probe.h \
 	%D%/stack.c \
 	%D%/stack.h \
+	%D%/streams.c \
+	%D%/streams.h \
 	%D%/weave.c \
 	%D%/weave.h

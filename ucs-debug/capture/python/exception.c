@@ -3,9 +3,19 @@
 #include "capture/python/objects.h"
 #include "capture/python/stack.h"
 
-#define MESSAGE_MAX    300
+#define MESSAGE_MAX    400
 #define ARGUMENTS_MAX  8
 #define GENERATORS_MAX 1000
+
+/* gloo begins its messages with "[/path/of/its/build/pair.cc:547] ", which helps no user. */
+static const char *skip_source_line(const char *message)
+{
+    const char *end = strstr(message, "] ");
+    const char *library = strstr(message, "/gloo/");
+
+    return message[0] == '[' && library != NULL && end != NULL && library < end ? end + strlen("] ")
+                                                                                : message;
+}
 
 /* What the built-in classes print. A class's own __str__ is Python code, which we do not run. */
 static const char *read_message(const ucsd_python_t *python, uint64_t exception)
@@ -18,7 +28,7 @@ static const char *read_message(const ucsd_python_t *python, uint64_t exception)
     ucsd_list_t parts = {0};
 
     if (count == 1 && last != NULL && !ucsd_py_is_instance(python, exception, "KeyError")) {
-        return last;
+        return skip_source_line(last);
     }
     if (count == 2 && last != NULL && ucsd_py_is_instance(python, exception, "OSError")) {
         uint64_t name = ucsd_py_word(python, exception + python->layout.os_error_file);
@@ -74,19 +84,22 @@ static ucsd_trace_t read_traceback(const ucsd_python_t *python, uint64_t entry)
     return ucsd_py_describe_calls(python, &calls);
 }
 
-static ucsd_py_exception_t read_exception(const ucsd_python_t *python, uint64_t exception)
+ucsd_py_exception_t ucsd_py_read_exception(const ucsd_python_t *python, uint64_t exception)
 {
     if (!ucsd_py_is_instance(python, exception, "BaseException")) {
         return (ucsd_py_exception_t){0};
     }
 
     uint64_t traceback = ucsd_py_word(python, exception + python->layout.exception_traceback);
-    return (ucsd_py_exception_t){describe(python, exception), read_traceback(python, traceback)};
+    return (ucsd_py_exception_t){describe(python, exception),
+                                 ucsd_py_word(python, exception + python->layout.exception_context),
+                                 read_traceback(python, traceback)};
 }
 
 ucsd_py_exception_t ucsd_py_raised_exception(const ucsd_python_t *python, uint64_t state)
 {
-    return read_exception(python, ucsd_py_word(python, state + python->layout.thread_raised));
+    return ucsd_py_read_exception(python,
+                                  ucsd_py_word(python, state + python->layout.thread_raised));
 }
 
 ucsd_py_exception_t ucsd_py_handled_exception(const ucsd_python_t *python, uint64_t state)
@@ -97,7 +110,8 @@ ucsd_py_exception_t ucsd_py_handled_exception(const ucsd_python_t *python, uint6
 
     /* Each generator that runs has an item of its own, and the thread has the last. */
     for (int i = 0; i < GENERATORS_MAX && item != 0 && exception.text == NULL; i++) {
-        exception = read_exception(python, ucsd_py_word(python, item + layout->handled_value));
+        exception =
+            ucsd_py_read_exception(python, ucsd_py_word(python, item + layout->handled_value));
         item = ucsd_py_word(python, item + layout->handled_previous);
     }
     return exception;

@@ -6,8 +6,11 @@
 
 typedef struct {
     const char *text;   /* "KeyError: 'dt'"; NULL if there is no exception */
+    uint64_t context;   /* the one that was being handled when it was raised, or 0 */
     ucsd_trace_t trace; /* from where it was raised to where it has got */
 } ucsd_py_exception_t;
+
+ucsd_py_exception_t ucsd_py_read_exception(const ucsd_python_t *python, uint64_t exception);
 
 /** The one that is on its way out of the thread whose state is at @a state. */
 ucsd_py_exception_t ucsd_py_raised_exception(const ucsd_python_t *python, uint64_t state);

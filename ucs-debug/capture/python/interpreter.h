@@ -11,7 +11,8 @@ typedef struct {
     ucsd_py_layout_t layout;
     uint64_t runtime;
     uint64_t code_type;
-    ucsd_range_t evaluator; /* the machine code of the function that runs Python code */
+    ucsd_range_t evaluator;    /* the machine code of the function that runs Python code */
+    ucsd_list_t embedded_code; /* ucsd_range_t: all of it, if the program has linked it in */
     bool reads_values;
 } ucsd_python_t;
 

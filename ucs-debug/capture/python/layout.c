@@ -12,7 +12,7 @@ static const ucsd_py_layout_t layouts[] = {
      .code_file = 104, .code_name = 112, .code_first_line = 40, .code_argument_count = 16,
      .code_keyword_count = 24, .code_lines = 120, .code_local_names = 72,
      .tuple_items = 24, .ascii_data = 48, .compact_data = 72, .exception_traceback = 32,
-     .os_error_file = 80},
+     .exception_context = 40, .os_error_file = 80, .interpreter_sys = 872},
     {.minor = 10, .thread_last_cframe = 264,
      .runtime_interpreters = 32, .runtime_main_thread = 72, .interpreter_threads = 8,
      .thread_frame = 24, .thread_next = 8, .thread_id = 176, .thread_handled = 144,
@@ -22,7 +22,7 @@ static const ucsd_py_layout_t layouts[] = {
      .code_file = 104, .code_name = 112, .code_first_line = 40, .code_argument_count = 16,
      .code_keyword_count = 24, .code_lines = 120, .code_local_names = 72,
      .tuple_items = 24, .ascii_data = 48, .compact_data = 72, .exception_traceback = 32,
-     .os_error_file = 80},
+     .exception_context = 40, .os_error_file = 80, .interpreter_sys = 872},
     {.minor = 11,
      .runtime_interpreters = 40, .runtime_main_thread = 80, .interpreter_threads = 16,
      .thread_next = 8, .thread_id = 152, .thread_handled = 120, .thread_raised = 104,
@@ -32,7 +32,7 @@ static const ucsd_py_layout_t layouts[] = {
      .code_file = 112, .code_name = 120, .code_first_line = 72, .code_argument_count = 56,
      .code_keyword_count = 64, .code_lines = 136, .code_instructions = 184, .code_local_names = 96,
      .tuple_items = 24, .ascii_data = 48, .compact_data = 72, .exception_traceback = 40,
-     .os_error_file = 88},
+     .exception_context = 48, .os_error_file = 88, .interpreter_sys = 904},
     {.minor = 12,
      .runtime_interpreters = 40, .runtime_main_thread = 64, .interpreter_threads = 72,
      .thread_next = 8, .thread_id = 136, .thread_handled = 104, .thread_raised = 96,
@@ -42,7 +42,7 @@ static const ucsd_py_layout_t layouts[] = {
      .code_file = 112, .code_name = 120, .code_first_line = 68, .code_argument_count = 52,
      .code_keyword_count = 60, .code_lines = 136, .code_instructions = 192, .code_local_names = 96,
      .tuple_items = 24, .ascii_data = 40, .compact_data = 56, .exception_traceback = 40,
-     .os_error_file = 88},
+     .exception_context = 48, .os_error_file = 88, .interpreter_sys = 352},
     {.minor = 13,
      .runtime_interpreters = 632, .runtime_main_thread = 656, .interpreter_next = 7264,
      .interpreter_threads = 7344,
@@ -53,7 +53,7 @@ static const ucsd_py_layout_t layouts[] = {
      .code_file = 112, .code_name = 120, .code_first_line = 68, .code_argument_count = 52,
      .code_keyword_count = 60, .code_lines = 136, .code_instructions = 200, .code_local_names = 96,
      .tuple_items = 24, .ascii_data = 40, .compact_data = 56, .exception_traceback = 40,
-     .os_error_file = 88},
+     .exception_context = 48, .os_error_file = 88, .interpreter_sys = 7640},
     {.minor = 14,
      .runtime_interpreters = 808, .runtime_main_thread = 832, .interpreter_next = 7272,
      .interpreter_threads = 7344,
@@ -64,7 +64,7 @@ static const ucsd_py_layout_t layouts[] = {
      .code_file = 112, .code_name = 120, .code_first_line = 68, .code_argument_count = 52,
      .code_keyword_count = 60, .code_lines = 136, .code_instructions = 208, .code_local_names = 96,
      .tuple_items = 32, .ascii_data = 40, .compact_data = 56, .exception_traceback = 40,
-     .os_error_file = 88},
+     .exception_context = 48, .os_error_file = 88, .interpreter_sys = 7672},
 };
 /* clang-format on */
 
@@ -91,6 +91,7 @@ void ucsd_py_layout_adopt(ucsd_py_layout_t *layout,
     layout->runtime_interpreters = runtime[2];
     layout->interpreter_next = interpreter[2];
     layout->interpreter_threads = interpreter[3];
+    layout->interpreter_sys = interpreter[layout->minor == 13 ? 6 : 7];
     layout->thread_next = thread[2];
     layout->thread_frame = thread[4];
     layout->thread_id = thread[5];

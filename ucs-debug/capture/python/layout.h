@@ -15,6 +15,8 @@ enum {
     UCSD_PY_INT_DIGITS = 24,
     UCSD_PY_BYTES_DATA = 32,
     UCSD_PY_STRING_STATE = 32,
+    UCSD_PY_LIST_ITEMS = 24,
+    UCSD_PY_DICT_KEYS = 32,
     UCSD_PY_CELL_VALUE = 16,
     UCSD_PY_EXCEPTION_ARGUMENTS = 24,
     UCSD_PY_TRACEBACK_NEXT = 16,
@@ -26,7 +28,7 @@ enum {
 typedef struct {
     uint64_t minor; /* of version 3 */
     uint64_t runtime_interpreters, runtime_main_thread;
-    uint64_t interpreter_next, interpreter_threads;
+    uint64_t interpreter_next, interpreter_threads, interpreter_sys;
     uint64_t thread_next, thread_id, thread_frame, thread_cframe, thread_raised, thread_handled;
     uint64_t thread_last_cframe, cframe_frame, cframe_previous;
     uint64_t handled_value, handled_previous;
@@ -35,7 +37,7 @@ typedef struct {
     uint64_t code_file, code_name, code_first_line, code_lines, code_instructions;
     uint64_t code_argument_count, code_keyword_count, code_local_names;
     uint64_t tuple_items, ascii_data, compact_data;
-    uint64_t exception_traceback, os_error_file;
+    uint64_t exception_traceback, exception_context, os_error_file;
 } ucsd_py_layout_t;
 
 /** NULL for a version that is not known. */

@@ -5,6 +5,7 @@
 #define STRING_CLASS_FLAG ((uint64_t)1 << 28)
 #define STRING_SHOWN_MAX  60
 #define ANCESTORS_MAX     32
+#define DICT_ENTRIES_MAX  4096
 #define DIGIT_BITS        30
 
 static const char *name_of_class(const ucsd_python_t *python, uint64_t class)
@@ -100,6 +101,37 @@ const char *ucsd_py_string(const ucsd_python_t *python, uint64_t object, size_t 
         memcpy(end, "...", sizeof("..."));
     }
     return text;
+}
+
+/*
+ * The keys of a dict are a header, a table of indices, and the entries. An entry is a hash, a key
+ * and a value; from 3.11 on it has no hash if all keys are strings.
+ */
+uint64_t ucsd_py_dict_item(const ucsd_python_t *python, uint64_t dict, const char *key)
+{
+    const uint64_t word = sizeof(uint64_t);
+    uint64_t keys = ucsd_py_word(python, dict + UCSD_PY_DICT_KEYS);
+    uint64_t slots = ucsd_py_word(python, keys + word);
+    uint64_t indices = keys + 5 * word;
+    uint64_t entries = indices + slots * (slots <= UINT8_MAX ? 1 : slots <= UINT16_MAX ? 2 : 4);
+    uint64_t entry_size = 3 * word;
+
+    if (python->layout.minor >= 11) {
+        indices = keys + 4 * word;
+        entries = indices + ((uint64_t)1 << (ucsd_py_read(python, keys + word + 1, 1) & 63));
+        entry_size -= ucsd_py_read(python, keys + word + 2, 1) != 0 ? word : 0;
+    }
+
+    uint64_t count = UCSD_MIN(ucsd_py_word(python, indices - word), (uint64_t)DICT_ENTRIES_MAX);
+    for (uint64_t end = entries + entry_size; count-- > 0; end += entry_size) {
+        uint64_t name = ucsd_py_word(python, end - 2 * word);
+
+        if (ucsd_py_size(python, name) == strlen(key) &&
+            strcmp(ucsd_py_string(python, name, strlen(key)) ?: "", key) == 0) {
+            return ucsd_py_word(python, end - word);
+        }
+    }
+    return 0;
 }
 
 static const char *describe_int(const ucsd_python_t *python, uint64_t object)

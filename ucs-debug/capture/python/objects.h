@@ -19,6 +19,9 @@ uint64_t ucsd_py_size(const ucsd_python_t *python, uint64_t object);
 /** 0 past the end. */
 uint64_t ucsd_py_tuple_item(const ucsd_python_t *python, uint64_t tuple, uint64_t index);
 
+/** The value for a str @a key in a dict such as a module has; else 0. */
+uint64_t ucsd_py_dict_item(const ucsd_python_t *python, uint64_t dict, const char *key);
+
 /** "3", "0.25", "'north'", "None", "list of 50000" or "<Solver object>". */
 const char *ucsd_py_describe(const ucsd_python_t *python, uint64_t object);
 

@@ -5,6 +5,7 @@
 #include "capture/python/weave.h"
 #include "model/trace.h"
 #include "protocol/python.h"
+#include "protocol/torchrun.h"
 
 #define INTERPRETERS_MAX 256
 #define THREADS_MAX      16384
@@ -32,8 +33,10 @@ static void read_thread(ucsd_python_reading_t *reading, const ucsd_record_t *rec
         ucsd_list_add(&reading->threads, python->arena, thread);
     }
     if (thread->is_main && reading->uncaught.text == NULL &&
-        strcmp(record->cause.name ?: "", UCSD_CAUSE_PYTHON_EXCEPTION) == 0) {
+        (strcmp(record->cause.name ?: "", UCSD_CAUSE_PYTHON_EXCEPTION) == 0 ||
+         (record->kind == UCSD_VERDICT_INTERRUPTED && thread->trace.count == 0))) {
         reading->uncaught = ucsd_py_raised_exception(python, state);
+        reading->context = ucsd_py_read_exception(python, reading->uncaught.context);
     }
 }
 
@@ -56,6 +59,8 @@ void ucsd_probe_python(const ucsd_capture_t *capture)
              state = ucsd_py_word(python, state + layout->thread_next)) {
             read_thread(reading, capture->record, state);
         }
+        reading->sys =
+            ucsd_py_word(python, interpreter + layout->interpreter_sys); /* main is last */
         interpreter = ucsd_py_word(python, interpreter + layout->interpreter_next);
     }
 }
@@ -104,13 +109,62 @@ static bool will_abort(const ucsd_trace_t *trace)
     return false;
 }
 
-static void show_uncaught(ucsd_record_t *record, const ucsd_py_exception_t *uncaught)
+/* If torch.distributed has raised it over another rank, the cause that says so; else NULL. */
+static const char *find_peers_fault(const ucsd_py_exception_t *exception)
 {
+    static const char *const classes[] = {"RuntimeError: ", "Dist", "torch.distributed.", NULL};
+    static const struct {
+        const char *words;
+        const char *cause;
+    } messages[] = {
+        {"Timed out waiting", UCSD_CAUSE_PEER_TIMEOUT},
+        {"Application timeout caused pair closure", UCSD_CAUSE_PEER_TIMEOUT},
+        {"failed to pass monitoredBarrier", UCSD_CAUSE_PEER_TIMEOUT},
+        {"wait timeout after", UCSD_CAUSE_PEER_TIMEOUT},
+        {"Connection closed by peer", UCSD_CAUSE_PEER_LOST},
+        {"Connection reset by peer", UCSD_CAUSE_PEER_LOST},
+        {"Connection was likely closed", UCSD_CAUSE_PEER_LOST},
+        {": Broken pipe", UCSD_CAUSE_PEER_LOST},
+    };
+
+    for (size_t i = 0; i < UCSD_COUNT(messages) && exception->text != NULL; i++) {
+        if (ucsd_starts_with_one_of(exception->text, classes) &&
+            strstr(exception->text, messages[i].words) != NULL) {
+            return messages[i].cause;
+        }
+    }
+    return NULL;
+}
+
+/* The stack should show where the signal arrived, and not its handler. */
+static void show_interrupted(ucsd_record_t *record, ucsd_trace_t trace)
+{
+    size_t in_handler = (size_t)record->signal->si_value.sival_int;
+
+    if (in_handler < trace.count) {
+        *ucsd_record_trace(record) =
+            (ucsd_trace_t){trace.frames + in_handler, trace.count - in_handler, trace.end};
+    }
+}
+
+static void show_uncaught(const ucsd_capture_t *capture, const ucsd_python_reading_t *reading)
+{
+    const ucsd_py_exception_t *uncaught = &reading->uncaught;
+    ucsd_record_t *record = capture->record;
+    const char *effect = find_peers_fault(uncaught) ?: find_peers_fault(&reading->context);
+
     record->message = ucsd_record_text(
         record, "%s%s", ucsd_starts_with(uncaught->text, "SystemExit") ? "" : "uncaught ",
         uncaught->text);
     if (uncaught->trace.count > 0) {
         *ucsd_record_trace(record) = uncaught->trace;
+    }
+    if (reading->context.text != NULL) {
+        quote_handled(capture, &reading->context);
+    }
+    if (effect != NULL && ucsd_is_worker(record->identity.pid)) {
+        record->kind = UCSD_VERDICT_NETWORK;
+        record->cause.name = effect;
     }
     if (record->mpi != NULL && record->identity.size > 1 && !will_abort(&uncaught->trace)) {
         record->cause.remedy = "`python -m mpi4py`, which ends the job at such a failure; without "
@@ -128,8 +182,9 @@ void ucsd_probe_python_frames(const ucsd_capture_t *capture)
 
         UCSD_FOR_EACH (const python_thread_t, thread, &reading->threads) {
             if (is_same_thread(capture, &reading->python, native, thread)) {
-                native->trace = ucsd_py_weave(record, &native->trace, &thread->trace,
-                                              i == 0 && record->kind == UCSD_VERDICT_CRASH);
+                native->trace =
+                    ucsd_py_weave(&reading->python, record, &native->trace, &thread->trace,
+                                  i == 0 && record->kind == UCSD_VERDICT_CRASH);
                 if (i == 0 && thread->handled.text != NULL) {
                     quote_handled(capture, &thread->handled);
                 }
@@ -137,7 +192,9 @@ void ucsd_probe_python_frames(const ucsd_capture_t *capture)
             }
         }
     }
-    if (reading->uncaught.text != NULL) {
-        show_uncaught(record, &reading->uncaught);
+    if (reading->uncaught.text != NULL && record->kind == UCSD_VERDICT_INTERRUPTED) {
+        show_interrupted(record, reading->uncaught.trace);
+    } else if (reading->uncaught.text != NULL) {
+        show_uncaught(capture, reading);
     }
 }

@@ -53,16 +53,22 @@ bool ucsd_py_place_by_evaluator(const ucsd_python_t *python, const ucsd_trace_t 
     return has_evaluator;
 }
 
-static bool is_interpreters(const ucsd_frame_t *frame)
+static bool is_interpreters(const ucsd_python_t *python, const ucsd_frame_t *frame)
 {
+    UCSD_FOR_EACH (const ucsd_range_t, range, &python->embedded_code) {
+        if (ucsd_range_holds(*range, frame->ip - 1)) {
+            return true;
+        }
+    }
     return frame->module != NULL && ucsd_is_interpreter(frame->module->path);
 }
 
 /* A recursion through the interpreter is written out in Python frames, so it no longer repeats. */
-static void drop_recursion(const ucsd_trace_t *native, size_t last, ucsd_frame_t *frame)
+static void drop_recursion(const ucsd_python_t *python, const ucsd_trace_t *native, size_t last,
+                           ucsd_frame_t *frame)
 {
     for (size_t i = last + 1 - frame->cycle; i <= last; i++) {
-        if (is_interpreters(&native->frames[i])) {
+        if (is_interpreters(python, &native->frames[i])) {
             frame->cycle = frame->repeats = 0;
             return;
         }
@@ -70,8 +76,8 @@ static void drop_recursion(const ucsd_trace_t *native, size_t last, ucsd_frame_t
 }
 
 /* Whether the Python frame is run by the native frame at @a index, or by one further in. */
-static bool is_run_within(const ucsd_record_t *record, const ucsd_trace_t *native, size_t index,
-                          const ucsd_frame_t *scripted)
+static bool is_run_within(const ucsd_python_t *python, const ucsd_record_t *record,
+                          const ucsd_trace_t *native, size_t index, const ucsd_frame_t *scripted)
 {
     if (index + 1 == native->count) {
         return true;
@@ -79,13 +85,14 @@ static bool is_run_within(const ucsd_record_t *record, const ucsd_trace_t *nativ
 
     uint64_t callers_sp = native->frames[index + 1].sp;
     if (scripted->sp == 0) {
-        return is_interpreters(&native->frames[index]);
+        return is_interpreters(python, &native->frames[index]);
     }
     return scripted->sp < callers_sp && share_mapping(record, scripted->sp, callers_sp);
 }
 
-ucsd_trace_t ucsd_py_weave(ucsd_record_t *record, const ucsd_trace_t *native,
-                           const ucsd_trace_t *scripted, bool has_crashed)
+ucsd_trace_t ucsd_py_weave(const ucsd_python_t *python, ucsd_record_t *record,
+                           const ucsd_trace_t *native, const ucsd_trace_t *scripted,
+                           bool has_crashed)
 {
     ucsd_trace_t woven = {
         UCSD_NEW_ARRAY(&record->arena, ucsd_frame_t, native->count + scripted->count), 0,
@@ -96,13 +103,13 @@ ucsd_trace_t ucsd_py_weave(ucsd_record_t *record, const ucsd_trace_t *native,
     for (size_t i = 0; i < native->count; i++) {
         ucsd_frame_t frame = native->frames[i];
 
-        if (seeks_crash || !is_interpreters(&frame)) {
-            drop_recursion(native, i, &frame);
+        if (seeks_crash || !is_interpreters(python, &frame)) {
+            drop_recursion(python, native, i, &frame);
             woven.frames[woven.count++] = frame;
         }
         seeks_crash &= frame.is_inlined || ucsd_module_is(frame.module, UCSD_LIBRARY_LIBC);
         while (next < scripted->count &&
-               is_run_within(record, native, i, &scripted->frames[next])) {
+               is_run_within(python, record, native, i, &scripted->frames[next])) {
             woven.frames[woven.count++] = scripted->frames[next++];
         }
     }

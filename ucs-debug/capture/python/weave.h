@@ -16,7 +16,8 @@ bool ucsd_py_place_by_evaluator(const ucsd_python_t *python, const ucsd_trace_t 
  *
  * @param [in] has_crashed  Keep the interpreter's frame in which that happened, if there is one.
  */
-ucsd_trace_t ucsd_py_weave(ucsd_record_t *record, const ucsd_trace_t *native,
-                           const ucsd_trace_t *scripted, bool has_crashed);
+ucsd_trace_t ucsd_py_weave(const ucsd_python_t *python, ucsd_record_t *record,
+                           const ucsd_trace_t *native, const ucsd_trace_t *scripted,
+                           bool has_crashed);
 
 #endif
