@@ -2,6 +2,7 @@
 #ifndef UCSD_ANALYZE_FROM_LOG_H
 #define UCSD_ANALYZE_FROM_LOG_H
 
+#include "analyze/log_words.h"
 #include "capture/logs/symbolizer.h"
 #include "model/job.h"
 
@@ -11,15 +12,18 @@ typedef struct {
     ucsd_table_t by_tid;  /* UCX heads a trace with a thread's number alone */
     ucsd_table_t ranks;   /* that the launcher gives for a host and a pid */
     ucsd_table_t stacks;  /* each distinct one, once */
+    ucsd_log_words_t words;
     ucsd_list_t open, finished;
     size_t mixed_count, excess_count;
-    int untagged_open; /* traces that have started, and whose lines cannot be told apart */
+    bool has_lost_frame; /* a torn one that could be of several traces */
+    int untagged_open;   /* traces that have started, and whose lines cannot be told apart */
 } ucsd_log_merger_t;
 
 void ucsd_log_merger_add(ucsd_log_merger_t *merger, const ucsd_log_line_t *line);
 
-/** What the launcher has said of a rank. */
-void ucsd_log_merger_name_rank(ucsd_log_merger_t *merger, const char *host, pid_t pid, int rank);
+/** What the launcher has said of a rank, in a message that ends with @a line. */
+void ucsd_log_merger_add_ending(ucsd_log_merger_t *merger, const ucsd_ending_t *ending,
+                                const ucsd_log_line_t *line);
 
 /** Add the traces to the job. */
 void ucsd_log_merger_finish(ucsd_log_merger_t *merger);

@@ -58,8 +58,10 @@ static bool merge(const ucsd_log_line_t *line, void *arg)
     if (ucsd_read_ending(&merging->endings, line->bytes, line->length, &message) ==
             UCSD_SAYS_ENDING &&
         message->ending.rank >= 0) {
-        ucsd_log_merger_name_rank(&merging->merger, message->host, message->ending.pid,
-                                  message->ending.rank);
+        ucsd_ending_t ending = message->ending;
+
+        ending.host = message->host[0] != '\0' ? message->host : NULL;
+        ucsd_log_merger_add_ending(&merging->merger, &ending, line);
     }
     ucsd_log_merger_add(&merging->merger, line);
     return true;
@@ -87,7 +89,7 @@ static int show_merged(merging_t *merging, const ucsd_format_t *format)
 
     ucsd_log_merger_finish(&merging->merger);
     ucsd_job_conclude(job);
-    if (job->groups.count == 0) {
+    if (job->groups.count == 0 && job->verdict.kind == UCSD_VERDICT_NONE) {
         ucsd_warn("the log has no backtrace that can be merged");
         UCSD_FOR_EACH (const ucsd_note_t, note, &job->notes) {
             ucsd_warn("%s", note->text);
@@ -146,6 +148,7 @@ const ucsd_subcommand_t ucsd_symbolize_command = {
     .usage = "[-e PROGRAM] [--search-path DIRS] [--merge [--format FORMAT]] [LOG]",
     .details =
         "It knows the traces of UCX, Open MPI, MPICH, glibc and gfortran, and our own raw frames.\n"
+        "With --merge, also those of Intel Fortran, PETSc, PyTorch and Python's faulthandler.\n"
         "All else passes through unchanged. Without LOG it reads standard input.\n",
     .examples = "ucs-debug symbolize slurm-4077.out\n"
                 "ucs-debug symbolize --merge --search-path old-build slurm-4077.out\n",

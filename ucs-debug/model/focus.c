@@ -11,7 +11,8 @@ static bool is_packaged(const ucsd_module_record_t *module)
                                          "/usr/lib64/", "/bin/",         "/usr/bin/",
                                          "/usr/sbin/",  "/usr/libexec/", NULL};
 
-    return ucsd_starts_with_one_of(module->path, places) || ucsd_is_python_package(module->path);
+    return ucsd_starts_with_one_of(module->path, places) || ucsd_is_python_package(module->path) ||
+           ucsd_module_is(module, UCSD_LIBRARY_COMMON);
 }
 
 bool ucsd_module_is_users(const ucsd_module_record_t *module)
@@ -52,6 +53,15 @@ static bool is_library_header(const ucsd_trace_t *trace, const ucsd_frame_t *fra
     return include != NULL;
 }
 
+/* PETSc's own traces name no modules. */
+static bool is_petscs(const char *file)
+{
+    const char *root = strstr(file, "/petsc");
+
+    return root != NULL && strstr(root, "/src/") != NULL && strstr(root, "/tutorials/") == NULL &&
+           strstr(root, "/tests/") == NULL;
+}
+
 static ucsd_code_class_t python_class(const char *file)
 {
     if (ucsd_is_pythons_own(file)) {
@@ -78,8 +88,9 @@ ucsd_code_class_t ucsd_frame_class(const ucsd_trace_t *trace, const ucsd_frame_t
     if (is_library_header(trace, frame)) {
         return UCSD_CODE_HEADER;
     }
-    return frame->module != NULL && is_packaged(frame->module) ? UCSD_CODE_PACKAGED
-                                                               : UCSD_CODE_USERS;
+    return (frame->module != NULL ? is_packaged(frame->module) : is_petscs(frame->file))
+               ? UCSD_CODE_PACKAGED
+               : UCSD_CODE_USERS;
 }
 
 /* Higher is a better place to look. */

@@ -4,7 +4,7 @@
 
 /* The first row with a prefix of the file's name counts. */
 static const struct {
-    ucsd_library_class_t class;
+    unsigned class;
     const char *prefixes[20];
 } rows[] = {
     {UCSD_LIBRARY_LIBC, {"libc.so", "libc-2.", "libpthread"}},
@@ -21,7 +21,11 @@ static const struct {
       "libucm", "libucc", "libpsm", "libhcoll", "libevent_core", "libevent_pthreads", "libfabric"}},
     {UCSD_LIBRARY_GPU,
      {"libcuda.so", "libcudart", "libamdhip64", "libhsa-runtime", "libze_loader"}},
-    {UCSD_LIBRARY_THREAD_POOL, {"libopenblas", "libevent"}},
+    {UCSD_LIBRARY_THREAD_POOL | UCSD_LIBRARY_COMMON, {"libopenblas", "libevent"}},
+    {UCSD_LIBRARY_COMMON,
+     {"libm.so", "libblas.", "liblapack", "libscalapack", "libmkl_", "libfftw3", "libpetsc",
+      "libslepc", "libHYPRE", "libmetis", "libparmetis", "libhdf5", "libnetcdf", "libpnetcdf",
+      "libkokkos", "libboost_", "libtorch", "libc10"}},
     {UCSD_LIBRARY_PYTHON, {"libffi"}},
 };
 

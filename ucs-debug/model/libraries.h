@@ -14,6 +14,7 @@ typedef enum {
     UCSD_LIBRARY_GPU = 1 << 6,
     UCSD_LIBRARY_THREAD_POOL = 1 << 7, /* it keeps threads that never call MPI */
     UCSD_LIBRARY_PYTHON = 1 << 8,      /* the interpreter, its standard library, mpi4py and numpy */
+    UCSD_LIBRARY_COMMON = 1 << 9,      /* for numerics or files, and used by many programs */
 
     UCSD_LIBRARY_OF_MPI = UCSD_LIBRARY_MPI | UCSD_LIBRARY_MPI_BINDING | UCSD_LIBRARY_BELOW_MPI,
     UCSD_LIBRARY_RUNTIME = UCSD_LIBRARY_LIBC | UCSD_LIBRARY_LANGUAGE | UCSD_LIBRARY_OPENMP |

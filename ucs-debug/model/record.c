@@ -121,7 +121,8 @@ static const char *describe_callee(ucsd_record_t *record)
         return ucsd_record_text(record, ", inside %s", call);
     }
     if (ucsd_frame_class(trace, focus - 1) >= UCSD_CODE_PACKAGED && focus[-1].function != NULL &&
-        focus[-1].module != focus->module) {
+        (focus[-1].module != focus->module ||
+         ucsd_frame_class(trace, focus - 1) != ucsd_frame_class(trace, focus))) {
         return ucsd_record_text(record, ", inside %s",
                                 ucsd_frame_place(focus - 1, record->directory, &record->arena));
     }

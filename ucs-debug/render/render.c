@@ -113,3 +113,25 @@ const char *ucsd_render_files(ucsd_job_t *job, const char *directory)
     }
     return file_path(job, directory, copy, UCSD_COUNT(files) - 1);
 }
+
+bool ucsd_render_files_again(ucsd_job_t *job, const char *page)
+{
+    const char *directory = ucsd_strf(&job->arena, "%.*s", ucsd_dirname_length(page), page);
+    int stem_length = (int)(strlen(page) - strlen(files[UCSD_COUNT(files) - 1].name));
+
+    for (size_t file = 0; file < UCSD_COUNT(files); file++) {
+        UCSD_AUTO(ucsd_draft_close) ucsd_draft_t draft;
+        const char *path = ucsd_strf(&job->arena, "%.*s%s", stem_length, page, files[file].name);
+        const char *next = ucsd_strf(&job->arena, "%s.new", path);
+
+        ucsd_draft_open(&draft, directory);
+        if (!fill(job, &draft, file) || ucsd_draft_publish(&draft, next) != 0) {
+            return false;
+        }
+        if (rename(next, path) != 0) {
+            unlink(next);
+            return false;
+        }
+    }
+    return true;
+}

@@ -35,6 +35,9 @@ bool ucsd_wants_colour(int fd);
  */
 const char *ucsd_render_files(ucsd_job_t *job, const char *directory);
 
+/** Replace the files of which that returned @a page, each in one step. False if one stays. */
+bool ucsd_render_files_again(ucsd_job_t *job, const char *page);
+
 /** @a text as valid UTF-8, with \xNN for every byte that is not printable. */
 char *ucsd_printable(ucsd_arena_t *arena, const char *text);
 

@@ -242,6 +242,12 @@ const char *ucsd_tree_location(ucsd_tree_t *tree, const ucsd_frame_t *frame)
         return ucsd_strf(arena, "%s:%u%s", ucsd_short_path(tree->job->directory, frame->file),
                          frame->line, doubt);
     }
+    if (ucsd_frame_lacks_only_line(frame)) {
+        return ucsd_strf(arena, "%s%s", ucsd_short_path(tree->job->directory, frame->file), doubt);
+    }
+    if (frame->module != NULL && frame->offset == 0) {
+        return ucsd_basename(frame->module->path); /* a log has given no more */
+    }
     return frame->module != NULL
                ? ucsd_strf(arena, "%s+0x%lx%s", ucsd_basename(frame->module->path), frame->offset,
                            doubt)

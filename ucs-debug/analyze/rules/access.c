@@ -74,12 +74,22 @@ static bool is_on_users_line(const ucsd_evidence_t *evidence)
     return users != NULL;
 }
 
+/* Fortran counts from 1. Only of a large index can it be no chance that it is so close. */
+static bool is_same_index(int64_t in_source, int64_t in_register)
+{
+    const int64_t large = 1000;
+
+    return in_source == in_register || ((in_source > large || in_source < -large) &&
+                                        (uint64_t)in_source - (uint64_t)in_register == 1);
+}
+
 /* @a access with what it lacks taken from @a operand, or NULL if the two do not agree. */
 static const ucsd_access_t *complete(const ucsd_evidence_t *evidence, const ucsd_access_t *access,
                                      const ucsd_memory_operand_t *operand)
 {
     bool has_same_index = access->base_address == 0 && access->lack == NULL && access->has_index &&
-                          access->index == operand->index && operand->scale == access->stride &&
+                          is_same_index(access->index, operand->index) &&
+                          operand->scale == access->stride &&
                           ucsd_has_memory_at(evidence, operand->base);
     bool has_same_base = access->base_address != 0 && access->base_address == operand->base &&
                          access->indices == NULL && access->stride != 0 &&

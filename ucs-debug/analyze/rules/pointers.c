@@ -140,10 +140,7 @@ static const char *describe_nameless_index(const ucsd_evidence_t *evidence)
         block->range.start - operand.address < OVERRUN_REACH) {
         return NULL;
     }
-    return UCSD_SAY(evidence, "%s out of bounds: an index%s leads %s", verb_of(evidence),
-                    operand.scale > 1 && evidence->may_quote_values
-                        ? UCSD_SAY(evidence, " of %ld", operand.index)
-                        : "",
+    return UCSD_SAY(evidence, "%s out of bounds: an index leads %s", verb_of(evidence),
                     describe_distance(evidence, operand.address, block));
 }
 

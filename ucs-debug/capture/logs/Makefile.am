@@ -9,5 +9,7 @@ libtools_la_SOURCES += \
 	%D%/own_report.h \
 	%D%/prefix.c \
 	%D%/prefix.h \
+	%D%/runtimes.c \
+	%D%/runtimes.h \
 	%D%/symbolizer.c \
 	%D%/symbolizer.h

@@ -1,6 +1,7 @@
 #include "capture/logs/frames.h"
 
 #include "capture/logs/own_report.h"
+#include "capture/logs/runtimes.h"
 
 #include <stdlib.h>
 
@@ -8,12 +9,29 @@
 
 bool ucsd_may_be_logged(const char *line, size_t length)
 {
-    static const char *const signs[] = {"0x",  "ignal",   "====",  "\tat ",
-                                        "  #", "*** End", "(nil)", "] [ "};
+    static const char *const signs[] = {
+        "0x",     "ignal", "====",    "\tat ",   " #",           "*** End",    "(nil)",     "] [ ",
+        "forrtl", " 0000", "PETSC E", "File \"", "Fatal Python", "Watchdog c", "TIME LIMIT"};
+    static uint16_t starting_with[UINT8_MAX + 1],
+        going_on_with[UINT8_MAX + 1]; /* a bit for each sign */
+    static bool is_prepared;
 
-    for (size_t i = 0; i < UCSD_COUNT(signs); i++) {
-        if (memmem(line, length, signs[i], strlen(signs[i])) != NULL) {
-            return true;
+    for (size_t i = 0; i < UCSD_COUNT(signs) && !is_prepared; i++) {
+        starting_with[(uint8_t)signs[i][0]] |= (uint16_t)UCSD_BIT(i);
+        going_on_with[(uint8_t)signs[i][1]] |= (uint16_t)UCSD_BIT(i);
+    }
+    is_prepared = true;
+
+    /* A log may have gigabytes, so all signs are looked for in one pass. */
+    for (size_t at = 0; at + 1 < length; at++) {
+        for (unsigned fits =
+                 starting_with[(uint8_t)line[at]] & going_on_with[(uint8_t)line[at + 1]];
+             fits != 0; fits &= fits - 1) {
+            const char *sign = signs[__builtin_ctz(fits)];
+
+            if (strlen(sign) <= length - at && memcmp(line + at, sign, strlen(sign)) == 0) {
+                return true;
+            }
         }
     }
     return false;
@@ -209,6 +227,12 @@ ucsd_logged_t ucsd_read_logged(const char *text, ucsd_arena_t *arena)
     text = read_identity(text, &blank);
 
     ucsd_logged_t logged = blank;
+    logged.kind = ucsd_read_runtime_line(text, arena, &logged);
+    if (logged.kind != UCSD_LOGGED_NOTHING) {
+        return logged;
+    }
+
+    logged = blank;
     if (read_signal(text, &logged)) {
         logged.kind = UCSD_LOGGED_SIGNAL;
     } else if (ucsd_starts_with(text, "==== backtrace")) {

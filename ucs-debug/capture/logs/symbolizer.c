@@ -318,7 +318,11 @@ static void parse(run_t *run, ucsd_log_line_t *line)
 
     line->logged = ucsd_read_logged(text, &run->window_arena);
     run->window_bytes += line->length;
-    identity->rank = identity->rank >= 0 ? identity->rank : rank;
+
+    /* NCCL numbers the ranks of each process group anew. */
+    if (identity->rank < 0 || (line->logged.kind == UCSD_LOGGED_TIMEOUT && rank >= 0)) {
+        identity->rank = rank;
+    }
     if (identity->rank >= 0) {
         line->stream = (uint64_t)identity->rank + 1;
     } else if (identity->host[0] != '\0') {

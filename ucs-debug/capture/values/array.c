@@ -90,6 +90,31 @@ static bool fill_in_strides(const ucsd_scope_t *scope, ucsd_array_t *array)
     return array->rank > 0;
 }
 
+/*
+ * Optimizing gfortran says that the descriptor of an argument of assumed shape stays in the
+ * register that it came in. Each layout of a descriptor has the array's rank, which shows when it
+ * has not.
+ */
+static bool may_be_descriptor(const ucsd_scope_t *scope, const ucsd_object_t *object, size_t rank)
+{
+    struct {
+        uint64_t data, offset;
+        uint64_t type; /* before version 8, the rank is in its lowest bits */
+        int32_t version;
+        uint8_t rank;
+    } head;
+    Dwarf_Die type = object->type;
+
+    if (!scope->is_fortran || !scope->is_optimized_by_gcc ||
+        !dwarf_hasattr(&type, DW_AT_data_location) || dwarf_hasattr(&type, DW_AT_allocated) ||
+        dwarf_hasattr(&type, DW_AT_associated)) {
+        return true;
+    }
+    return ucsd_object_read(scope, object, &head, sizeof(head)) &&
+           ((head.version == 0 && head.rank == rank) ||
+            ((head.type & 7) == rank && head.type > 64 && head.type < UINT16_MAX));
+}
+
 static void read_language_array(ucsd_scope_t *scope, const ucsd_object_t *object,
                                 ucsd_array_t *array)
 {
@@ -104,7 +129,7 @@ static void read_language_array(ucsd_scope_t *scope, const ucsd_object_t *object
             return;
         }
     }
-    if (fill_in_strides(scope, array)) {
+    if (may_be_descriptor(scope, object, array->rank) && fill_in_strides(scope, array)) {
         array->state = UCSD_ARRAY_PRESENT;
     }
 }
