@@ -75,6 +75,28 @@ static int open_module(const ucsd_resolver_t *resolver, const ucsd_raw_module_t 
     return fd;
 }
 
+/* Users rebuild with -g and put the result there, but its lines need not be those of this code. */
+static const char *find_other_build(ucsd_resolver_t *resolver, const char *path,
+                                    const char *build_id)
+{
+    static const char *const suffixes[] = {"", ".debug"};
+    ucsd_list_t directories = ucsd_list_split(resolver->config->debug_dirs, &resolver->arena, ":");
+    char found[UCSD_BUILD_ID_SIZE];
+
+    UCSD_FOR_EACH (const char, directory, &directories) {
+        for (size_t i = 0; i < UCSD_COUNT(suffixes); i++) {
+            const char *other =
+                ucsd_strf(&resolver->arena, "%s/%s%s", directory, ucsd_basename(path), suffixes[i]);
+            UCSD_AUTO(ucsd_fd_cleanup) int fd = ucsd_open(other);
+
+            if (ucsd_file_build_id(fd, found) && strcmp(found, build_id) != 0) {
+                return other;
+            }
+        }
+    }
+    return NULL;
+}
+
 static known_module_t *get_module(ucsd_resolver_t *resolver, const ucsd_raw_module_t *raw,
                                   const char *path, ucsd_space_t *space)
 {
@@ -98,6 +120,9 @@ static known_module_t *get_module(ucsd_resolver_t *resolver, const ucsd_raw_modu
     }
     known->binary =
         resolver->is_raw ? NULL : ucsd_binary_open(fd, path, raw->build_id, resolver->config);
+    if (!resolver->is_raw && resolver->config->debug_dirs[0] != '\0') {
+        known->record.other_build = find_other_build(resolver, path, raw->build_id);
+    }
     known->next = resolver->modules;
     return resolver->modules = known;
 }
@@ -348,7 +373,7 @@ ucsd_trace_t ucsd_resolve_again(ucsd_resolver_t *resolver, const ucsd_trace_t *t
         bool is_named = frame.is_folded ? frame.function != NULL : frame.line != 0 || has_inlines;
 
         ucsd_checked(ucsd_vector_push(&starts, &frames.count));
-        if (module != NULL && module->record.has_file) {
+        if (module != NULL && (module->record.has_file || module->record.other_build != NULL)) {
             frame.module = &module->record;
         }
         add_frames(resolver, is_named || frame.offset == 0 ? NULL : module, frame, &frames);

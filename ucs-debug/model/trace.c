@@ -90,6 +90,14 @@ const char *ucsd_explain_missing_lines(const ucsd_module_record_t *module, ucsd_
 {
     const char *build_id = module->build_id ?: "none";
 
+    if (module->other_build != NULL) {
+        return ucsd_strf(
+            arena,
+            "No line numbers for code in %s: %s is another build than the one that ran (build-id "
+            "%s). "
+            "If only -g was added, `ucs-debug lookup -e %s OFFSET` gives the line of each frame",
+            module->path, module->other_build, build_id, module->other_build);
+    }
     if (!module->has_file && module->path[0] != '[') {
         return ucsd_strf(
             arena, "No names for %s (build-id %s): that file is gone, or is now another build",

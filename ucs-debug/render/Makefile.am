@@ -1,6 +1,11 @@
 libtools_la_SOURCES += \
 	%D%/dot.c \
 	%D%/html.c \
+	%D%/html.h \
+	%D%/html_launch.c \
+	%D%/html_process.c \
+	%D%/html_text.c \
+	%D%/html_waits.c \
 	%D%/mail.c \
 	%D%/mail.h \
 	%D%/page.S \

@@ -48,7 +48,7 @@ function filter() {
 
   branches.filter(holdsWanted).forEach(reveal);
   for (const frame of rank ? [] : document.querySelectorAll(".frame")) {
-    if (frame.textContent.toLowerCase().includes(query)) {
+    if (`${frame.textContent} ${frame.firstChild.title}`.toLowerCase().includes(query)) {
       frame.classList.add("match");
       reveal(frame.closest("details"));
       frame.closest("details").querySelectorAll("details").forEach((below) => (below.hidden = false));

@@ -1,5 +1,6 @@
 #include "render/process_text.h"
 
+#include "model/registers.h"
 #include "model/trace.h"
 #include "render/trace_text.h"
 #include "ucx/messages.h"
@@ -112,20 +113,22 @@ static void print_mpi_state(ucsd_output_t *output, const ucsd_record_t *record,
     }
 }
 
-static void print_registers(ucsd_output_t *output, const ucsd_regs_t *regs)
+static void print_registers(ucsd_output_t *output, const ucsd_record_t *record)
 {
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+    ucsd_list_t registers = ucsd_record_registers(record, &arena);
     char buffer[UCSD_LINE_MAX];
 
-    if (regs->known != 0) {
+    if (registers.count > 0) {
         ucsd_output_line(output, "Registers:");
     }
-    for (unsigned first = 0; first < UCSD_REG_COUNT && regs->known != 0;
-         first += REGISTERS_PER_LINE) {
+    for (size_t first = 0; first < registers.count; first += REGISTERS_PER_LINE) {
         ucsd_text_t text = ucsd_text_init(buffer, sizeof(buffer));
 
-        for (unsigned reg = first; reg < UCSD_MIN(first + REGISTERS_PER_LINE, UCSD_REG_COUNT);
-             reg++) {
-            ucsd_text_add(&text, "  %3s 0x%016lx", ucsd_arch_register_name(reg), regs->value[reg]);
+        for (size_t i = first; i < UCSD_MIN(first + REGISTERS_PER_LINE, registers.count); i++) {
+            const ucsd_named_register_t *reg = registers.items[i];
+
+            ucsd_text_add(&text, "  %3s 0x%016lx", reg->name, reg->value);
         }
         ucsd_output_line(output, "%s", buffer);
     }
@@ -158,7 +161,7 @@ void ucsd_print_record(ucsd_output_t *output, const ucsd_record_t *record, ucsd_
         print_mpi_state(output, record, detail);
     }
     if (detail == UCSD_DETAIL_FULL) {
-        print_registers(output, &ucsd_record_thread(record, 0)->regs);
+        print_registers(output, record);
         if (record->mappings != NULL) {
             print_mappings(output, record->mappings);
         }

@@ -65,6 +65,7 @@ bool ucsd_debug_file_find(const ucsd_elf_file_t *binary, const char *path, const
          root = strtok_r(NULL, ":", &rest)) {
         if ((strlen(build_id) > 2 &&
              try_path(&search, "%s/.build-id/%.*s/%s.debug", root, 2, build_id, build_id + 2)) ||
+            (build_id[0] != '\0' && try_path(&search, "%s/%s", root, ucsd_basename(path))) ||
             (link != NULL && (try_path(&search, "%s%.*s/%s", root, length, path, link) ||
                               try_path(&search, "%s/%s", root, link)))) {
             return true;

@@ -135,7 +135,7 @@ const ucsd_access_t *ucsd_faulting_access(const ucsd_evidence_t *evidence)
     bool has_address = ucsd_bad_address(evidence, &address);
 
     UCSD_FOR_EACH (const ucsd_access_t, access, &evidence->record->accesses) {
-        if (has_address ? address - access->address < access->size
+        if (has_address ? address - ucsd_arch_reported_address(access->address) < access->size
                         : ucsd_is_general_fault(evidence) && access->size != 0 &&
                               !ucsd_arch_is_possible_address(access->address)) {
             return access;

@@ -55,8 +55,12 @@ static const char *test_wild_jump(const ucsd_evidence_t *evidence)
     if (ucsd_is_general_fault(evidence)) {
         return describe_refused_jump(evidence);
     }
-    if (!ucsd_fault_address(evidence, SIGSEGV, &address) ||
-        address != ucsd_record_trace(evidence->record)->frames[0].ip) {
+
+    /* On aarch64, a target that is not a multiple of 4 is a fault of alignment. */
+    bool is_misaligned =
+        ucsd_is_signal(evidence, SIGBUS) && evidence->record->signal->si_code == BUS_ADRALN;
+    if (!ucsd_fault_address(evidence, is_misaligned ? SIGBUS : SIGSEGV, &address) ||
+        address != ucsd_arch_reported_address(ucsd_record_trace(evidence->record)->frames[0].ip)) {
         return NULL;
     }
 

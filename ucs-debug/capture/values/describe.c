@@ -84,7 +84,9 @@ static bool is_known_real(const Dwarf_Die *type, uint64_t size)
 
     return size == sizeof(float) || size == sizeof(double) ||
            (size == sizeof(long double) &&
-            (strstr(name, "long double") != NULL || strstr(name, "kind=10") != NULL));
+            (strstr(name, "long double") != NULL ||
+             strstr(name, LDBL_MANT_DIG == 64 ? "kind=10" : "kind=16") != NULL ||
+             (LDBL_MANT_DIG == 113 && strstr(name, "_Float128") != NULL)));
 }
 
 static bool put_enumerator(writer_t *writer, const ucsd_object_t *object, int64_t value)
