@@ -22,7 +22,13 @@
 /* The first rank to exit ends the job, and the others have their own stacks to print. */
 #define ABORT_GRACE (2 * UCSD_SECOND)
 
+/* The helper threads of MPIs and GPUs wake now and then, so a rank never uses no CPU at all. */
+#define ASLEEP_CPU_PERCENT 2
+#define NANOSECONDS_PER_MS 1000000
+
 typedef struct {
+    int64_t starter_cpu; /* nanoseconds, of the thread that started MPI */
+    int64_t program_cpu; /* of all threads but ours */
     uint64_t progress;
     uint64_t polls;
     pid_t waiter; /* a thread that is inside a call, or that has polled; else 0 */
@@ -33,10 +39,12 @@ typedef struct {
     sample_t latest;
     ucsd_time_t idle;    /* since a call completed */
     ucsd_time_t waiting; /* the part of that, up to now, in one call or in polling */
+    ucsd_time_t asleep;  /* the part of it, up to now, in which the rank has not run */
     bool has_reported;
 } watch_t;
 
 static const ucsd_mpi_state_t *state;
+static clockid_t starter_clock;
 static bool is_run_watching;
 
 void ucsd_watchdog_answer(ucsd_ask_t answer)
@@ -45,9 +53,20 @@ void ucsd_watchdog_answer(ucsd_ask_t answer)
     UCSD_STORE(is_run_watching, true);
 }
 
+/* 0 for a thread that has ended. */
+static int64_t read_clock(clockid_t clock)
+{
+    struct timespec time = {0};
+
+    clock_gettime(clock, &time);
+    return time.tv_sec * UCSD_SECOND * NANOSECONDS_PER_MS + time.tv_nsec;
+}
+
 static sample_t take_sample(void)
 {
-    sample_t sample = {0};
+    sample_t sample = {.starter_cpu = read_clock(starter_clock),
+                       .program_cpu = read_clock(CLOCK_PROCESS_CPUTIME_ID) -
+                                      read_clock(CLOCK_THREAD_CPUTIME_ID)};
 
     for (uint32_t i = 0; i < UCSD_LOAD(state->thread_count); i++) {
         const ucsd_mpi_thread_t *thread = &state->threads[i];
@@ -68,7 +87,11 @@ static sample_t take_sample(void)
 static void observe(watch_t *watch, ucsd_time_t tick)
 {
     sample_t sample = take_sample();
+    bool has_run = sample.starter_cpu != watch->latest.starter_cpu ||
+                   sample.program_cpu - watch->latest.program_cpu >
+                       tick * NANOSECONDS_PER_MS * ASLEEP_CPU_PERCENT / 100;
 
+    watch->asleep = has_run ? 0 : watch->asleep + tick;
     if (sample.progress != watch->latest.progress) {
         *watch = (watch_t){0};
     } else if (sample.is_inside || sample.polls != watch->latest.polls) {
@@ -99,6 +122,8 @@ static void show_idle_time(const watch_t *watch)
     } else if (watch->idle < ucsd_state.config.hang_timeout) {
         /* It must stay below the time-out when it is rounded up. */
         shown = UCSD_MAX(UCSD_MIN(watch->idle, timeout - UCSD_IDLE_UNIT), 0);
+    } else if (watch->asleep >= ucsd_state.config.hang_timeout) {
+        shown = UCSD_IDLE_ASLEEP;
     }
     ucsd_watchdog_name_write(name, shown);
     prctl(PR_SET_NAME, name);
@@ -190,6 +215,7 @@ void ucsd_watchdog_start(const ucsd_mpi_state_t *watched)
     }
 
     state = watched;
+    pthread_getcpuclockid(pthread_self(), &starter_clock);
     is_run_watching = getenv(UCSD_WATCHING_VARIABLE) != NULL;
 
     /* The program's signals must go to its own threads. */

@@ -5,7 +5,7 @@
 #include "protocol/asks.h"
 #include "protocol/mpi_state.h"
 
-/** Does nothing without UCS_HANG_TIMEOUT. The thread ends after MPI_Finalize. */
+/** Does nothing unless UCS_HANG_TIMEOUT is a duration. The thread ends after MPI_Finalize. */
 void ucsd_watchdog_start(const ucsd_mpi_state_t *state);
 
 /** For a signal handler: `run` has looked at this rank, so it knows of the time-out. */

@@ -23,11 +23,13 @@ typedef enum {
  * A rank that has been idle for its whole time-out, but has not spent that time waiting in MPI,
  * shows UCSD_IDLE_BUSY instead. So the least idle time of all ranks tells all that matters: below
  * the time-out some rank is getting on, at UCSD_IDLE_BUSY none is stuck, and in between some are
- * stuck and none is getting on.
+ * stuck and none is getting on. A rank that has not even run in that time shows UCSD_IDLE_ASLEEP,
+ * which is the least only if all do.
  */
 #define UCSD_WATCHDOG_NAME "ucs-idle "
 #define UCSD_IDLE_UNIT     (UCSD_SECOND / 10)
-#define UCSD_IDLE_BUSY     (999999 * UCSD_IDLE_UNIT)
+#define UCSD_IDLE_ASLEEP   (999999 * UCSD_IDLE_UNIT)
+#define UCSD_IDLE_BUSY     (UCSD_IDLE_ASLEEP - UCSD_IDLE_UNIT)
 #define UCSD_IDLE_MAX      (UCSD_IDLE_BUSY - UCSD_IDLE_UNIT)
 
 void ucsd_watchdog_name_write(char name[16], ucsd_time_t idle);

@@ -25,8 +25,9 @@ static void read_ranks(ucsd_node_t *node, const ucsd_config_t *config, char **ar
 
     ucsd_job_init(&job, config);
     job.resolver.is_raw = true;
-    job.folds = strcmp(arguments[0], "folded") == 0;
+    job.folds = strcmp(arguments[0], UCSD_READ_WHOLE) != 0;
     job.keeps_threads = !job.folds;
+    node->wants_threads = strcmp(arguments[0], UCSD_READ_THREADS) == 0;
     node->world = (int)strtol(arguments[1], NULL, 10);
     ucsd_node_read(node, &job);
     ucsd_job_write_part(&job, answer);

@@ -187,14 +187,29 @@ void ucsd_inquiry_conclude_hang(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked
     ucsd_job_conclude(job);
 }
 
-static bool confirm(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_survey_t *survey)
+/* Reading a rank wakes it, so its watchdog's word from before that stands for a second sample. */
+static void mark_asleep(ucsd_job_t *job)
+{
+    for (int rank = 0; rank < job->rank_count; rank++) {
+        job->ranks[rank].is_still = true;
+        job->ranks[rank].idle = UCSD_IDLE_ASLEEP;
+    }
+}
+
+static bool confirm(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_survey_t *survey,
+                    bool are_all_asleep)
 {
     UCSD_AUTO(ucsd_job_release) ucsd_job_t job;
 
     ucsd_job_init(&job, inquiry->run->config);
     ucsd_survey_sample(survey, &job, SAMPLE_GAP);
     ucsd_inquiry_listen(inquiry, 0);
-    if (has_any_moved(&job) || tracked->holders.count > 0 || ucsd_is_interrupted ||
+    if (are_all_asleep && job.waiters.count == 0) {
+        mark_asleep(&job);
+    } else if (has_any_moved(&job)) {
+        return false;
+    }
+    if (tracked->holders.count > 0 || ucsd_is_interrupted ||
         !ucsd_tracked_is_alive(inquiry, tracked) || waits_for_reader(tracked) ||
         probe_this_node(survey->launch) < UCSD_MIN(tracked->hang.timeout, UCSD_IDLE_MAX)) {
         return false;
@@ -238,11 +253,11 @@ static ucsd_time_t check(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
     if (idle == UCSD_NEVER) {
         return timeout;
     }
-    if (idle >= UCSD_IDLE_BUSY || ucsd_is_interrupted || waits_for_reader(tracked)) {
+    if (idle == UCSD_IDLE_BUSY || ucsd_is_interrupted || waits_for_reader(tracked)) {
         return timeout / 2;
     }
 
-    watch->is_hung = confirm(inquiry, tracked, &survey);
+    watch->is_hung = confirm(inquiry, tracked, &survey, idle == UCSD_IDLE_ASLEEP);
     return timeout;
 }
 

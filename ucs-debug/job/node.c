@@ -1,6 +1,8 @@
 #include "job/node.h"
 
+#include "base/tasks.h"
 #include "capture/capture.h"
+#include "capture/probes/blocked_call.h"
 #include "capture/probes/sockets.h"
 #include "capture/proc.h"
 #include "capture/role.h"
@@ -16,10 +18,11 @@
 #include "signal/spawn.h"
 #include "util/files.h"
 
-#define POLL_INTERVAL   20
-#define BUSY_ATTEMPTS   10 /* another collector holds a rank for some milliseconds */
-#define OFFER_PATH_SIZE 64
-#define OFFER_SIZE_MAX  ((size_t)64 << 20)
+#define POLL_INTERVAL     20
+#define BUSY_ATTEMPTS     10 /* another collector holds a rank for some milliseconds */
+#define CHILDREN_PATIENCE UCSD_SECOND
+#define OFFER_PATH_SIZE   64
+#define OFFER_SIZE_MAX    ((size_t)64 << 20)
 
 static ucsd_list_t list_processes(const ucsd_node_t *node, ucsd_arena_t *arena)
 {
@@ -131,7 +134,20 @@ static bool ask(const ucsd_node_t *node, pid_t pid, pid_t tid, ucsd_ask_t what)
            syscall(SYS_rt_tgsigqueueinfo, pid, tid, UCSD_PARK_SIGNAL, &info) == 0;
 }
 
-static ucs_status_t read_rank(const ucsd_process_t *rank, ucsd_job_t *job)
+static void add_record(const ucsd_node_t *node, ucsd_record_t *record, ucsd_job_t *job)
+{
+    const ucsd_identity_t identity = record->identity;
+    bool keeps_threads = job->keeps_threads;
+
+    job->keeps_threads |=
+        node->wants_threads && (record->wait == NULL || record->wait->is_one_of_many);
+    if (ucsd_job_add_process(job, record) == NULL) {
+        ucsd_job_add_idle_time(job, &identity);
+    }
+    job->keeps_threads = keeps_threads;
+}
+
+static ucs_status_t read_rank(const ucsd_node_t *node, const ucsd_process_t *rank, ucsd_job_t *job)
 {
     ucs_status_t status = UCS_ERR_BUSY;
 
@@ -144,9 +160,7 @@ static ucs_status_t read_rank(const ucsd_process_t *rank, ucsd_job_t *job)
         record.identity = rank->identity;
         status = ucsd_capture_process(&record, rank->identity.pid, &job->resolver, &remote);
         if (status == UCS_OK) {
-            if (ucsd_job_add_process(job, &record) == NULL) {
-                ucsd_job_add_idle_time(job, &rank->identity);
-            }
+            add_record(node, &record, job);
         }
     }
     return status;
@@ -228,7 +242,7 @@ void ucsd_node_read(ucsd_node_t *node, ucsd_job_t *job)
     ucsd_list_t ranks = find_ranks(node);
     UCSD_FOR_EACH (const ucsd_process_t, rank, &ranks) {
         pid_t pid = rank->identity.pid;
-        ucs_status_t status = is_read(job, rank) ? UCS_OK : read_rank(rank, job);
+        ucs_status_t status = is_read(job, rank) ? UCS_OK : read_rank(node, rank, job);
 
         if (status == UCS_ERR_REJECTED && rank->state != 'T' &&
             ask(node, pid, pid, UCSD_ASK_SNAPSHOT)) {
@@ -279,6 +293,44 @@ void ucsd_node_release(ucsd_node_t *node, pid_t pid)
     }
 }
 
+static void add_cpu_time(pid_t tid, void *sum)
+{
+    *(uint64_t *)sum += ucsd_thread_cpu_time(tid);
+}
+
+static uint64_t cpu_time_of(const ucsd_list_t *processes)
+{
+    uint64_t sum = 0;
+
+    UCSD_FOR_EACH (const ucsd_process_t, process, processes) {
+        ucsd_for_each_task(process->identity.pid, add_cpu_time, &sum);
+    }
+    return sum;
+}
+
+/* A rank that does not run may be in a sleep that will end, or wait for a child that is at work. */
+static bool is_all_blocked(const ucsd_node_t *node)
+{
+    ucsd_list_t unwatched = {0};
+    char rest[16];
+
+    UCSD_FOR_EACH (const ucsd_process_t, process, &node->processes) {
+        if (ucsd_process_is_infrastructure(process)) {
+            continue;
+        }
+        if (!ucsd_process_is_blocked(process->identity.pid)) {
+            return false;
+        }
+        if (ucsd_process_find_thread(process->identity.pid, UCSD_WATCHDOG_NAME, rest) == 0) {
+            ucsd_list_add(&unwatched, node->arena, process);
+        }
+    }
+
+    uint64_t before = cpu_time_of(&unwatched);
+    ucsd_pause(unwatched.count > 0 ? CHILDREN_PATIENCE : 0);
+    return cpu_time_of(&unwatched) == before;
+}
+
 ucsd_time_t ucsd_node_probe(ucsd_node_t *node, ucsd_ask_t answer)
 {
     ucsd_time_t least = UCSD_NEVER;
@@ -294,7 +346,7 @@ ucsd_time_t ucsd_node_probe(ucsd_node_t *node, ucsd_ask_t answer)
             least = UCSD_MIN(least, ucsd_watchdog_name_read(tenths));
         }
     }
-    return least;
+    return least == UCSD_IDLE_ASLEEP && !is_all_blocked(node) ? UCSD_IDLE_BUSY : least;
 }
 
 void ucsd_node_name(ucsd_node_t *node, const ucsd_config_t *config,

@@ -14,6 +14,7 @@ typedef struct {
     uid_t user;
     ucsd_time_t patience; /* for a rank that is in the middle of its own report */
     ucsd_list_t processes;
+    bool wants_threads; /* all threads of the ranks that do not only wait in MPI */
     int world; /* whose ranks to read; with 0, that of a failing rank here, if there is one */
 } ucsd_node_t;
 
@@ -32,7 +33,7 @@ void ucsd_node_release(ucsd_node_t *node, pid_t pid);
 /**
  * Answer the watchdogs.
  *
- * @return The least time since a running rank completed a call, or UCSD_NEVER if none is running.
+ * @return The least idle time, as protocol/asks.h explains it, or UCSD_NEVER if no rank is running.
  */
 ucsd_time_t ucsd_node_probe(ucsd_node_t *node, ucsd_ask_t answer);
 

@@ -5,6 +5,7 @@
 #include "job/pulse.h"
 #include "launch/endings.h"
 #include "launch/hosts.h"
+#include "model/activity.h"
 #include "model/json.h"
 #include "model/merge.h"
 #include "model/trace.h"
@@ -72,8 +73,10 @@ static bool merge_node(const char *answer, size_t size, void *arg)
 
 static const ucsd_gathering_t *ask_for_ranks(ucsd_survey_t *survey, ucsd_job_t *job)
 {
+    const char *extent = survey->wants_threads ? UCSD_READ_THREADS : UCSD_READ_FOLDED;
+
     return ask(survey,
-               UCSD_NAMES(UCSD_QUESTION_READ, job->folds ? "folded" : "whole",
+               UCSD_NAMES(UCSD_QUESTION_READ, job->folds ? extent : UCSD_READ_WHOLE,
                           ucsd_strf(survey->launch->arena, "%d", job->world)),
                NULL, merge_node, job);
 }
@@ -123,6 +126,7 @@ void ucsd_survey_sample(ucsd_survey_t *survey, ucsd_job_t *job, ucsd_time_t gap)
     UCSD_AUTO(ucsd_job_release) ucsd_job_t other;
 
     ucsd_job_init(&other, job->resolver.config);
+    survey->wants_threads = true;
     ucsd_survey_read(survey, job);
     if (job->waiters.count == 0 || ucsd_is_interrupted) {
         return;
@@ -138,6 +142,7 @@ void ucsd_survey_sample(ucsd_survey_t *survey, ucsd_job_t *job, ucsd_time_t gap)
         *job = other;
         other = earlier;
         ucsd_job_compare(job, &other, gap);
+        ucsd_job_keep_earlier_stacks(job, &other);
     }
 }
 

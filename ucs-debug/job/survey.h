@@ -13,11 +13,17 @@
 #define UCSD_QUESTION_CALLS   "calls"
 #define UCSD_QUESTION_NAME    "name"
 
+/* How much of each rank UCSD_QUESTION_READ is for. */
+#define UCSD_READ_FOLDED  "folded"
+#define UCSD_READ_THREADS "threads" /* also what ucsd_node_t's wants_threads says */
+#define UCSD_READ_WHOLE   "whole"
+
 /** A series of questions. A host that has been silent once is not waited for again. */
 typedef struct {
     ucsd_launch_t *launch;
     ucsd_time_t budget; /* for each question */
     int news_fd;        /* as in ucsd_gathering_t */
+    bool wants_threads; /* as in ucsd_node_t, for a job that may be stuck */
     ucsd_list_t silent;
     ucsd_list_t gatherings;
 } ucsd_survey_t;

@@ -1,13 +1,16 @@
 /* Verdicts from the wait-for graph. A deadlock is claimed only where it is certain. */
 #include "analyze/rules/job_waits.h"
 
+#include "analyze/activity_lines.h"
 #include "analyze/messages.h"
 #include "analyze/odd_rank.h"
 #include "analyze/parting.h"
 #include "analyze/verdict.h"
 #include "analyze/wait_graph.h"
+#include "protocol/asks.h"
 
-#define DESCRIBED_MAX 8
+#define DESCRIBED_MAX  8
+#define ACTIVITIES_MAX 2
 
 static ucsd_rank_set_t ranks_with(ucsd_job_t *job, const ucsd_graph_t *graph, uint8_t flag)
 {
@@ -220,24 +223,11 @@ static const char *unfollowed_call_of(const ucsd_rank_t *rank)
     return NULL;
 }
 
-static void describe_activity(ucsd_job_t *job, int rank)
+static void describe_activities(ucsd_job_t *job, const ucsd_list_t *parts)
 {
-    const char *activity = job->ranks[rank].progress.activity;
-    ucsd_list_t shown = {0};
-
-    if (activity == NULL || job->ranks[rank].is_stopped) {
-        return;
-    }
-
-    int length = (int)strcspn(activity, "\n");
-    ucsd_list_t threads = ucsd_history_parse(activity + length, &job->arena);
-    ucsd_verdict_add(job, "Rank %d %.*s.", rank, length, activity);
-    UCSD_FOR_EACH (const ucsd_past_call_t, thread, &threads) {
-        const char *place = ucsd_past_call_place(job, thread);
-
-        if (place[0] != '\0' && !ucsd_list_has(&shown, place)) {
-            ucsd_list_add(&shown, &job->arena, place);
-            ucsd_verdict_add(job, "  another of its threads is%s", place + strlen(","));
+    UCSD_FOR_EACH (ucsd_rank_set_t, part, parts) {
+        if (part_index < ACTIVITIES_MAX) {
+            ucsd_verdict_add_activity(job, ucsd_rank_set_first(part));
         }
     }
 }
@@ -260,7 +250,7 @@ static void blame_awaited(ucsd_job_t *job, ucsd_rank_set_t ranks, bool are_await
     if (!is_one_place) {
         describe_ranks(job, &verdict->ranks);
     }
-    describe_activity(job, ucsd_rank_set_first(&verdict->ranks));
+    describe_activities(job, &parts);
 }
 
 static bool is_awaited(const ucsd_graph_t *graph, int rank)
@@ -319,6 +309,20 @@ static bool name_hang_without_cycle(ucsd_job_t *job, const ucsd_graph_t *graph)
     return false;
 }
 
+/* A rank that waits in MPI is no part of a deadlock only because its other threads may act. */
+static void describe_free_threads(ucsd_job_t *job)
+{
+    size_t described = 0;
+
+    UCSD_FOR_EACH_RANK (rank, &job->verdict.ranks) {
+        const ucsd_wait_t *wait = ucsd_wait_of(job, rank);
+
+        if (wait != NULL && wait->is_one_of_many && described++ < ACTIVITIES_MAX) {
+            ucsd_verdict_add_activity(job, rank);
+        }
+    }
+}
+
 static void name_hang(ucsd_job_t *job, ucsd_graph_t *graph)
 {
     ucsd_verdict_t *verdict = &job->verdict;
@@ -348,6 +352,41 @@ static void name_hang(ucsd_job_t *job, ucsd_graph_t *graph)
         ucsd_explain_unreceived(job);
     }
     describe_ranks(job, &verdict->ranks);
+    describe_free_threads(job);
+}
+
+static int smallest_first(const void *left, const void *right)
+{
+    ucsd_rank_set_t *a = (ucsd_rank_set_t *)left;
+    ucsd_rank_set_t *b = (ucsd_rank_set_t *)right;
+
+    return UCSD_COMPARE(ucsd_rank_set_size(a), ucsd_rank_set_size(b))
+               ?: UCSD_COMPARE(ucsd_rank_set_first(a), ucsd_rank_set_first(b));
+}
+
+/* Nobody waits for anybody in MPI, so the ranks that are where fewest are come first. */
+static void name_blocked_job(ucsd_job_t *job)
+{
+    ucsd_verdict_t *verdict = &job->verdict;
+    ucsd_rank_set_t rest = {0};
+    ucsd_list_t parts = {0};
+
+    verdict->kind = UCSD_VERDICT_HANG;
+    ucsd_rank_set_add_range(&verdict->ranks, &job->arena, 0, job->rank_count - 1);
+    split_alike(job, &verdict->ranks, &parts, &rest);
+    ucsd_list_sort(&parts, smallest_first);
+    verdict->suspects = *(ucsd_rank_set_t *)parts.items[0];
+    verdict->summary =
+        ucsd_strf(&job->arena, "hang: %s %s; the whole job is blocked, and uses no CPU",
+                  ucsd_job_who(job, &verdict->suspects), describe_state(job, &verdict->suspects));
+    if (parts.count > 1) {
+        describe_ranks(job, &verdict->ranks);
+    }
+    describe_activities(job, &parts);
+    if (job->still_for > 0) {
+        ucsd_verdict_add(job, "No rank has run for %ld s.",
+                         (job->still_for + UCSD_SECOND / 2) / UCSD_SECOND);
+    }
 }
 
 static ucsd_rank_set_t find_deadlock(ucsd_job_t *job, ucsd_graph_t *graph)
@@ -372,10 +411,16 @@ bool ucsd_judge_waits(ucsd_job_t *job)
 {
     bool has_moved = false;
     bool is_stuck = false;
+    bool are_all_asleep = job->rank_count > 0;
 
     for (int rank = 0; rank < job->rank_count; rank++) {
         has_moved |= job->ranks[rank].has_moved;
         is_stuck |= job->ranks[rank].is_still && is_waiting(&job->ranks[rank]);
+        are_all_asleep &= job->ranks[rank].is_still && job->ranks[rank].idle == UCSD_IDLE_ASLEEP;
+    }
+    if (!is_stuck && are_all_asleep) {
+        name_blocked_job(job);
+        return true;
     }
     if (!is_stuck) {
         return false;
@@ -461,6 +506,9 @@ void ucsd_describe_others(ucsd_job_t *job)
     ucsd_rank_set_t outside = {0};
     size_t all = 0;
 
+    if (!job->keeps_threads) {
+        ucsd_keep_threads_of_verdict(job);
+    }
     if (job->verdict.kind != UCSD_VERDICT_NONE && job->verdict.culprit != NULL &&
         job->verdict.culprit->mpi != NULL) {
         describe_returned_error(job, job->verdict.culprit);
