@@ -59,6 +59,24 @@ static uint64_t hash_progress(const ucsd_job_t *job, ucsd_rank_set_t *ranks)
     return hash;
 }
 
+static uint64_t hash_all_progress(const ucsd_job_t *job)
+{
+    ucsd_rank_range_t all = {0, job->rank_count - 1};
+
+    return hash_progress(job, &(ucsd_rank_set_t){.ranges = &all, .count = job->rank_count > 0});
+}
+
+void ucsd_deadlock_watch_add_idle_times(const ucsd_deadlock_watch_t *watch, ucsd_job_t *job)
+{
+    if (watch->progress_at == 0 || watch->progress != hash_all_progress(job)) {
+        return;
+    }
+    for (int rank = 0; rank < job->rank_count; rank++) {
+        job->ranks[rank].idle = UCSD_MIN(ucsd_now() - watch->progress_at, UCSD_IDLE_MAX);
+        job->ranks[rank].has_idle = true;
+    }
+}
+
 /* An MPI may buffer a send, or a root's data. A slow connection can delay that for seconds. */
 static bool may_be_buffered(const ucsd_job_t *job, ucsd_rank_set_t *ranks)
 {
@@ -117,6 +135,11 @@ static bool look(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
     watch->confirm_at = 0;
     ucsd_job_init(&job, inquiry->run->config);
     ucsd_survey_read_calls(&survey, &job);
+
+    if (job.located_count >= job.size && hash_all_progress(&job) != watch->progress) {
+        watch->progress = hash_all_progress(&job);
+        watch->progress_at = ucsd_now();
+    }
 
     /* The second look shows whether they were. */
     for (int rank = 0; rank < job.rank_count; rank++) {

@@ -2,8 +2,7 @@
 #ifndef UCSD_JOB_HANG_H
 #define UCSD_JOB_HANG_H
 
-#include "base/sys.h"
-#include "util/list.h"
+#include "model/job.h"
 
 /** How long a state has lasted, and how long it must last to be worth a look at all ranks. */
 typedef struct {
@@ -21,10 +20,16 @@ typedef struct {
     bool is_follow_up;    /* the next pulse, on another node, comes early */
     ucsd_time_t idle_gap; /* between pulses on another node that find no MPI */
 
+    uint64_t progress;        /* a hash of all ranks' at the latest look */
+    ucsd_time_t progress_at;  /* when a look first found that */
+
     ucsd_time_t confirm_at; /* when to look again at a suspected deadlock, or 0 */
     uint64_t suspected;     /* a hash of its ranks and their progress */
     uint64_t refuted;       /* the same for one that the ranks' stacks did not bear out */
 } ucsd_deadlock_watch_t;
+
+/** If no rank of @a job has completed a call since an earlier look, give them that idle time. */
+void ucsd_deadlock_watch_add_idle_times(const ucsd_deadlock_watch_t *watch, ucsd_job_t *job);
 
 typedef struct {
     ucsd_time_t timeout;  /* 0 for none */
