@@ -30,6 +30,9 @@ static void read_ranks(ucsd_node_t *node, const ucsd_config_t *config, char **ar
     node->wants_threads = strcmp(arguments[0], UCSD_READ_THREADS) == 0;
     node->world = (int)strtol(arguments[1], NULL, 10);
     ucsd_node_read(node, &job);
+
+    /* Each node's torchrun may have a `run` of its own, and so its own name for the job. */
+    job.id = strcmp(node->kind, ucsd_torchrun.kind) != 0 ? job.id : NULL;
     ucsd_job_write_part(&job, answer);
 }
 

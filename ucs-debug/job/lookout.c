@@ -82,7 +82,7 @@ static void see_launcher(ucsd_inquiry_t *inquiry, const ucsd_process_t *process,
 {
     ucsd_tracked_t *tracked = ucsd_inquiry_track(inquiry, process->identity.pid);
 
-    tracked->launcher = ucsd_launcher_of(process->executable);
+    tracked->launcher = ucsd_launcher_of_process(process);
     if (!tracked->hang.has_read_launcher) {
         tracked->hang.has_read_launcher = true;
         read_settings(inquiry, tracked, &process->environment, &process->arguments, arena);

@@ -7,6 +7,7 @@
 #include "capture/proc.h"
 #include "capture/role.h"
 #include "capture/unstopped.h"
+#include "capture/workers.h"
 #include "job/outside_memory.h"
 #include "launch/running.h"
 #include "model/interruption.h"
@@ -134,15 +135,16 @@ static bool ask(const ucsd_node_t *node, pid_t pid, pid_t tid, ucsd_ask_t what)
            syscall(SYS_rt_tgsigqueueinfo, pid, tid, UCSD_PARK_SIGNAL, &info) == 0;
 }
 
-static void add_record(const ucsd_node_t *node, ucsd_record_t *record, ucsd_job_t *job)
+static void add_record(const ucsd_node_t *node, const ucsd_process_t *rank, ucsd_record_t *record,
+                       ucsd_job_t *job)
 {
-    const ucsd_identity_t identity = record->identity;
     bool keeps_threads = job->keeps_threads;
 
     job->keeps_threads |=
         node->wants_threads && (record->wait == NULL || record->wait->is_one_of_many);
     if (ucsd_job_add_process(job, record) == NULL) {
-        ucsd_job_add_idle_time(job, &identity);
+        ucsd_job_add_idle_time(job, &rank->identity);
+        ucsd_worker_add_idle(job, rank);
     }
     job->keeps_threads = keeps_threads;
 }
@@ -160,7 +162,7 @@ static ucs_status_t read_rank(const ucsd_node_t *node, const ucsd_process_t *ran
         record.identity = rank->identity;
         status = ucsd_capture_process(&record, rank->identity.pid, &job->resolver, &remote);
         if (status == UCS_OK) {
-            add_record(node, &record, job);
+            add_record(node, rank, &record, job);
         }
     }
     return status;
@@ -344,6 +346,8 @@ ucsd_time_t ucsd_node_probe(ucsd_node_t *node, ucsd_ask_t answer)
         if (watchdog != 0 && process->state != 'T' && process->state != 't') {
             ask(node, pid, watchdog, answer);
             least = UCSD_MIN(least, ucsd_watchdog_name_read(tenths));
+        } else if (watchdog == 0) {
+            least = UCSD_MIN(least, ucsd_worker_idle(process));
         }
     }
     return least == UCSD_IDLE_ASLEEP && !is_all_blocked(node) ? UCSD_IDLE_BUSY : least;

@@ -1,6 +1,7 @@
 #include "job/survey.h"
 
 #include "analyze/conclude.h"
+#include "analyze/rules/job_workers.h"
 #include "capture/probes/sockets.h"
 #include "job/pulse.h"
 #include "launch/endings.h"
@@ -128,7 +129,7 @@ void ucsd_survey_sample(ucsd_survey_t *survey, ucsd_job_t *job, ucsd_time_t gap)
     ucsd_job_init(&other, job->resolver.config);
     survey->wants_threads = true;
     ucsd_survey_read(survey, job);
-    if (job->waiters.count == 0 || ucsd_is_interrupted) {
+    if ((job->waiters.count == 0 && !ucsd_workers_are_idle(job)) || ucsd_is_interrupted) {
         return;
     }
 
