@@ -150,11 +150,12 @@ TEST_P(outside_mpi, locks_are_named_with_their_holders)
     EXPECT_THAT(threads, AllOf(Has("^1 .*read_restart"), Has("^2 .*omp_locks"), Not(Has("^0"))));
 }
 
-TEST_P(outside_mpi, a_job_that_is_blocked_as_a_whole_is_reported_unless_it_will_wake)
+TEST_P(outside_mpi, a_job_that_is_blocked_as_a_whole_is_reported_and_one_at_work_is_not)
 {
     const strings watched = {"--hang-timeout", "1s", "--on-hang", "abort"};
     process &asleep = start(watched, {"sleeps"});
     process &served = start(watched, {"busy_child"});
+    process &slow = start(watched, {"none", "computes"});
 
     expect_reported({{{"fifo", "fifo", "input"},
                       {"^ucs-debug: hang: rank 2 on head is outside MPI, in input \\(.*" +
@@ -164,6 +165,7 @@ TEST_P(outside_mpi, a_job_that_is_blocked_as_a_whole_is_reported_unless_it_will_
     EXPECT_EQ("hang 0-2 None", verdict_in("input/job.json"));
     expect_left_alone(asleep);
     expect_left_alone(served);
+    expect_left_alone(slow);
 }
 
 INSTANTIATE_TEST_SUITE_P(, by_default, testing::Values(all_mpis()[1]),

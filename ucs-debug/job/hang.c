@@ -6,6 +6,7 @@
 #include "job/inquiry.h"
 #include "job/node.h"
 #include "job/sink.h"
+#include "model/activity.h"
 
 #include <netdb.h>
 #include <poll.h>
@@ -16,6 +17,10 @@
 /* After a probe that found no hang, wait this many times as long as it took, up to a limit. */
 #define REST_FACTOR 10
 #define REST_MAX    (60 * UCSD_SECOND)
+
+/* A few seconds say little of a rank that computes, so a short time-out is stretched for it. */
+#define COMPUTING_FACTOR   3
+#define COMPUTING_PATIENCE (10 * UCSD_SECOND)
 
 /* How long a launch may outlive a rank's failing exit before we look for a deadlock. */
 #define EXIT_GRACE (3 * UCSD_SECOND)
@@ -196,31 +201,45 @@ static void mark_asleep(ucsd_job_t *job)
     }
 }
 
+static bool waits_for_computation(ucsd_job_t *job)
+{
+    UCSD_FOR_EACH_RANK (rank, &job->verdict.ranks) {
+        if (job->verdict.kind == UCSD_VERDICT_HANG && job->ranks[rank].waiters == NULL &&
+            ucsd_activity_is_computing(job->ranks[rank].progress.activity)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool confirm(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_survey_t *survey,
-                    bool are_all_asleep)
+                    ucsd_time_t idle)
 {
     UCSD_AUTO(ucsd_job_release) ucsd_job_t job;
+    ucsd_hang_watch_t *watch = &tracked->hang;
+    ucsd_time_t stretched = UCSD_MIN(watch->timeout * COMPUTING_FACTOR, COMPUTING_PATIENCE);
+    ucsd_time_t began = ucsd_now();
 
     ucsd_job_init(&job, inquiry->run->config);
     ucsd_survey_sample(survey, &job, SAMPLE_GAP);
     ucsd_inquiry_listen(inquiry, 0);
-    if (are_all_asleep && job.waiters.count == 0) {
+    if (idle == UCSD_IDLE_ASLEEP && job.waiters.count == 0) {
         mark_asleep(&job);
     } else if (has_any_moved(&job)) {
         return false;
     }
     if (tracked->holders.count > 0 || ucsd_is_interrupted ||
         !ucsd_tracked_is_alive(inquiry, tracked) || waits_for_reader(tracked) ||
-        probe_this_node(survey->launch) < UCSD_MIN(tracked->hang.timeout, UCSD_IDLE_MAX)) {
+        probe_this_node(survey->launch) < UCSD_MIN(watch->timeout, UCSD_IDLE_MAX)) {
         return false;
     }
     if (may_have_missed_progress(tracked, survey, &job)) {
-        if (!tracked->hang.has_warned) {
+        if (!watch->has_warned) {
             ucsd_warn("cannot tell whether the job is hung: %d of its %d ranks cannot be reached, "
                       "and the others complete no MPI call; it is left running",
                       job.size - job.located_count, job.size);
         }
-        tracked->hang.has_warned = true;
+        watch->has_warned = true;
         return false;
     }
     if (tracked->reported != UCSD_VERDICT_NONE) {
@@ -228,8 +247,12 @@ static bool confirm(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_surve
         return true;
     }
 
-    job.still_for += tracked->hang.timeout;
+    job.still_for += idle != UCSD_IDLE_ASLEEP ? idle : watch->timeout;
     ucsd_inquiry_conclude_hang(inquiry, tracked, survey, &job);
+    if (idle < stretched && waits_for_computation(&job)) {
+        watch->stretched_until = began + stretched - idle + watch->timeout / 8;
+        return false;
+    }
     if (job.verdict.kind != UCSD_VERDICT_NONE) {
         ucsd_inquiry_publish(inquiry, &job);
         tracked->reported = job.verdict.kind;
@@ -257,7 +280,7 @@ static ucsd_time_t check(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
         return timeout / 2;
     }
 
-    watch->is_hung = confirm(inquiry, tracked, &survey, idle == UCSD_IDLE_ASLEEP);
+    watch->is_hung = confirm(inquiry, tracked, &survey, idle);
     return timeout;
 }
 
@@ -306,7 +329,8 @@ static void check_timeout(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
 
     ucsd_time_t pause = check(inquiry, tracked);
     ucsd_time_t rest = UCSD_MIN((ucsd_now() - began) * REST_FACTOR, REST_MAX);
-    watch->probe_at = ucsd_deadline(UCSD_MAX(pause, rest));
+    watch->probe_at = watch->stretched_until > began ? watch->stretched_until
+                                                     : ucsd_deadline(UCSD_MAX(pause, rest));
 }
 
 void ucsd_inquiry_check_hang(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)

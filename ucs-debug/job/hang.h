@@ -20,8 +20,8 @@ typedef struct {
     bool is_follow_up;    /* the next pulse, on another node, comes early */
     ucsd_time_t idle_gap; /* between pulses on another node that find no MPI */
 
-    uint64_t progress;        /* a hash of all ranks' at the latest look */
-    ucsd_time_t progress_at;  /* when a look first found that */
+    uint64_t progress;       /* a hash of all ranks' at the latest look */
+    ucsd_time_t progress_at; /* when a look first found that */
 
     ucsd_time_t confirm_at; /* when to look again at a suspected deadlock, or 0 */
     uint64_t suspected;     /* a hash of its ranks and their progress */
@@ -36,6 +36,7 @@ typedef struct {
     bool finds_deadlocks; /* without a time-out */
     bool aborts;
     ucsd_time_t probe_at;
+    ucsd_time_t stretched_until;          /* the time-out, for a rank that computes */
     ucsd_time_t exit_seen_at, recheck_at; /* for a launch that outlives a failing exit */
     bool has_told_watchdogs;              /* all of them know that we are watching */
     bool has_read_launcher;               /* for a time-out in its arguments or environment */

@@ -4,6 +4,7 @@
  */
 #include "model/activity.h"
 
+#include "base/text.h"
 #include "model/history.h"
 
 const char *ucsd_activity_format(const ucsd_activity_report_t *activity, ucsd_arena_t *arena)
@@ -51,6 +52,12 @@ ucsd_activity_report_t ucsd_activity_parse(const char *text, ucsd_arena_t *arena
         ucsd_list_add(&activity.threads, arena, thread);
     }
     return activity;
+}
+
+bool ucsd_activity_is_computing(const char *text)
+{
+    return text != NULL && (ucsd_starts_with(text, UCSD_COMPUTING "\n") ||
+                            strstr(text, "\n+" UCSD_COMPUTING "\n") != NULL);
 }
 
 void ucsd_job_keep_earlier_stacks(ucsd_job_t *job, const ucsd_job_t *earlier)

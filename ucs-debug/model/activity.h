@@ -26,6 +26,9 @@ const char *ucsd_activity_format(const ucsd_activity_report_t *activity, ucsd_ar
 /** @a text may be NULL. */
 ucsd_activity_report_t ucsd_activity_parse(const char *text, ucsd_arena_t *arena);
 
+/** Whether one of the threads that @a text describes is. */
+bool ucsd_activity_is_computing(const char *text);
+
 /** Keep where the ranks that were outside MPI in an @a earlier sample were, in earlier_groups. */
 void ucsd_job_keep_earlier_stacks(ucsd_job_t *job, const ucsd_job_t *earlier);
 

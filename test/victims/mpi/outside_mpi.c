@@ -202,6 +202,12 @@ static void sleeps(void)
     }
 }
 
+static void computes(void)
+{
+    for (double start = MPI_Wtime(); MPI_Wtime() - start < 2.8;) {
+    }
+}
+
 static void busy_child(void)
 {
     system("for i in $(seq 30); do sleep 0.1; done");
@@ -259,12 +265,12 @@ static void talks(void)
 static const struct {
     const char *name;
     void (*run)(void);
-} ways[] = {WAY(none),       WAY(fifo),       WAY(opens),        WAY(input),
-            WAY(server),     WAY(child),      WAY(child_output), WAY(unkillable),
-            WAY(takes_file), WAY(wants_file), WAY(mutexes),      WAY(relock),
-            WAY(orphaned),   WAY(condition),  WAY(omp_locks),    WAY(omp_critical),
-            WAY(spins),      WAY(sleeps),     WAY(busy_child),   WAY(receives),
-            WAY(answers),    WAY(sends_late), WAY(late_thread),  WAY(talks)};
+} ways[] = {
+    WAY(none),         WAY(fifo),         WAY(opens),      WAY(input),       WAY(server),
+    WAY(child),        WAY(child_output), WAY(unkillable), WAY(takes_file),  WAY(wants_file),
+    WAY(mutexes),      WAY(relock),       WAY(orphaned),   WAY(condition),   WAY(omp_locks),
+    WAY(omp_critical), WAY(spins),        WAY(sleeps),     WAY(computes),    WAY(busy_child),
+    WAY(receives),     WAY(answers),      WAY(sends_late), WAY(late_thread), WAY(talks)};
 
 int main(int argc, char **argv)
 {
