@@ -58,14 +58,16 @@ static void add_socket(ucsd_socket_table_t *table, ucsd_arena_t *arena, char *li
     unsigned long unanswered =
         UCSD_MAX(strtoul(columns[RETRANSMISSIONS], NULL, 16), strtoul(columns[PROBES], NULL, 10));
     bool is_listening = strtoul(columns[STATE], NULL, 16) == TCP_LISTEN;
-    if (is_listening || unanswered >= UNANSWERED_MIN) {
-        ucsd_socket_t *socket = UCSD_NEW(arena, ucsd_socket_t);
+    const char *key = ucsd_strf(arena, "socket:[%s]", columns[INODE]);
+    ucsd_socket_t *socket = UCSD_NEW(arena, ucsd_socket_t);
 
-        *socket =
-            (ucsd_socket_t){(unsigned)strtoul(columns[LOCAL_PORT], NULL, 16),
-                            parse_address(arena, columns[PEER_ADDRESS]), (unsigned)unanswered};
-        *ucsd_table_named_slot(is_listening ? &table->listening : &table->stalled, arena,
-                               ucsd_strf(arena, "socket:[%s]", columns[INODE])) = socket;
+    *socket = (ucsd_socket_t){(unsigned)strtoul(columns[LOCAL_PORT], NULL, 16),
+                              parse_address(arena, columns[PEER_ADDRESS]), (unsigned)unanswered,
+                              (unsigned)strtoul(columns[PEER_PORT], NULL, 16)};
+    *ucsd_table_named_slot(is_listening ? &table->listening : &table->connected, arena, key) =
+        socket;
+    if (!is_listening && unanswered >= UNANSWERED_MIN) {
+        *ucsd_table_named_slot(&table->stalled, arena, key) = socket;
     }
 }
 

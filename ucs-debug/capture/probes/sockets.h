@@ -11,12 +11,14 @@
 typedef struct {
     ucsd_table_t listening; /* ucsd_socket_t, by inode */
     ucsd_table_t stalled;
+    ucsd_table_t connected; /* all that do not listen */
 } ucsd_socket_table_t;
 
 typedef struct {
     unsigned port;
     const char *peer;    /* an address, without the port */
     unsigned unanswered; /* retransmissions or probes in a row */
+    unsigned peer_port;
 } ucsd_socket_t;
 
 ucsd_socket_table_t ucsd_sockets_read(ucsd_arena_t *arena, pid_t pid);
