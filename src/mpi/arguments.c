@@ -59,18 +59,27 @@ static void add_type(MPI_Datatype type, const char *name)
 
 void ucsd_mpi_add_constants(void)
 {
+    static bool is_done;
+    bool was_done = false;
+
+    if (!UCSD_SWAP_IF(is_done, was_done, true)) {
+        return;
+    }
 #define ADD_TYPE(type)     add_type(type, #type)
 #define ADD_HANDLE(handle) add_constant(HANDLE(handle), #handle, 0)
     /* clang-format off */
-    ADD_TYPE(MPI_BYTE); ADD_TYPE(MPI_CHAR); ADD_TYPE(MPI_INT); ADD_TYPE(MPI_UNSIGNED);
-    ADD_TYPE(MPI_LONG); ADD_TYPE(MPI_UNSIGNED_LONG); ADD_TYPE(MPI_LONG_LONG);
-    ADD_TYPE(MPI_UNSIGNED_LONG_LONG); ADD_TYPE(MPI_INT32_T); ADD_TYPE(MPI_INT64_T);
-    ADD_TYPE(MPI_UINT64_T); ADD_TYPE(MPI_FLOAT); ADD_TYPE(MPI_DOUBLE); ADD_TYPE(MPI_C_BOOL);
-    ADD_TYPE(MPI_C_DOUBLE_COMPLEX); ADD_TYPE(MPI_CHARACTER); ADD_TYPE(MPI_LOGICAL);
+    ADD_TYPE(MPI_BYTE); ADD_TYPE(MPI_CHAR); ADD_TYPE(MPI_UNSIGNED_CHAR); ADD_TYPE(MPI_SHORT);
+    ADD_TYPE(MPI_UNSIGNED_SHORT); ADD_TYPE(MPI_INT); ADD_TYPE(MPI_UNSIGNED); ADD_TYPE(MPI_LONG);
+    ADD_TYPE(MPI_UNSIGNED_LONG); ADD_TYPE(MPI_LONG_LONG); ADD_TYPE(MPI_UNSIGNED_LONG_LONG);
+    ADD_TYPE(MPI_INT8_T); ADD_TYPE(MPI_UINT8_T); ADD_TYPE(MPI_INT32_T); ADD_TYPE(MPI_UINT32_T);
+    ADD_TYPE(MPI_INT64_T); ADD_TYPE(MPI_UINT64_T); ADD_TYPE(MPI_FLOAT); ADD_TYPE(MPI_DOUBLE);
+    ADD_TYPE(MPI_LONG_DOUBLE); ADD_TYPE(MPI_C_BOOL); ADD_TYPE(MPI_CXX_BOOL);
+    ADD_TYPE(MPI_C_FLOAT_COMPLEX); ADD_TYPE(MPI_C_DOUBLE_COMPLEX); ADD_TYPE(MPI_CXX_DOUBLE_COMPLEX);
+    ADD_TYPE(MPI_2INT); ADD_TYPE(MPI_DOUBLE_INT); ADD_TYPE(MPI_CHARACTER); ADD_TYPE(MPI_LOGICAL);
     ADD_TYPE(MPI_INTEGER); ADD_TYPE(MPI_REAL); ADD_TYPE(MPI_DOUBLE_PRECISION);
     ADD_TYPE(MPI_COMPLEX); ADD_TYPE(MPI_DOUBLE_COMPLEX);
-#if defined(MPI_REAL8) && defined(MPI_INTEGER8)
-    ADD_TYPE(MPI_REAL8); ADD_TYPE(MPI_INTEGER8);
+#if defined(MPI_REAL4) && defined(MPI_REAL8) && defined(MPI_INTEGER4) && defined(MPI_INTEGER8)
+    ADD_TYPE(MPI_REAL4); ADD_TYPE(MPI_REAL8); ADD_TYPE(MPI_INTEGER4); ADD_TYPE(MPI_INTEGER8);
 #endif
     ADD_HANDLE(MPI_SUM); ADD_HANDLE(MPI_PROD); ADD_HANDLE(MPI_MAX); ADD_HANDLE(MPI_MIN);
     ADD_HANDLE(MPI_LAND); ADD_HANDLE(MPI_LOR); ADD_HANDLE(MPI_BAND); ADD_HANDLE(MPI_BOR);
@@ -161,16 +170,18 @@ static bool add_fault(ucsd_text_t *text, const arguments_t *arguments, int which
     int64_t value = (int64_t)arguments->values[which];
     const ucsd_mpi_comm_t *comm = ucsd_mpi_find_comm(arguments->values[COMM]);
     const ucsd_mpi_constant_t *constant = ucsd_mpi_find_constant(ucsd_mpi_state, (uint64_t)value);
-    bool is_special_rank =
-        !arguments->is_rooted && (value == MPI_ANY_SOURCE || value == MPI_PROC_NULL);
+    bool is_special_rank = arguments->is_rooted ? comm != NULL && comm->local_size > 0 &&
+                                                      (value == MPI_ROOT || value == MPI_PROC_NULL)
+                                                : value == MPI_ANY_SOURCE || value == MPI_PROC_NULL;
 
     if (((which == COUNT || which == COUNT2) && value < 0) ||
         ((which == TAG || which == TAG2) && value < 0 && value != MPI_ANY_TAG)) {
         ucsd_text_add(text, "; its %s is negative", label);
     } else if ((which == PEER || which == SOURCE) && comm != NULL && !is_special_rank &&
                (value < 0 || value >= comm->size)) {
-        ucsd_text_add(text, "; %s %ld is out of range, since the communicator has ranks 0-%d",
-                      label, (long)value, comm->size - 1);
+        ucsd_text_add(text, "; %s %ld is out of range, since the %s has ranks 0-%d", label,
+                      (long)value, comm->local_size > 0 ? "remote group" : "communicator",
+                      comm->size - 1);
     } else if (is_handle(which) &&
                (value == 0 || (constant != NULL && ucsd_ends_with(constant->name, "_NULL")))) {
         ucsd_text_add(text, "; its %s is null, so it was freed or never set", label);

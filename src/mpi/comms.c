@@ -7,15 +7,6 @@
 
 #define WORLD_ID 1
 
-/* Open MPI translates ranks by comparing each with each, and this many take some tens of ms. */
-#ifdef OPEN_MPI
-#define COMPARISONS_MAX (1L << 26)
-#else
-#define COMPARISONS_MAX INT64_MAX
-#endif
-
-static int world_size;
-
 ucsd_mpi_comm_t *ucsd_mpi_find_comm(uint64_t handle)
 {
     ucsd_mpi_comm_t *comm = &ucsd_mpi_state->comms[ucsd_mpi_home(handle, UCSD_MPI_COMMS)];
@@ -34,7 +25,10 @@ void ucsd_mpi_set_collective(const ucsd_mpi_visit_t *visit, ucsd_mpi_caller_t ca
     ucsd_mpi_comm_t *comm = ucsd_mpi_find_comm(handle);
     ucsd_mpi_entry_t *entry = visit->entry;
 
-    set_message(entry, shape, handle, root, 0);
+    /* On an intercommunicator, a rank waits at most for the other group. */
+    bool is_inter = comm != NULL && comm->local_size > 0;
+    set_message(entry, is_inter && shape == UCSD_SHAPE_MEETING ? UCSD_SHAPE_COLLECTIVE : shape,
+                handle, root, 0);
     entry->number = comm != NULL ? comm->collectives + 1 : 0;
     if (comm != NULL) {
         ucsd_mpi_add_to_history(comm, visit, caller);
@@ -66,12 +60,14 @@ void ucsd_mpi_drop_comm(uint64_t handle)
     if (comm != NULL) {
         void *members = (void *)comm->members;
         void *history = (void *)comm->history;
+        ucsd_mpi_window_t *window = (ucsd_mpi_window_t *)comm->window;
 
         ucsd_mpi_retire_channels(comm);
         *comm = (ucsd_mpi_comm_t){.handle = comm->handle};
         UCSD_STORE(comm->handle, 0);
         free(members);
         free(history);
+        ucsd_mpi_free_window(window);
     }
 }
 
@@ -85,30 +81,6 @@ void ucsd_mpi_name_comm(uint64_t handle, const char *prefix, const char *name)
     }
 }
 
-/* The world ranks of the first @a count members, or NULL. */
-static int *translate(MPI_Comm handle, int count)
-{
-    int *ranks = calloc((size_t)count, sizeof(*ranks));
-    int *members = calloc((size_t)count, sizeof(*members));
-    MPI_Group group;
-    MPI_Group world;
-
-    if (ranks == NULL || members == NULL) {
-        free(UCSD_TAKE(members));
-    } else {
-        for (int i = 0; i < count; i++) {
-            ranks[i] = i;
-        }
-        REAL(Comm_group)(handle, &group);
-        REAL(Comm_group)((MPI_Comm)(uintptr_t)ucsd_mpi_state->world, &world);
-        REAL(Group_translate_ranks)(group, count, ranks, world, members);
-        REAL(Group_free)(&group);
-        REAL(Group_free)(&world);
-    }
-    free(ranks);
-    return members;
-}
-
 /* This calls no MPI function, since the result of MPI_Comm_idup may not be used yet. */
 static void copy_members(ucsd_mpi_comm_t *comm, const ucsd_mpi_comm_t *original)
 {
@@ -116,33 +88,52 @@ static void copy_members(ucsd_mpi_comm_t *comm, const ucsd_mpi_comm_t *original)
     void *copy = original->members != 0 ? malloc(size) : NULL;
 
     comm->size = original->size;
+    comm->local_size = original->local_size;
     comm->members = copy != NULL ? (uint64_t)memcpy(copy, (void *)original->members, size) : 0;
     comm->is_like_world = original->is_like_world;
     comm->is_untranslated = !comm->is_like_world && copy == NULL;
 }
 
-/* Returns a hash of the members, or of the first alone if it stays untranslated; 0 on failure. */
-static uint64_t learn_members(ucsd_mpi_comm_t *comm, MPI_Comm handle)
+/* Frees @a group. Returns a hash of its world ranks, or of the first if it has too many; or 0. */
+static uint64_t learn_group(MPI_Group group, uint64_t session, int32_t *size_p, int **members_p)
 {
-    REAL(Comm_size)(handle, &comm->size);
-    comm->is_untranslated = (int64_t)comm->size * world_size > COMPARISONS_MAX;
+    int count = 0;
+    int *members = ucsd_mpi_translate_to_world(group, session, &count);
 
-    int count = comm->is_untranslated ? 1 : comm->size;
-    int *members = translate(handle, count);
-    if (members == NULL) {
-        return 0;
-    }
+    REAL(Group_size)(group, size_p);
+    REAL(Group_free)(&group);
 
-    uint64_t hash = ucsd_hash(UCSD_HASH_SEED, members, (size_t)count * sizeof(*members));
-    if (comm->is_untranslated) {
-        free(members);
-    } else {
-        comm->members = (uint64_t)members;
+    uint64_t hash =
+        members != NULL ? ucsd_hash(UCSD_HASH_SEED, members, (size_t)count * sizeof(*members)) : 0;
+    if (members_p != NULL && count == *size_p) {
+        *members_p = UCSD_TAKE(members);
     }
+    free(members);
     return hash;
 }
 
-/* MPI_Comm_create_group is not counted on its parent, so two equal calls give equal ids. */
+/* Returns a hash of the members, which both sides of an intercommunicator share; 0 on failure. */
+static uint64_t learn_members(ucsd_mpi_comm_t *comm, MPI_Comm handle)
+{
+    MPI_Group group;
+    int *members = NULL;
+    int is_inter = 0;
+    uint64_t local = 1;
+
+    REAL(Comm_test_inter)(handle, &is_inter);
+    REAL(Comm_group)(handle, &group);
+    if (is_inter) {
+        local = learn_group(group, comm->session, &comm->local_size, NULL);
+        REAL(Comm_remote_group)(handle, &group);
+    }
+
+    uint64_t peers = learn_group(group, comm->session, &comm->size, &members);
+    comm->members = (uint64_t)members;
+    comm->is_untranslated = members == NULL;
+    return local != 0 && peers != 0 ? local + peers : 0;
+}
+
+/* Calls that are not counted on a parent give equal ids for equal members. */
 static uint64_t make_unique(uint64_t id)
 {
     for (size_t i = 0; i < UCSD_COUNT(ucsd_mpi_state->comms); i++) {
@@ -153,44 +144,94 @@ static uint64_t make_unique(uint64_t id)
     return id;
 }
 
-/* Intercommunicators, and all that are made from one that we do not know, stay unknown. */
+/* NULL for MPI_COMM_NULL, if there is no room, and unless it @a is_followed. */
+static ucsd_mpi_comm_t *replace(uint64_t handle, bool is_followed)
+{
+    static uint64_t null_comm;
+
+    null_comm = null_comm ?: HANDLE(MPI_COMM_NULL);
+    ucsd_mpi_drop_comm(handle); /* its last owner may have been freed without our seeing it */
+    return is_followed && handle != null_comm ? take_place(handle) : NULL;
+}
+
+static void introduce(ucsd_mpi_comm_t *comm, const ucsd_mpi_visit_t *creation,
+                      ucsd_mpi_caller_t caller)
+{
+    const char *call = ucsd_mpi_call_name(creation->entry->call);
+
+    ucsd_format(comm->name, sizeof(comm->name), "a %s of %d ranks from %s",
+                ucsd_mpi_product_of(call), ucsd_mpi_count_members(comm), call);
+    ucsd_mpi_start_history(comm, creation, caller);
+}
+
+/* All that are made from one that we do not know stay unknown. */
 void ucsd_mpi_add_comm(const ucsd_mpi_visit_t *visit, ucsd_mpi_caller_t caller, uint64_t handle,
                        uint64_t parent_handle, bool is_copy)
 {
     UCSD_KEEP_ERRNO();
-    static uint64_t null_comm;
-    const ucsd_mpi_entry_t *creation = visit->entry;
-    const char *call = ucsd_mpi_call_name(creation->call);
     const ucsd_mpi_comm_t *parent = ucsd_mpi_find_comm(parent_handle);
-    bool is_numbered = creation->number != 0;
+    ucsd_mpi_comm_t *comm = replace(handle, parent != NULL);
     uint64_t members = 1;
 
-    null_comm = null_comm ?: HANDLE(MPI_COMM_NULL);
-    ucsd_mpi_drop_comm(handle); /* its last owner may have been freed without our seeing it */
-
-    ucsd_mpi_comm_t *comm = parent != NULL && handle != null_comm ? take_place(handle) : NULL;
-    if (comm == NULL) {
+    if (parent == NULL || comm == NULL) {
         return;
     }
+    comm->session = parent->session;
     if (is_copy) {
         copy_members(comm, parent);
-    } else {
-        members = learn_members(comm, (MPI_Comm)(uintptr_t)handle);
-    }
-
-    /* Those that one call makes have no member in common, so the first tells them apart. */
-    if (members == 0 || (comm->is_untranslated && !is_numbered)) {
+    } else if ((members = learn_members(comm, (MPI_Comm)(uintptr_t)handle)) == 0) {
         ucsd_mpi_drop_comm(handle);
         return;
     }
 
-    const uint64_t origin[] = {parent->id, creation->number, (uint64_t)creation->tag, members,
-                               (uint64_t)comm->size};
-    uint64_t id = ucsd_hash(UCSD_HASH_SEED, origin, sizeof(origin));
-    comm->id = is_numbered ? id : make_unique(id);
-    ucsd_format(comm->name, sizeof(comm->name), "a %s of %d ranks from %s",
-                ucsd_starts_with(call, "MPI_Win") ? "window" : "communicator", comm->size, call);
-    ucsd_mpi_start_history(comm, visit, caller);
+    /* Those that one call makes have no member in common, so the first tells them apart. */
+    const uint64_t origin[] = {parent->id, visit->entry->number, members,
+                               (uint64_t)ucsd_mpi_count_members(comm)};
+    comm->id = ucsd_hash(UCSD_HASH_SEED, origin, sizeof(origin));
+    introduce(comm, visit, caller);
+}
+
+void ucsd_mpi_add_unnumbered_comm(const ucsd_mpi_visit_t *visit, ucsd_mpi_caller_t caller,
+                                  MPI_Comm made, uint64_t parent_handle, int tag)
+{
+    UCSD_KEEP_ERRNO();
+    const ucsd_mpi_comm_t *parent = ucsd_mpi_find_comm(parent_handle);
+    uint64_t session = parent != NULL ? parent->session : 0;
+    ucsd_mpi_comm_t *comm = replace(
+        HANDLE(made), parent_handle != 0 ? parent != NULL : ucsd_mpi_find_only_session(&session));
+
+    if (comm == NULL) {
+        return;
+    }
+    comm->session = session;
+
+    uint64_t members = learn_members(comm, made);
+    if (members == 0 || comm->is_untranslated) {
+        ucsd_mpi_drop_comm(HANDLE(made));
+        return;
+    }
+
+    /* The two sides of an intercommunicator have different parents. */
+    const uint64_t origin[] = {parent != NULL && comm->local_size == 0 ? parent->id : 0,
+                               visit->entry->call, (uint64_t)tag, members};
+    comm->id = make_unique(ucsd_hash(UCSD_HASH_SEED, origin, sizeof(origin)));
+    introduce(comm, visit, caller);
+}
+
+void ucsd_mpi_count_leaders(const ucsd_mpi_entry_t *entry, MPI_Comm bridge, int remote_leader,
+                            int tag, bool is_send)
+{
+    const ucsd_mpi_comm_t *local = ucsd_mpi_find_comm(entry->comm);
+    int rank = -1;
+
+    if (local != NULL) {
+        REAL(Comm_rank)((MPI_Comm)(uintptr_t)entry->comm, &rank);
+    } else {
+        ucsd_mpi_state->has_lost_count = true; /* this rank may be the leader */
+    }
+    if (rank == entry->peer && tag >= 0) {
+        ucsd_mpi_count_notice(HANDLE(bridge), UCSD_NOTICE_LEADER, remote_leader, tag, is_send);
+    }
 }
 
 void ucsd_mpi_add_predefined_comms(void)
@@ -199,13 +240,11 @@ void ucsd_mpi_add_predefined_comms(void)
     ucsd_mpi_comm_t *self = take_place(HANDLE(MPI_COMM_SELF));
 
     if (world != NULL && self != NULL) {
-        REAL(Comm_size)(MPI_COMM_WORLD, &world_size);
-        world->size = world_size;
+        world->size = ucsd_mpi_state->world_size;
         world->id = WORLD_ID;
         world->is_like_world = true;
         ucsd_mpi_start_history(world, NULL, (ucsd_mpi_caller_t){0});
         self->id = learn_members(self, MPI_COMM_SELF);
-        self->is_untranslated = self->members == 0;
         ucsd_mpi_name_comm(HANDLE(MPI_COMM_WORLD), "", "MPI_COMM_WORLD");
         ucsd_mpi_name_comm(HANDLE(MPI_COMM_SELF), "", "MPI_COMM_SELF");
     }

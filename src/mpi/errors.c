@@ -68,13 +68,18 @@ int ucsd_mpi_keep_error(ucsd_mpi_thread_t *thread, int code)
     return code;
 }
 
-#ifdef OPEN_MPI
-
 /*
  * Open MPI's predefined handlers are variables that hold a function for each kind of object. Each
  * of those is replaced by one that reports and then calls it. The handles stay what they were.
  */
 #define HANDLER_WORDS 32 /* the variables are padded to four times this */
+
+/* A handler gets Open MPI's own codes, of which only the first are also the standard ABI's. */
+#ifdef UCSD_STANDARD_ABI
+#define SHARED_CODES_MAX MPI_ERR_INTERN
+#else
+#define SHARED_CODES_MAX INT32_MAX
+#endif
 
 typedef void handler_t(void *object, int *code, ...);
 
@@ -89,7 +94,11 @@ static void fail(handler_t *native, void *object, int *code, va_list args)
     char text[MPI_MAX_ERROR_STRING] = "";
     char message[MESSAGE_SIZE];
 
-    describe_code(*code, text);
+    if (*code <= SHARED_CODES_MAX) {
+        describe_code(*code, text);
+    } else {
+        ucsd_format(text, sizeof(text), "Open MPI's error %d", *code);
+    }
     ucsd_format(message, sizeof(message), "%s: %s", function ?: "an MPI call", text);
     report(message, *code == MPI_ERR_INTERN || *code == MPI_ERR_OTHER);
     native(object, code, function, NULL);
@@ -120,15 +129,13 @@ static void replace(const char *variable, const char *function, handler_t *stand
     }
 }
 
-void ucsd_mpi_watch_errors(void)
+static void watch_open_mpi(void)
 {
 #define REPLACE(handler, kind)                                                                     \
     replace("ompi_mpi_errors_" #handler, "ompi_mpi_errors_" #handler "_" #kind "_handler",         \
             on_##handler##_##kind, &native_##handler##_##kind);
     FOR_EACH_HANDLER(REPLACE)
 }
-
-#else
 
 /*
  * MPICH has no function for MPI_ERRORS_ARE_FATAL, and exports none that only a fatal error reaches.
@@ -218,9 +225,11 @@ static UCSD_PRINTF(3) int print_checked(FILE *stream, int level, const char *for
 
 void ucsd_mpi_watch_errors(void)
 {
+    if (ucsd_mpi_is_open_mpi) {
+        watch_open_mpi();
+        return;
+    }
     ucsd_mpi_host->redirect("fputs", (void *)put_text);
     ucsd_mpi_host->redirect("fprintf", (void *)print);
     ucsd_mpi_host->redirect("__fprintf_chk", (void *)print_checked);
 }
-
-#endif

@@ -70,6 +70,7 @@ static void keep_call(ucsd_mpi_past_call_t *past, const ucsd_mpi_visit_t *visit,
     for (size_t i = 0; i < UCSD_MIN(visit->argument_count, UCSD_COUNT(past->arguments)); i++) {
         past->arguments[i] = visit->arguments[i];
     }
+    past->time = ucsd_mpi_state->collectives;
     past->caller = caller;
     copy_stack(past);
     KEEP_ORDER();
@@ -79,7 +80,8 @@ static void keep_call(ucsd_mpi_past_call_t *past, const ucsd_mpi_visit_t *visit,
 void ucsd_mpi_start_history(ucsd_mpi_comm_t *comm, const ucsd_mpi_visit_t *creation,
                             ucsd_mpi_caller_t caller)
 {
-    ucsd_mpi_history_t *history = comm->size > 1 ? calloc(1, sizeof(*history)) : NULL;
+    ucsd_mpi_history_t *history =
+        ucsd_mpi_count_members(comm) > 1 ? calloc(1, sizeof(*history)) : NULL;
 
     if (history != NULL && creation != NULL) {
         keep_call(&history->origin, creation, caller);
@@ -93,7 +95,37 @@ void ucsd_mpi_add_to_history(ucsd_mpi_comm_t *comm, const ucsd_mpi_visit_t *visi
     ucsd_mpi_history_t *history = (ucsd_mpi_history_t *)comm->history;
 
     if (history != NULL) {
-        keep_call(&history->latest[visit->entry->number % UCSD_MPI_HISTORY], visit, caller);
         comm->used_at = ++ucsd_mpi_state->collectives; /* threads may race, as it only ranks them */
+        keep_call(&history->latest[visit->entry->number % UCSD_MPI_HISTORY], visit, caller);
+    }
+}
+
+static ucsd_mpi_type_t *place_of_type(MPI_Datatype handle)
+{
+    return &ucsd_mpi_state->types[ucsd_mpi_home(HANDLE(handle), UCSD_MPI_TYPES)];
+}
+
+/* Its size is asked for now, since a collective may be given a handle about which that would fail.
+ */
+void ucsd_mpi_add_type(MPI_Datatype handle)
+{
+    ucsd_mpi_type_t *type = place_of_type(handle);
+    uint64_t owner = UCSD_LOAD(type->handle);
+    const uint64_t busy = 1; /* no handle; threads that commit at once must not mix their sizes */
+
+    if (owner != busy && UCSD_SWAP_IF(type->handle, owner, busy)) {
+        REAL(Type_size)(handle, &type->size);
+        type->born = ucsd_mpi_state->collectives;
+        type->freed = UINT64_MAX;
+        UCSD_STORE(type->handle, HANDLE(handle));
+    }
+}
+
+void ucsd_mpi_retire_type(MPI_Datatype handle)
+{
+    ucsd_mpi_type_t *type = place_of_type(handle);
+
+    if (type->handle == HANDLE(handle) && type->freed == UINT64_MAX) {
+        type->freed = ucsd_mpi_state->collectives;
     }
 }

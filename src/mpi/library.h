@@ -4,9 +4,22 @@
 
 #include "mpi/layer.h"
 
+#ifdef UCSD_STANDARD_ABI
+#include "mpi/standard_abi.h"
+#else
 #include <mpi.h>
+#endif
+
+/* A layer that was built with the headers of MPI 3 also serves the MPIs that have sessions. */
+#ifndef MPI_SESSION_NULL
+typedef MPI_Comm MPI_Session;
+int PMPI_Group_from_session_pset(MPI_Session session, const char *name, MPI_Group *group);
+#endif
 
 extern const ucsd_mpi_host_t *ucsd_mpi_host;
+
+/** Else it is taken for one of MPICH's family. Either may be behind the standard ABI. */
+extern bool ucsd_mpi_is_open_mpi;
 
 /* Open MPI's constants are the addresses of its variables. */
 #ifdef OMPI_PREDEFINED_GLOBAL
@@ -24,7 +37,7 @@ extern const ucsd_mpi_host_t *ucsd_mpi_host;
         (__typeof__(PMPI_##name) *)function_;                                                      \
     })
 
-/** A handle is a pointer in Open MPI, and an int in MPICH. */
+/** A handle is an int in MPICH, and a pointer elsewhere. */
 #define HANDLE(handle) ((uint64_t)(uintptr_t)(handle))
 
 #endif

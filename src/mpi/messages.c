@@ -26,7 +26,7 @@ static ucsd_mpi_channel_t *claim(ucsd_mpi_channel_t *home, uint64_t from, uint64
 }
 
 static ucsd_mpi_channel_t *open_channel(ucsd_mpi_channel_t *home, uint64_t key,
-                                        ucsd_mpi_comm_t *comm, int peer, int tag)
+                                        ucsd_mpi_comm_t *comm, int peer, int tag_class)
 {
     ucsd_mpi_channel_t *channel = claim(home, UCSD_CHANNEL_FREE, key);
 
@@ -40,7 +40,7 @@ static ucsd_mpi_channel_t *open_channel(ucsd_mpi_channel_t *home, uint64_t key,
     }
     if (channel != NULL) {
         channel->peer = world_rank(comm, peer);
-        channel->tag_class = tag < 0 ? -1 : tag % UCSD_MPI_TAG_CLASSES;
+        channel->tag_class = tag_class;
         channel->comm = channel->peer >= 0 || peer == MPI_ANY_SOURCE ? comm->id : 0;
         channel->owner = comm->serial;
         comm->has_channels = true;
@@ -48,9 +48,10 @@ static ucsd_mpi_channel_t *open_channel(ucsd_mpi_channel_t *home, uint64_t key,
     return channel;
 }
 
-static ucsd_mpi_channel_t *find_channel(uint64_t handle, ucsd_mpi_envelope_t envelope, bool is_send)
+static ucsd_mpi_channel_t *find_channel(uint64_t handle, ucsd_mpi_notice_t notice,
+                                        ucsd_mpi_envelope_t envelope, bool is_send)
 {
-    uint64_t key = channel_key(handle, envelope);
+    uint64_t key = channel_key(handle, envelope) + notice;
     ucsd_mpi_channel_t *home = channel_home(key);
 
     /* The inline path is not atomic, so it must not find a channel that threads may share. */
@@ -71,24 +72,32 @@ static ucsd_mpi_channel_t *find_channel(uint64_t handle, ucsd_mpi_envelope_t env
 
     ucsd_mpi_channel_t *channel = comm->has_uncounted_sends || comm->is_untranslated
                                       ? NULL
-                                      : open_channel(home, key, comm, envelope.peer, envelope.tag);
+                                      : open_channel(home, key, comm, envelope.peer,
+                                                     ucsd_mpi_tag_class(notice, envelope.tag));
     if (channel == NULL && is_send) {
         comm->has_uncounted_sends = true;
     }
     return channel;
 }
 
-void ucsd_mpi_count_slowly(const ucsd_mpi_entry_t *entry, bool is_source, bool is_send)
+void ucsd_mpi_count_notice(uint64_t comm, ucsd_mpi_notice_t notice, int peer, int tag, bool is_send)
 {
-    ucsd_mpi_envelope_t envelope = envelope_of(entry, is_source);
-    ucsd_mpi_channel_t *channel = find_channel(entry->comm, envelope, is_send);
+    ucsd_mpi_channel_t *channel =
+        find_channel(comm, notice, (ucsd_mpi_envelope_t){.peer = peer, .tag = tag}, is_send);
 
     if (channel != NULL) {
         ucsd_mpi_tally_t *tally = is_send ? &channel->sent : &channel->received;
 
         __atomic_add_fetch(&tally->count, 1, __ATOMIC_RELAXED);
-        __atomic_add_fetch(&tally->tags, (uint32_t)envelope.tag, __ATOMIC_RELAXED);
+        __atomic_add_fetch(&tally->tags, (uint32_t)tag, __ATOMIC_RELAXED);
     }
+}
+
+void ucsd_mpi_count_slowly(const ucsd_mpi_entry_t *entry, bool is_source, bool is_send)
+{
+    ucsd_mpi_envelope_t envelope = envelope_of(entry, is_source);
+
+    ucsd_mpi_count_notice(entry->comm, UCSD_NOTICE_NONE, envelope.peer, envelope.tag, is_send);
 }
 
 /* The counts stay, since a rank may free a communicator while its messages are on their way. */

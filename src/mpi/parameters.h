@@ -2,12 +2,7 @@
 #ifndef UCSD_MPI_PARAMETERS_H
 #define UCSD_MPI_PARAMETERS_H
 
-#include <mpi.h>
-
-/* A layer that was built with Open MPI 4 also serves Open MPI 5, which has sessions. */
-#ifndef MPI_SESSION_NULL
-typedef void *MPI_Session;
-#endif
+#include "mpi/library.h"
 
 /* Each is a type and a name. COUNT_TYPE and OFFSET_TYPE are larger in a large-count call. */
 /* clang-format off */
@@ -24,6 +19,7 @@ typedef void *MPI_Session;
 #define WORD_OFFSETS2    const OFFSET_TYPE *, offsets2
 #define WORD_TYPE        MPI_Datatype, type
 #define WORD_TYPE2       MPI_Datatype, type2
+#define WORD_NEW_TYPE    MPI_Datatype *, new_type
 #define WORD_TYPES       const MPI_Datatype *, types
 #define WORD_TYPES2      const MPI_Datatype *, types2
 #define WORD_PEER        int, peer
@@ -35,6 +31,7 @@ typedef void *MPI_Session;
 #define WORD_COMM2       MPI_Comm, comm2
 #define WORD_NEW_COMM    MPI_Comm *, new_comm
 #define WORD_GROUP       MPI_Group, group
+#define WORD_NEW_GROUP   MPI_Group *, new_group
 #define WORD_INFO        MPI_Info, info
 #define WORD_STATUS      MPI_Status *, status
 #define WORD_MESSAGE     MPI_Message *, message

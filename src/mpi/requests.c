@@ -65,14 +65,44 @@ void ucsd_mpi_add_request(MPI_Request handle, const ucsd_mpi_entry_t *entry, boo
         request->comm_serial = ucsd_mpi_state->comm_serial;
         request->is_persistent = is_persistent;
         request->is_active = !is_persistent;
-        request->is_cancelled = false;
+        request->is_cancelled = request->is_seen_complete = false;
         request->entry = *entry;
     } else if (receives(entry)) {
         ucsd_mpi_state->has_unseen_receives = true;
     }
 }
 
-void ucsd_mpi_start_requests(int length, const MPI_Request *requests)
+/* It has a place among the communicators too, under its own handle, where its starts are counted.
+ */
+void ucsd_mpi_add_persistent_collective(MPI_Request handle, const ucsd_mpi_entry_t *making)
+{
+    const ucsd_mpi_entry_t entry = {
+        .call = making->call, .shape = UCSD_SHAPE_COLLECTIVE, .comm = HANDLE(handle)};
+
+    ucsd_mpi_add_request(handle, &entry, true);
+}
+
+static bool is_persistent_collective(const ucsd_mpi_request_t *request)
+{
+    return request->is_persistent && request->entry.shape == UCSD_SHAPE_COLLECTIVE;
+}
+
+static void count_partitions(const ucsd_mpi_entry_t *entry, bool is_send)
+{
+    ucsd_mpi_count_notice(entry->comm, UCSD_NOTICE_READY, entry->peer, entry->tag, is_send);
+}
+
+void ucsd_mpi_ready_partitions(MPI_Request handle, int count)
+{
+    ucsd_mpi_request_t *request = find_request(HANDLE(handle));
+
+    if (request != NULL && request->entry.call == UCSD_MPI_Psend_init && count > 0 &&
+        __atomic_sub_fetch(&request->unready, count, __ATOMIC_RELAXED) == 0) {
+        count_partitions(&request->entry, true);
+    }
+}
+
+void ucsd_mpi_start_requests(int length, const MPI_Request *requests, ucsd_mpi_caller_t caller)
 {
     for (int i = 0; i < length; i++) {
         ucsd_mpi_request_t *request = find_request(HANDLE(requests[i]));
@@ -82,9 +112,18 @@ void ucsd_mpi_start_requests(int length, const MPI_Request *requests)
             continue;
         }
         request->is_active = true;
-        request->is_cancelled = false;
+        request->is_cancelled = request->is_seen_complete = false;
         if (sends(&request->entry)) {
             count_send(&request->entry);
+        } else if (is_persistent_collective(request)) {
+            request->entry.call = UCSD_MPI_Start;
+            ucsd_mpi_set_collective(&(ucsd_mpi_visit_t){.entry = &request->entry}, caller,
+                                    UCSD_SHAPE_COLLECTIVE, request->handle, 0);
+        } else if (request->entry.call == UCSD_MPI_Psend_init) {
+            request->unready = request->entry.count;
+            if (request->unready == 0) {
+                count_partitions(&request->entry, true);
+            }
         }
     }
 }
@@ -107,6 +146,9 @@ static void forget(uint64_t handle)
     }
     if (request->is_active && receives(&request->entry) && !request->is_cancelled) {
         ucsd_mpi_state->has_unseen_receives = true;
+    }
+    if (is_persistent_collective(request)) {
+        ucsd_mpi_drop_comm(handle);
     }
     request->is_active = false;
     UCSD_STORE(request->handle, 0);
@@ -131,6 +173,8 @@ static bool complete(uint64_t handle)
         count_receive(&request->entry);
     } else if (!request->is_cancelled && request->entry.shape == UCSD_SHAPE_EXCHANGE) {
         count_exchanged(&request->entry);
+    } else if (request->entry.call == UCSD_MPI_Precv_init) {
+        count_partitions(&request->entry, false);
     }
     request->is_active = false;
     if (!request->is_persistent) {
@@ -179,8 +223,21 @@ uint64_t *ucsd_mpi_await_requests(ucsd_mpi_thread_t *thread, ucsd_mpi_entry_t *e
     return handles;
 }
 
-bool ucsd_mpi_complete_requests(const ucsd_mpi_entry_t *entry, uint64_t *handles, int count,
-                                const int *indexes)
+static bool peek(uint64_t handle)
+{
+    ucsd_mpi_request_t *request = find_request(handle);
+
+    if (request == NULL) {
+        return handle != ucsd_mpi_state->request_null;
+    }
+
+    bool is_news = request->is_active && !request->is_seen_complete;
+    request->is_seen_complete = true;
+    return is_news;
+}
+
+HOT bool find_news(const ucsd_mpi_entry_t *entry, uint64_t *handles, int count, const int *indexes,
+                   bool (*note)(uint64_t handle))
 {
     bool is_news = handles == NULL && entry->number > 0;
 
@@ -188,11 +245,23 @@ bool ucsd_mpi_complete_requests(const ucsd_mpi_entry_t *entry, uint64_t *handles
         int index = indexes != NULL ? indexes[i] : i;
 
         if (index >= 0 && (uint64_t)index < entry->number) {
-            is_news |= complete(handles[index]);
+            is_news |= note(handles[index]);
         }
     }
     release_handles(handles);
     return is_news;
+}
+
+bool ucsd_mpi_complete_requests(const ucsd_mpi_entry_t *entry, uint64_t *handles, int count,
+                                const int *indexes)
+{
+    return find_news(entry, handles, count, indexes, complete);
+}
+
+bool ucsd_mpi_peek_requests(const ucsd_mpi_entry_t *entry, uint64_t *handles, int count,
+                            const int *indexes)
+{
+    return find_news(entry, handles, count, indexes, peek);
 }
 
 void ucsd_mpi_lose_requests(const ucsd_mpi_entry_t *entry, uint64_t *handles)

@@ -38,6 +38,7 @@ static void open_one(bool has_concurrent_threads)
     __atomic_add_fetch(&open_count, 1, __ATOMIC_RELAXED);
     ucsd_mpi_state->is_finalized = false;
     ucsd_mpi_state->has_concurrent_threads |= has_concurrent_threads;
+    ucsd_mpi_add_constants();
     ucsd_mpi_watch_errors();
 }
 
@@ -48,15 +49,18 @@ void ucsd_mpi_open_world(void)
 
     /* A tool may turn MPI_Init into PMPI_Init_thread, and then we come here twice. */
     if (ucsd_mpi_find_comm(ucsd_mpi_state->world) == NULL) {
+        ucsd_mpi_remember_session(0);
         ucsd_mpi_add_predefined_comms();
-        ucsd_mpi_add_constants();
         REAL(Query_thread)(&level);
         open_one(level >= MPI_THREAD_SERIALIZED);
     }
 }
 
-void ucsd_mpi_open_session(void)
+void ucsd_mpi_open_session(MPI_Session session)
 {
+    UCSD_KEEP_ERRNO();
+
+    ucsd_mpi_remember_session(HANDLE(session));
     open_one(true);
 }
 

@@ -51,7 +51,8 @@ static bool runs_callbacks(unsigned call, unsigned shape)
 {
     return shape == UCSD_SHAPE_OTHER || shape == UCSD_SHAPE_FINALIZE || call == UCSD_MPI_Comm_dup ||
            call == UCSD_MPI_Comm_dup_with_info || call == UCSD_MPI_Comm_idup ||
-           call == UCSD_MPI_Comm_idup_with_info || call == UCSD_MPI_Win_free;
+           call == UCSD_MPI_Comm_idup_with_info || call == UCSD_MPI_Win_free ||
+           call == UCSD_MPI_Comm_disconnect;
 }
 
 static bool is_message_call(unsigned call)

@@ -43,7 +43,7 @@ extern ucsd_mpi_state_t *ucsd_mpi_state;
 extern ucsd_mpi_channel_t *ucsd_mpi_channels; /* the state's, which saves a message an addition */
 bool ucsd_mpi_create_state(void);
 void ucsd_mpi_open_world(void);
-void ucsd_mpi_open_session(void);
+void ucsd_mpi_open_session(MPI_Session session);
 void ucsd_mpi_close(void);
 bool ucsd_mpi_is_open(void);
 
@@ -58,6 +58,19 @@ void ucsd_mpi_enter(ucsd_mpi_visit_t *visit);
 void ucsd_mpi_leave(ucsd_mpi_visit_t *visit);
 void ucsd_mpi_end(ucsd_mpi_visit_t *visit, bool is_done);
 
+/* In groups.c. A session is its handle, or 0 for the world of MPI_Init. */
+void ucsd_mpi_remember_session(uint64_t session);
+void ucsd_mpi_forget_session(uint64_t session);
+
+/** The session that any group must belong to. False if several are open. */
+bool ucsd_mpi_find_only_session(uint64_t *session_p);
+
+/** The ranks in @a whole of the first @a count of @a part, to be freed. NULL if one has none. */
+int *ucsd_mpi_translate(MPI_Group part, int count, MPI_Group whole);
+
+/** The same into world ranks, and for the first rank alone if all would take too long. */
+int *ucsd_mpi_translate_to_world(MPI_Group part, uint64_t session, int *count_p);
+
 /* In comms.c. */
 ucsd_mpi_comm_t *ucsd_mpi_find_comm(uint64_t handle);
 void ucsd_mpi_set_collective(const ucsd_mpi_visit_t *visit, ucsd_mpi_caller_t caller,
@@ -65,14 +78,38 @@ void ucsd_mpi_set_collective(const ucsd_mpi_visit_t *visit, ucsd_mpi_caller_t ca
 void ucsd_mpi_add_predefined_comms(void);
 void ucsd_mpi_add_comm(const ucsd_mpi_visit_t *visit, ucsd_mpi_caller_t caller, uint64_t handle,
                        uint64_t parent_handle, bool is_copy);
+
+/** For one that no collective on a parent has made. @a parent_handle is 0 if it has no parent. */
+void ucsd_mpi_add_unnumbered_comm(const ucsd_mpi_visit_t *visit, ucsd_mpi_caller_t caller,
+                                  MPI_Comm made, uint64_t parent_handle, int tag);
+
+/** Count the notice between the two leaders of MPI_Intercomm_create, if this rank is one. */
+void ucsd_mpi_count_leaders(const ucsd_mpi_entry_t *entry, MPI_Comm bridge, int remote_leader,
+                            int tag, bool is_send);
 void ucsd_mpi_name_comm(uint64_t handle, const char *prefix, const char *name);
 void ucsd_mpi_drop_comm(uint64_t handle);
+
+/* In windows.c. */
+void ucsd_mpi_add_window(MPI_Win handle);
+void ucsd_mpi_free_window(ucsd_mpi_window_t *window);
+void ucsd_mpi_add_lock(const ucsd_mpi_entry_t *entry);
+void ucsd_mpi_drop_lock(const ucsd_mpi_entry_t *entry);
+void ucsd_mpi_open_access(MPI_Win handle, MPI_Group targets);
+void ucsd_mpi_announce_completion(MPI_Win handle);
+void ucsd_mpi_close_access(MPI_Win handle);
+void ucsd_mpi_open_exposure(MPI_Win handle, MPI_Group origins);
+void ucsd_mpi_close_exposure(MPI_Win handle);
+
+/** A group is being freed, so its handle may come to mean another. */
+void ucsd_mpi_forget_groups(void);
 
 /* In history.c. @a creation is NULL for a predefined communicator. */
 void ucsd_mpi_start_history(ucsd_mpi_comm_t *comm, const ucsd_mpi_visit_t *creation,
                             ucsd_mpi_caller_t caller);
 void ucsd_mpi_add_to_history(ucsd_mpi_comm_t *comm, const ucsd_mpi_visit_t *visit,
                              ucsd_mpi_caller_t caller);
+void ucsd_mpi_add_type(MPI_Datatype handle);
+void ucsd_mpi_retire_type(MPI_Datatype handle);
 
 /* In arguments.c. */
 void ucsd_mpi_add_constants(void);
@@ -82,12 +119,16 @@ void ucsd_mpi_add_arguments(ucsd_text_t *text, ucsd_mpi_thread_t *thread);
 
 /* In messages.c. */
 void ucsd_mpi_count_slowly(const ucsd_mpi_entry_t *entry, bool is_source, bool is_send);
+void ucsd_mpi_count_notice(uint64_t comm, ucsd_mpi_notice_t notice, int peer, int tag,
+                           bool is_send);
 void ucsd_mpi_retire_channels(const ucsd_mpi_comm_t *comm);
 
 /* In requests.c. */
 const ucsd_mpi_request_t *ucsd_mpi_find_request(uint64_t handle);
 void ucsd_mpi_add_request(MPI_Request handle, const ucsd_mpi_entry_t *entry, bool is_persistent);
-void ucsd_mpi_start_requests(int length, const MPI_Request *requests);
+void ucsd_mpi_add_persistent_collective(MPI_Request handle, const ucsd_mpi_entry_t *making);
+void ucsd_mpi_start_requests(int length, const MPI_Request *requests, ucsd_mpi_caller_t caller);
+void ucsd_mpi_ready_partitions(MPI_Request handle, int count);
 void ucsd_mpi_cancel_request(const MPI_Request *request);
 void ucsd_mpi_free_request(const MPI_Request *request);
 
@@ -104,6 +145,10 @@ uint64_t *ucsd_mpi_await_requests(ucsd_mpi_thread_t *thread, ucsd_mpi_entry_t *e
  */
 bool ucsd_mpi_complete_requests(const ucsd_mpi_entry_t *entry, uint64_t *handles, int count,
                                 const int *indexes);
+
+/** The same for a call that finds them complete, and leaves them as they are. */
+bool ucsd_mpi_peek_requests(const ucsd_mpi_entry_t *entry, uint64_t *handles, int count,
+                            const int *indexes);
 
 /** The call has failed, and any of them may be complete. */
 void ucsd_mpi_lose_requests(const ucsd_mpi_entry_t *entry, uint64_t *handles);

@@ -9,6 +9,7 @@
 #include <string.h>
 
 const ucsd_mpi_host_t *ucsd_mpi_host;
+bool ucsd_mpi_is_open_mpi;
 
 /* Seen to equal the result, it would make the compiler keep that in a register that it must save.
  */
@@ -69,24 +70,25 @@ HOT int success(void)
 #define BOTH_NAMES(macro, suffix, name, ...)                                                       \
     macro(MPI_##name##suffix, name, __VA_ARGS__) macro(PMPI_##name##suffix, name, __VA_ARGS__)
 
-/* The table's parameters must be those of mpi.h, for each call that this one declares. */
-#define DECLARED_MPI (MPI_VERSION * 10 + MPI_SUBVERSION)
-#define CHECK(symbol, shape, ...)                                                                  \
-    _Static_assert(__builtin_types_compatible_p(__typeof__(symbol), int(PARAMETERS(__VA_ARGS__))), \
-                   "wrong parameters for " #symbol);
-
 #define COUNT_TYPE  int
 #define OFFSET_TYPE int
 #define CALL(...)   BOTH_NAMES(WRAPPERS, , __VA_ARGS__)
 #define COUNTED     CALL
 #include "protocol/mpi_calls.def"
 
+/* The table's parameters must be those of mpi.h, for each call that this one declares. */
+#ifdef MPI_VERSION
+#define DECLARED_MPI (MPI_VERSION * 10 + MPI_SUBVERSION)
+#define CHECK(symbol, shape, ...)                                                                  \
+    _Static_assert(__builtin_types_compatible_p(__typeof__(symbol), int(PARAMETERS(__VA_ARGS__))), \
+                   "wrong parameters for " #symbol);
 #define NEWEST_MPI      DECLARED_MPI
 #define CALL(name, ...) CHECK(PMPI_##name, __VA_ARGS__)
 #define COUNTED         CALL
 #include "protocol/mpi_calls.def"
+#endif
 
-#if MPI_VERSION >= 4
+/* Whatever the headers: the MPI that runs may be newer than they are. */
 #undef COUNT_TYPE
 #undef OFFSET_TYPE
 #define COUNT_TYPE  MPI_Count
@@ -95,6 +97,7 @@ HOT int success(void)
 #define COUNTED(...) BOTH_NAMES(WRAPPERS, _c, __VA_ARGS__)
 #include "protocol/mpi_calls.def"
 
+#if defined(MPI_VERSION) && MPI_VERSION >= 4
 #define NEWEST_MPI DECLARED_MPI
 #define CALL(...)
 #define COUNTED(name, ...) CHECK(PMPI_##name##_c, __VA_ARGS__)
@@ -109,12 +112,8 @@ static const struct {
 #define ROW(symbol, name, ...)                                                                     \
     {#symbol, UCSD_MPI_IS_QUICK(UCSD_MPI_##name) ? (void *)quick_##symbol : (void *)wrap_##symbol, \
      &next_##symbol},
-#define CALL(...) BOTH_NAMES(ROW, , __VA_ARGS__)
-#if MPI_VERSION >= 4
+#define CALL(...)    BOTH_NAMES(ROW, , __VA_ARGS__)
 #define COUNTED(...) CALL(__VA_ARGS__) BOTH_NAMES(ROW, _c, __VA_ARGS__)
-#else
-#define COUNTED CALL
-#endif
 #include "protocol/mpi_calls.def"
 };
 
@@ -126,15 +125,21 @@ static void *wrap(const char *name, void *next)
             return wrappers[i].wrapper;
         }
     }
-
-    /* The MPI has large-count calls that our headers had not, and what they do goes unseen. */
-    ucsd_mpi_state->has_lost_count = true;
     return next;
 }
 
 static bool attach(const ucsd_mpi_host_t *host)
 {
     ucsd_mpi_host = host;
+    ucsd_mpi_is_open_mpi = host->find("ompi_mpi_comm_world") != NULL;
+#ifdef UCSD_STANDARD_ABI
+    int major = 0;
+    int minor;
+
+    if (REAL(Abi_get_version)(&major, &minor) != MPI_SUCCESS || major != MPI_ABI_VERSION) {
+        return false;
+    }
+#endif
     return ucsd_mpi_prepare_threads() && ucsd_mpi_create_state();
 }
 

@@ -108,47 +108,50 @@ static const char *soname_of(void *handle)
     return soname != 0 ? (const char *)strings + soname : ucsd_basename(map->l_name);
 }
 
-static const ucsd_mpi_layer_t *load_layer(void)
+static bool defines(void *mpi, const char *symbol)
+{
+    return dlsym(mpi, symbol) != NULL;
+}
+
+static const ucsd_mpi_layer_t *load_layer(const ucsd_mpi_family_t *family)
 {
     static const ucsd_mpi_host_t host = {find_in_mpi, redirect_in_mpi, start,
                                          ucsd_log_hook_blame_socket, report_error};
-    const char *abi = strstr(soname_of(library), ".so.");
     char name[128];
 
-    /* Only raw frames need it in this process. For a short program that is not worth its cost. */
-    ucsd_arch_load_decoder();
-    for (size_t i = 0; i < UCSD_COUNT(ucsd_mpi_families) && abi != NULL; i++) {
-        if (dlsym(library, ucsd_mpi_families[i].symbol) != NULL) {
-            ucsd_format(name, sizeof(name), UCSD_MPI_LAYER_PREFIX "%s-%s.so",
-                        ucsd_mpi_families[i].name, abi + strlen(".so."));
+    ucsd_format(name, sizeof(name), UCSD_MPI_LAYER_PREFIX "%s.so", family->layer);
 
-            const ucsd_mpi_layer_t *found = ucsd_startup_load(name, UCSD_MPI_LAYER_SYMBOL);
-            return found != NULL && found->state_size == sizeof(ucsd_mpi_state_t) &&
-                           found->version == UCSD_PROTOCOL_VERSION && found->attach(&host)
-                       ? found
-                       : NULL;
-        }
-    }
-    return NULL;
+    const ucsd_mpi_layer_t *found = ucsd_startup_load(name, UCSD_MPI_LAYER_SYMBOL);
+    return found != NULL && found->state_size == sizeof(ucsd_mpi_state_t) &&
+                   found->version == UCSD_PROTOCOL_VERSION && found->attach(&host)
+               ? found
+               : NULL;
 }
 
 /* A stand-in that runs on one process has no profiling names, and nothing to watch. */
 static void choose_layer(void *mpi)
 {
     const ucsd_config_t *config = &ucsd_state.config;
-    bool is_watched = config->hang_timeout != UCSD_NEVER;
+    bool is_watched = config->hang_timeout != UCSD_NEVER ||
+                      (config->finds_deadlocks && ucsd_state.token[0] != '\0');
 
     library = mpi;
     ucsd_unbind_weak_calls_missing_from(mpi);
     if (!config->has_mpi_layer || (config->handle_errors == 0 && !is_watched)) {
         return;
     }
-    layer = load_layer();
+
+    /* Only raw frames need it in this process. For a short program that is not worth its cost. */
+    ucsd_arch_load_decoder();
+
+    const ucsd_mpi_family_t *family = ucsd_mpi_family_of(mpi, defines);
+    layer = family != NULL ? load_layer(family) : NULL;
     if (layer == NULL && ucsd_state.identity.rank == 0 &&
         (is_watched || ucsd_state.token[0] != '\0')) {
-        ucsd_warn("there is no MPI layer for %s, so hangs and MPI errors will not be explained; "
-                  "build ucs-debug with this MPI's mpicc in PATH",
-                  soname_of(mpi));
+        ucsd_warn("there is no MPI layer for %s, so hangs and MPI errors will not be explained; %s",
+                  soname_of(mpi),
+                  family != NULL ? "build ucs-debug with this MPI's mpicc in PATH"
+                                 : "its ABI is neither Open MPI's, MPICH's nor the standard one");
     }
 }
 

@@ -13,6 +13,14 @@ const char *ucsd_mpi_call_name(unsigned call)
     return names[call < UCSD_COUNT(names) ? call : 0];
 }
 
+const char *ucsd_mpi_product_of(const char *call)
+{
+    if (ucsd_ends_with(call, "_init")) {
+        return "persistent collective";
+    }
+    return ucsd_starts_with(call, "MPI_Win") ? "window" : "communicator";
+}
+
 bool ucsd_mpi_call_is_local(const char *name)
 {
     /* Not pointers, which every process would have to relocate as it starts. */

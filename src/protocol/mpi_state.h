@@ -19,12 +19,33 @@
 #define UCSD_MPI_COMMS    1024
 #define UCSD_MPI_REQUESTS 4096
 #define UCSD_MPI_CHANNELS 4096
+#define UCSD_MPI_TYPES    512
 #define UCSD_MPI_HISTORY  16 /* the collectives that are kept for each communicator */
 #define UCSD_MPI_PROBES   16 /* the places in a table at which a handle may be */
 
 /** Messages are counted by the low bits of their tags, since some programs never use a tag twice.
  */
 #define UCSD_MPI_TAG_CLASSES 16
+
+/**
+ * Some calls wait for a peer's call as a receive waits for a send. Such a call is counted as a
+ * message, a notice, and each kind of notice has classes of tags of its own.
+ */
+#define UCSD_MPI_NOTICE_CALLS                                                                      \
+    "", "MPI_Win_post", "MPI_Win_complete", "MPI_Pready", "MPI_Intercomm_create"
+typedef enum {
+    UCSD_NOTICE_NONE,
+    UCSD_NOTICE_POST,
+    UCSD_NOTICE_COMPLETE,
+    UCSD_NOTICE_READY, /* of the last partition */
+    UCSD_NOTICE_LEADER
+} ucsd_mpi_notice_t;
+
+/** -1 for any tag, which no notice has. */
+static inline int ucsd_mpi_tag_class(unsigned notice, int tag)
+{
+    return tag < 0 ? -1 : (int)notice * UCSD_MPI_TAG_CLASSES + tag % UCSD_MPI_TAG_CLASSES;
+}
 
 /** A large-count twin has the number of its call. */
 typedef enum {
@@ -47,6 +68,9 @@ typedef enum {
     UCSD_SHAPE_ROOTED,
     UCSD_SHAPE_COLLECTIVE,
     UCSD_SHAPE_FILE_COLLECTIVE,
+    UCSD_SHAPE_PARTITIONED,
+    UCSD_SHAPE_ONE_SIDED, /* the peer is its target, or MPI_ANY_SOURCE for all of the epoch's */
+    UCSD_SHAPE_EXPOSURE,  /* waits for the origins of the epoch */
     UCSD_SHAPE_FINALIZE,
     UCSD_SHAPE_ALL_REQUESTS,
     UCSD_SHAPE_ANY_REQUEST
@@ -62,7 +86,7 @@ static inline bool ucsd_mpi_is_file_shape(unsigned shape)
 typedef struct {
     uint64_t comm;
     int32_t peer; /* or the root */
-    int32_t tag;
+    int32_t tag;  /* of MPI_Win_lock, whether the lock is exclusive */
     union {
         struct {
             int32_t source, source_tag; /* of an exchange */
@@ -72,7 +96,7 @@ typedef struct {
     };
     uint16_t call;
     uint16_t shape;
-    int32_t count; /* of a send or a receive; INT32_MAX if it is larger */
+    int32_t count; /* of a send or a receive; INT32_MAX if it is larger. Or its partitions */
 } ucsd_mpi_entry_t;
 
 typedef struct {
@@ -97,6 +121,7 @@ typedef struct {
 
 typedef struct {
     uint64_t number; /* on its communicator; 0 while the rest is being written */
+    uint64_t time;   /* the state's count of collectives, with this one */
     uint16_t call;
     int32_t root; /* or -1 */
     uint64_t arguments[7];
@@ -117,14 +142,46 @@ typedef struct {
     char name[28];
 } ucsd_mpi_constant_t;
 
-/** A communicator; or a window or a file, which has collectives of its own in the same way. */
+/** A derived datatype. Handles are used again, so it has a lifetime, in the times of past calls. */
+typedef struct {
+    uint64_t handle;
+    uint64_t born, freed;
+    int32_t size;
+} ucsd_mpi_type_t;
+
+#define UCSD_MPI_LOCKS 16
+
+/** The other ranks of an epoch, as ranks of its window. */
+typedef struct {
+    uint64_t ranks; /* the address of these */
+    int32_t count;  /* 0 outside an epoch, or if they are not known */
+} ucsd_mpi_epoch_t;
+
+typedef struct {
+    int32_t target; /* a rank of the window, or MPI_ANY_SOURCE for all */
+    bool is_exclusive;
+    bool is_held; /* as far as the program knows: the MPI may take it only when it is needed */
+} ucsd_mpi_lock_t;
+
+typedef struct {
+    ucsd_mpi_epoch_t access, exposure;
+    ucsd_mpi_lock_t locks[UCSD_MPI_LOCKS];
+} ucsd_mpi_window_t;
+
+/**
+ * A communicator; or a window, a file or a persistent collective, which has collectives of its own
+ * in the same way.
+ */
 typedef struct {
     uint64_t handle; /* 0 for a free place */
     uint64_t id;     /* the same in all of its members */
     uint64_t serial; /* among this process's communicators, since handles are used again */
     uint64_t collectives;
     uint64_t latest;  /* the numbers of the last eight of those calls, the newest lowest */
-    uint64_t members; /* the address of their world ranks, unless one of the next two is set */
+    uint64_t members; /* the address of the peers' world ranks, unless it is like the world or
+                         untranslated */
+    uint64_t window;  /* the address of a ucsd_mpi_window_t, or 0 */
+    uint64_t session; /* that it comes from, or 0 */
     uint64_t history; /* the address of a ucsd_mpi_history_t, or 0 */
     uint64_t used_at; /* the state's count of collectives, at its latest */
     bool is_named;    /* by the program or by MPI */
@@ -132,9 +189,15 @@ typedef struct {
     bool is_untranslated;
     bool has_channels;
     bool has_uncounted_sends; /* one found no channel, and no more are made */
-    int32_t size;
+    int32_t size;             /* of an intercommunicator, that of the remote group */
+    int32_t local_size;       /* 0 unless it is an intercommunicator */
     char name[64];
 } ucsd_mpi_comm_t;
+
+static inline int ucsd_mpi_count_members(const ucsd_mpi_comm_t *comm)
+{
+    return (int)((uint32_t)comm->size + (uint32_t)comm->local_size);
+}
 
 typedef struct {
     uint64_t handle; /* 0 for a free place */
@@ -142,6 +205,8 @@ typedef struct {
     bool is_persistent;
     bool is_active;
     bool is_cancelled;
+    bool is_seen_complete; /* by a call that leaves it active, such as MPI_Request_get_status */
+    int32_t unready;       /* partitions of a send */
     ucsd_mpi_entry_t entry;
 } __attribute__((aligned(64))) ucsd_mpi_request_t;
 
@@ -177,6 +242,8 @@ typedef struct {
 
     uint64_t world, request_null, in_place;
     int32_t any_source, any_tag, proc_null;
+    int32_t world_rank,
+        world_size;        /* 0 until MPI_Init has returned, or a session has a communicator */
     uint32_t thread_count; /* the places that have ever been used */
     uint64_t comm_serial;
     uint64_t collectives;        /* on all communicators */
@@ -185,16 +252,20 @@ typedef struct {
     bool has_forgotten_sends;    /* so may those on one that is not, or no longer, in `comms` */
     bool has_unseen_receives;    /* one may be posted that is not in `requests` */
     bool is_finalized;
-    ucsd_mpi_constant_t constants[40];
+    ucsd_mpi_constant_t constants[56];
 
     ucsd_mpi_thread_t threads[UCSD_MPI_THREADS];
     ucsd_mpi_comm_t comms[UCSD_MPI_COMMS + UCSD_MPI_PROBES];
+    ucsd_mpi_type_t types[UCSD_MPI_TYPES]; /* a newer one takes the place of an older one */
     ucsd_mpi_request_t requests[UCSD_MPI_REQUESTS + UCSD_MPI_PROBES];
     ucsd_mpi_channel_t channels[UCSD_MPI_CHANNELS + UCSD_MPI_PROBES];
 } ucsd_mpi_state_t;
 
 /** "MPI_Send" */
 const char *ucsd_mpi_call_name(unsigned call);
+
+/** What a call of this name makes: "communicator", "window" or "persistent collective". */
+const char *ucsd_mpi_product_of(const char *call);
 
 /** Whether the function of this name, such as "MPI_Wtime", is known never to wait for a rank. */
 bool ucsd_mpi_call_is_local(const char *name);

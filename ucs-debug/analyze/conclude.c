@@ -124,6 +124,10 @@ static void show_children(ucsd_job_t *job)
 
 static const char *ending_of(ucsd_job_t *job, const ucsd_record_t *process)
 {
+    if (ucsd_record_called_mpi_abort(process)) {
+        return "gave up";
+    }
+
     const char *signal =
         process->signal != NULL ? ucsd_signal_name(process->signal->si_signo) : NULL;
 

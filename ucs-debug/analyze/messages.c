@@ -35,14 +35,25 @@ bool ucsd_is_in_finalize(const ucsd_job_t *job, int rank)
     return wait != NULL && wait->count > 0 && wait->operations->kind == UCSD_OPERATION_FINALIZE;
 }
 
-static int class_of(int tag)
+int ucsd_class_of(const ucsd_operation_t *operation)
 {
-    return tag >= 0 ? tag % UCSD_MPI_TAG_CLASSES : UCSD_WILDCARD;
+    return ucsd_mpi_tag_class(operation->notice, operation->tag);
+}
+
+bool ucsd_is_of_notices(int tag_class)
+{
+    return tag_class >= UCSD_MPI_TAG_CLASSES;
 }
 
 static bool covers(int selector, int value)
 {
     return selector == UCSD_WILDCARD || selector == value;
+}
+
+/* No wildcard takes a notice. */
+static bool covers_class(int selector, int tag_class)
+{
+    return selector == tag_class || (selector == UCSD_WILDCARD && !ucsd_is_of_notices(tag_class));
 }
 
 const ucsd_list_t *ucsd_members_of(const ucsd_job_t *job, uint64_t comm)
@@ -89,14 +100,14 @@ static bool sum_sent(const ucsd_job_t *job, selection_t selection, ucsd_mpi_tall
 
     *sum_p = (ucsd_mpi_tally_t){0};
     for (size_t i = 0; i < progress->channel_count; i++) {
-        const ucsd_channel_t *channel = &progress->channels[i];
+        const ucsd_channel_t channel = ucsd_channel_at(progress, i);
 
-        if (channel->comm == selection.comm && channel->peer == UCSD_NO_PEER) {
+        if (channel.comm == selection.comm && channel.peer == UCSD_NO_PEER) {
             return false;
         }
-        if (channel->comm == selection.comm && channel->peer == selection.destination &&
-            covers(selection.tag_class, channel->tag_class)) {
-            add_tally(sum_p, channel->sent);
+        if (channel.comm == selection.comm && channel.peer == selection.destination &&
+            covers_class(selection.tag_class, channel.tag_class)) {
+            add_tally(sum_p, channel.sent);
         }
     }
     return source->has_progress && (progress->gaps & UCSD_GAP_LOST_COUNT) == 0 &&
@@ -111,11 +122,11 @@ static ucsd_mpi_tally_t sum_received(const ucsd_job_t *job, selection_t selectio
     ucsd_mpi_tally_t sum = {0};
 
     for (size_t i = 0; i < progress->channel_count; i++) {
-        const ucsd_channel_t *channel = &progress->channels[i];
+        const ucsd_channel_t channel = ucsd_channel_at(progress, i);
 
-        if (channel->comm == selection.comm && covers(selection.source, channel->peer) &&
-            covers(selection.tag_class, channel->tag_class)) {
-            add_tally(&sum, channel->received);
+        if (channel.comm == selection.comm && covers(selection.source, channel.peer) &&
+            covers_class(selection.tag_class, channel.tag_class)) {
+            add_tally(&sum, channel.received);
         }
     }
     return sum;
@@ -127,10 +138,10 @@ static bool has_wildcard_receives(const ucsd_job_t *job, selection_t selection)
     const ucsd_progress_t *progress = &job->ranks[selection.destination].progress;
 
     for (size_t i = 0; i < progress->channel_count; i++) {
-        const ucsd_channel_t *channel = &progress->channels[i];
+        const ucsd_channel_t channel = ucsd_channel_at(progress, i);
 
-        if (channel->comm == selection.comm &&
-            (channel->peer == UCSD_WILDCARD || channel->tag_class == UCSD_WILDCARD)) {
+        if (channel.comm == selection.comm && !ucsd_is_of_notices(selection.tag_class) &&
+            (channel.peer == UCSD_WILDCARD || channel.tag_class == UCSD_WILDCARD)) {
             return true;
         }
     }
@@ -152,16 +163,16 @@ static void find_totals(ucsd_messages_t *messages)
     for (const ucsd_rank_t *rank = job->ranks; rank < job->ranks + job->rank_count; rank++) {
         messages->gaps |= rank->has_progress ? rank->progress.gaps : UCSD_GAP_FORGOTTEN_SENDS;
         for (size_t i = 0; i < rank->progress.channel_count; i++) {
-            const ucsd_channel_t *channel = &rank->progress.channels[i];
+            const ucsd_channel_t channel = ucsd_channel_at(&rank->progress, i);
 
-            if (channel->peer == UCSD_NO_PEER) {
-                *ucsd_table_slot(&messages->incomplete, &messages->arena, &channel->comm,
-                                 sizeof(channel->comm)) = messages;
-            } else if (channel->sent.count != 0) {
-                *total_of(messages, channel->comm, channel->peer, channel->tag_class) +=
-                    channel->sent.count;
-                *total_of(messages, channel->comm, channel->peer, UCSD_WILDCARD) +=
-                    channel->sent.count;
+            if (channel.peer == UCSD_NO_PEER) {
+                *ucsd_table_slot(&messages->incomplete, &messages->arena, &channel.comm,
+                                 sizeof(channel.comm)) = messages;
+            } else if (channel.sent.count != 0 && !ucsd_is_of_notices(channel.tag_class)) {
+                *total_of(messages, channel.comm, channel.peer, channel.tag_class) +=
+                    channel.sent.count;
+                *total_of(messages, channel.comm, channel.peer, UCSD_WILDCARD) +=
+                    channel.sent.count;
             }
         }
     }
@@ -237,7 +248,8 @@ static size_t count_alike(const ucsd_wait_t *wait, const ucsd_operation_t *recei
 
     for (const ucsd_operation_t *at = wait->operations; at < wait->operations + wait->count; at++) {
         count += at->is_awaited && at->kind == UCSD_OPERATION_RECEIVE &&
-                 at->comm == receive->comm && at->peer == receive->peer && at->tag == receive->tag;
+                 at->comm == receive->comm && at->peer == receive->peer &&
+                 at->tag == receive->tag && at->notice == receive->notice;
     }
     return count;
 }
@@ -246,7 +258,7 @@ static ucsd_outlook_t assess_receive(ucsd_messages_t *messages, int rank,
                                      const ucsd_operation_t *receive)
 {
     const ucsd_wait_t *wait = ucsd_wait_of(messages->job, rank);
-    selection_t selection = {receive->comm, rank, receive->peer, class_of(receive->tag)};
+    selection_t selection = {receive->comm, rank, receive->peer, ucsd_class_of(receive)};
     int64_t unreceived = bound_unreceived(messages, selection);
     int tag;
 
@@ -264,13 +276,14 @@ static ucsd_outlook_t assess_receive(ucsd_messages_t *messages, int rank,
                                                            : UCSD_OUTLOOK_UNDER_WAY;
 }
 
-static bool has_posted_receive(const ucsd_wait_t *wait, uint64_t comm, int source, int tag)
+static bool has_posted_receive(const ucsd_wait_t *wait, uint64_t comm, unsigned notice, int source,
+                               int tag)
 {
     for (size_t i = 0; wait != NULL && i < wait->count; i++) {
         const ucsd_operation_t *at = &wait->operations[i];
 
         if (at->kind == UCSD_OPERATION_RECEIVE && (at->comm == comm || at->comm == 0) &&
-            (at->peer == source || at->peer < 0) && covers(at->tag, tag)) {
+            at->notice == notice && (at->peer == source || at->peer < 0) && covers(at->tag, tag)) {
             return true;
         }
     }
@@ -292,11 +305,11 @@ static ucsd_outlook_t assess_send(ucsd_messages_t *messages, int rank, const ucs
 {
     static const char *const buffered[] = {"MPI_Bsend", "MPI_Ibsend", "MPI_Bsend_init", NULL};
     const ucsd_wait_t *other = ucsd_wait_of(messages->job, send->peer);
-    selection_t selection = {send->comm, send->peer, rank, class_of(send->tag)};
+    selection_t selection = {send->comm, send->peer, rank, ucsd_class_of(send)};
     uint32_t gaps = messages->job->ranks[send->peer].progress.gaps;
 
     if (ucsd_is_one_of(send->call, buffered) ||
-        has_posted_receive(other, send->comm, rank, send->tag) ||
+        has_posted_receive(other, send->comm, send->notice, rank, send->tag) ||
         bound_unreceived(messages, selection) == 0) {
         return UCSD_OUTLOOK_UNDER_WAY;
     }
@@ -321,6 +334,10 @@ static ucsd_outlook_t assess(ucsd_messages_t *messages, int rank, const ucsd_ope
     case UCSD_OPERATION_SEND:
         return operation->comm != 0 && has_peer ? assess_send(messages, rank, operation)
                                                 : UCSD_OUTLOOK_UNKNOWN;
+    case UCSD_OPERATION_LOCK:
+        /* After that call the rank may have the lock, and those who seem to may be queuing. */
+        return ucsd_starts_with(operation->call, "MPI_Win_lock") ? UCSD_OUTLOOK_NEEDS_PEER
+                                                                 : UCSD_OUTLOOK_UNKNOWN;
     case UCSD_OPERATION_UNKNOWN:
         return UCSD_OUTLOOK_UNKNOWN;
     default:
@@ -358,12 +375,14 @@ bool ucsd_may_hold_up(const ucsd_wait_t *wait, const ucsd_outlook_t *outlooks, s
 bool ucsd_messages_find_stray(ucsd_messages_t *messages, int rank, const ucsd_operation_t *receive,
                               int *tag_p)
 {
-    for (int tag_class = 0; tag_class < UCSD_MPI_TAG_CLASSES; tag_class++) {
+    for (int low_bits = 0; low_bits < UCSD_MPI_TAG_CLASSES; low_bits++) {
+        int tag_class = ucsd_mpi_tag_class(receive->notice, low_bits);
         selection_t selection = {receive->comm, rank, receive->peer, tag_class};
 
-        if (find_only_tag(messages->job, selection, tag_p) && class_of(*tag_p) == tag_class &&
-            !has_posted_receive(ucsd_wait_of(messages->job, rank), receive->comm, receive->peer,
-                                *tag_p)) {
+        if (find_only_tag(messages->job, selection, tag_p) &&
+            ucsd_mpi_tag_class(receive->notice, *tag_p) == tag_class &&
+            !has_posted_receive(ucsd_wait_of(messages->job, rank), receive->comm, receive->notice,
+                                receive->peer, *tag_p)) {
             return true;
         }
     }
@@ -382,29 +401,30 @@ bool ucsd_messages_find_unreceived(ucsd_messages_t *messages, int source,
     selection_t selection = {channel->comm, channel->peer, source, channel->tag_class};
 
     /* Only of a rank that waits are the posted receives known. */
-    if (wait == NULL || channel->sent.count == 0 || has_matched_probe(wait)) {
+    if (wait == NULL || channel->sent.count == 0 || ucsd_is_of_notices(channel->tag_class) ||
+        has_matched_probe(wait)) {
         return false;
     }
 
     /* The count is exact once the selection takes in all that a wildcard may have received. */
     const ucsd_progress_t *receiver = &messages->job->ranks[channel->peer].progress;
     for (size_t i = 0; i < receiver->channel_count; i++) {
-        const ucsd_channel_t *at = &receiver->channels[i];
+        const ucsd_channel_t at = ucsd_channel_at(receiver, i);
 
-        if (at->comm == channel->comm && at->peer == UCSD_NO_PEER) {
+        if (at.comm == channel->comm && at.peer == UCSD_NO_PEER) {
             return false;
         }
-        if (at->comm == channel->comm && at->peer == UCSD_WILDCARD) {
+        if (at.comm == channel->comm && at.peer == UCSD_WILDCARD) {
             selection.source = UCSD_WILDCARD;
         }
-        if (at->comm == channel->comm && at->tag_class == UCSD_WILDCARD) {
+        if (at.comm == channel->comm && at.tag_class == UCSD_WILDCARD) {
             selection.tag_class = UCSD_WILDCARD;
         }
     }
     for (const ucsd_operation_t *at = wait->operations; at < wait->operations + wait->count; at++) {
         if (at->kind == UCSD_OPERATION_RECEIVE && (at->comm == channel->comm || at->comm == 0) &&
             overlap(at->peer, selection.source) &&
-            overlap(class_of(at->tag), selection.tag_class)) {
+            overlap(ucsd_class_of(at), selection.tag_class)) {
             return false;
         }
     }

@@ -38,6 +38,10 @@ bool ucsd_is_in_finalize(const ucsd_job_t *job, int rank);
 /** The ucsd_members_t of a communicator; none if it is not known. */
 const ucsd_list_t *ucsd_members_of(const ucsd_job_t *job, uint64_t comm);
 
+/** That of the channel of a send or a receive. */
+int ucsd_class_of(const ucsd_operation_t *operation);
+bool ucsd_is_of_notices(int tag_class);
+
 /** An outlook for each operation of @a rank, which must wait. Valid until the next call. */
 const ucsd_outlook_t *ucsd_messages_assess(ucsd_messages_t *messages, int rank);
 

@@ -7,14 +7,12 @@
 /* How many ranks, communicators or channels are looked at, so that a huge job stays quick. */
 #define EXAMINED_MAX 64
 
-#define SAY(job, ...) ucsd_strf(&(job)->arena, __VA_ARGS__)
-
 static const char *phrase(ucsd_job_t *job, ucsd_rank_set_t *ranks)
 {
     return ucsd_rank_set_phrase(ranks, &job->arena);
 }
 
-static void accuse(ucsd_job_t *job, ucsd_rank_set_t *suspects, const char *deed)
+void ucsd_accuse(ucsd_job_t *job, ucsd_rank_set_t *suspects, const char *deed)
 {
     ucsd_verdict_t *verdict = &job->verdict;
 
@@ -64,6 +62,12 @@ static ucsd_list_t list_collectives(ucsd_job_t *job)
     return collectives;
 }
 
+static const char *describe_contents(ucsd_job_t *job, const ucsd_past_call_t *call)
+{
+    return call->type != NULL ? SAY(job, "%ld %s", call->count, call->type)
+                              : SAY(job, "%ld of a type of %d bytes", call->count, call->type_size);
+}
+
 /* What follows the odd ranks in a sentence. */
 static const char *describe_mismatch(ucsd_job_t *job, ucsd_parting_t *parting)
 {
@@ -85,8 +89,8 @@ static const char *describe_mismatch(ucsd_job_t *job, ucsd_parting_t *parting)
         break;
     case UCSD_DIFFERS_IN_SIZE:
         what = odd->count != usual->count ? "count" : "size of datatype";
-        contrast = SAY(job, "%ld %s against %ld %s", odd->count, odd->type ?: "elements",
-                       usual->count, usual->type ?: "elements");
+        contrast =
+            SAY(job, "%s against %s", describe_contents(job, odd), describe_contents(job, usual));
         break;
     default:
         contrast = SAY(job, "%s against %s", odd->op, usual->op);
@@ -121,15 +125,60 @@ static bool find_awaited_mismatch(ucsd_job_t *job, ucsd_parting_t *parting)
     return false;
 }
 
+/* The ranks that wait for @a collective and for nothing else. False if a member has yet to call it.
+ */
+static bool find_left_behind(ucsd_job_t *job, const ucsd_operation_t *collective,
+                             ucsd_rank_set_t *behind)
+{
+    size_t gone = 0;
+
+    UCSD_FOR_EACH (ucsd_members_t, members, ucsd_members_of(job, collective->comm)) {
+        if (members->membership.collectives < collective->number) {
+            return false;
+        }
+        UCSD_FOR_EACH_RANK (rank, &members->ranks) {
+            const ucsd_operation_t *own = collective_of(job, rank);
+
+            if (own == NULL || own->comm != collective->comm || own->number != collective->number) {
+                gone++;
+            } else if (ucsd_wait_of(job, rank)->count == 1) {
+                ucsd_rank_set_add(behind, &job->arena, rank);
+            }
+        }
+    }
+    return gone > 0 && behind->count > 0;
+}
+
+static bool blame_left_behind(ucsd_job_t *job)
+{
+    ucsd_list_t collectives = list_collectives(job);
+
+    UCSD_FOR_EACH (const ucsd_operation_t, collective, &collectives) {
+        ucsd_rank_set_t behind = {0};
+
+        if (find_left_behind(job, collective, &behind)) {
+            ucsd_accuse(job, &behind,
+                        SAY(job, "%s still in %s #%lu on %s%s, which the other ranks have left",
+                            ucsd_agree(&behind, "is", "are"), collective->call, collective->number,
+                            ucsd_comm_name(job, collective->comm), place_of(job, &behind)));
+            ucsd_verdict_add(
+                job, "Try: unless the data are still on their way, check that each count that "
+                     "it receives is one that is sent; a count of 0 may send nothing.");
+            return true;
+        }
+    }
+    return false;
+}
+
 bool ucsd_blame_mismatch(ucsd_job_t *job)
 {
     ucsd_parting_t parting;
 
     if (!find_awaited_mismatch(job, &parting)) {
-        return false;
+        return job->verdict.kind == UCSD_VERDICT_HANG && blame_left_behind(job);
     }
     job->verdict.cause = "collective-mismatch";
-    accuse(job, &parting.odd.ranks, describe_mismatch(job, &parting));
+    ucsd_accuse(job, &parting.odd.ranks, describe_mismatch(job, &parting));
     explain_mismatch(job, &parting);
     return true;
 }
@@ -162,7 +211,7 @@ void ucsd_look_behind_failure(ucsd_job_t *job)
         UCSD_FOR_EACH (const char, line, &details) {
             ucsd_verdict_add(job, "%s", line);
         }
-        accuse(job, &parting.odd.ranks, deed);
+        ucsd_accuse(job, &parting.odd.ranks, deed);
     } else {
         ucsd_verdict_add(job, "The collectives do not match: %s %s.",
                          phrase(job, &parting.odd.ranks), deed);
@@ -206,11 +255,11 @@ static bool blame_other_comm(ucsd_job_t *job, int rank)
         if (comm != own->comm && ucsd_find_missed(job, comm, rank, &parting) &&
             parting.usual.call != NULL && strcmp(parting.usual.call->call, own->call) == 0) {
             job->verdict.cause = "communicator-mismatch";
-            accuse(job, &parting.odd.ranks,
-                   SAY(job, "%s %s on a different communicator than %s: on %s, not on %s",
-                       ucsd_agree(&parting.odd.ranks, "calls", "call"), own->call,
-                       phrase(job, &parting.usual.ranks), own->comm_name ?: "another one",
-                       parting.comm_name));
+            ucsd_accuse(job, &parting.odd.ranks,
+                        SAY(job, "%s %s on a different communicator than %s: on %s, not on %s",
+                            ucsd_agree(&parting.odd.ranks, "calls", "call"), own->call,
+                            phrase(job, &parting.usual.ranks), own->comm_name ?: "another one",
+                            parting.comm_name));
             return true;
         }
     }
@@ -231,17 +280,17 @@ bool ucsd_blame_absence(ucsd_job_t *job)
         return true;
     }
     if (parting.odd.call != NULL) {
-        accuse(job, odd,
-               SAY(job, "%s called %s on %s%s, and %s %s not", ucsd_agree(odd, "has", "have"),
-                   parting.odd.call->call, parting.comm_name,
-                   ucsd_past_call_place(job, parting.odd.call), others,
-                   ucsd_agree(&parting.usual.ranks, "has", "have")));
+        ucsd_accuse(job, odd,
+                    SAY(job, "%s called %s on %s%s, and %s %s not", ucsd_agree(odd, "has", "have"),
+                        parting.odd.call->call, parting.comm_name,
+                        ucsd_past_call_place(job, parting.odd.call), others,
+                        ucsd_agree(&parting.usual.ranks, "has", "have")));
     } else {
-        accuse(job, odd,
-               SAY(job, "%s not called %s on %s, as %s %s%s", ucsd_agree(odd, "has", "have"),
-                   parting.usual.call->call, parting.comm_name, others,
-                   ucsd_agree(&parting.usual.ranks, "has", "have"),
-                   ucsd_past_call_place(job, parting.usual.call)));
+        ucsd_accuse(job, odd,
+                    SAY(job, "%s not called %s on %s, as %s %s%s", ucsd_agree(odd, "has", "have"),
+                        parting.usual.call->call, parting.comm_name, others,
+                        ucsd_agree(&parting.usual.ranks, "has", "have"),
+                        ucsd_past_call_place(job, parting.usual.call)));
     }
     ucsd_explain_parting(job, &parting);
     return true;
@@ -259,125 +308,15 @@ void ucsd_blame_finalize(ucsd_job_t *job, ucsd_rank_set_t *finished)
 
     const ucsd_wait_t *wait = ucsd_wait_of(job, ucsd_rank_set_first(&rest));
     if (ucsd_rank_set_size(&rest) == 1 && ucsd_rank_set_size(&finalizing) > 1 && wait != NULL) {
-        accuse(job, &rest,
-               SAY(job, "waits in %s%s, while all other ranks have gone on to MPI_Finalize",
-                   ucsd_wait_describe(wait, &job->arena), place_of(job, &rest)));
+        ucsd_accuse(job, &rest,
+                    SAY(job, "waits in %s%s, while all other ranks have gone on to MPI_Finalize",
+                        ucsd_wait_describe(wait, &job->arena), place_of(job, &rest)));
     } else {
-        accuse(job, finished,
-               SAY(job, "%s in MPI_Finalize while others wait for %s",
-                   ucsd_agree(finished, "is", "are"), ucsd_agree(finished, "it", "them")));
+        ucsd_accuse(job, finished,
+                    SAY(job, "%s in MPI_Finalize while others wait for %s",
+                        ucsd_agree(finished, "is", "are"), ucsd_agree(finished, "it", "them")));
     }
     if (find_absence(job, &parting)) {
         ucsd_explain_parting(job, &parting);
-    }
-}
-
-static const char *describe_tag(ucsd_job_t *job, int tag)
-{
-    return tag >= 0 ? SAY(job, " with tag %d", tag) : "";
-}
-
-/* What sets a message of the peer of @a receive apart from the one that is awaited, or NULL. */
-static const char *describe_near_miss(ucsd_messages_t *messages, int rank,
-                                      const ucsd_operation_t *receive)
-{
-    ucsd_job_t *job = messages->job;
-    const ucsd_progress_t *sender = &job->ranks[receive->peer].progress;
-    ucsd_unreceived_t stray;
-    int tag;
-
-    if (ucsd_messages_find_stray(messages, rank, receive, &tag)) {
-        return SAY(job,
-                   "different tags: rank %d has sent rank %d a message with tag %d, but rank %d "
-                   "waits for tag %d",
-                   receive->peer, rank, tag, rank, receive->tag);
-    }
-    for (size_t i = 0; i < sender->channel_count; i++) {
-        const ucsd_channel_t *channel = &sender->channels[i];
-
-        if (channel->peer == rank && channel->comm != receive->comm &&
-            ucsd_messages_find_unreceived(messages, receive->peer, channel, &stray) &&
-            stray.source == receive->peer && stray.tag == receive->tag) {
-            return SAY(job,
-                       "different communicators: rank %d has sent rank %d a message%s on %s, but "
-                       "rank %d waits for it on %s",
-                       receive->peer, rank, describe_tag(job, stray.tag),
-                       ucsd_comm_name(job, stray.comm), rank, ucsd_comm_name(job, receive->comm));
-        }
-    }
-    return NULL;
-}
-
-bool ucsd_blame_near_miss(ucsd_job_t *job)
-{
-    UCSD_AUTO(ucsd_messages_release) ucsd_messages_t messages = {.job = job};
-
-    UCSD_FOR_EACH_RANK (rank, &job->verdict.ranks) {
-        const ucsd_wait_t *wait = ucsd_wait_of(job, rank);
-        const ucsd_outlook_t *outlooks =
-            wait != NULL ? ucsd_messages_assess(&messages, rank) : NULL;
-
-        for (size_t i = 0; wait != NULL && i < wait->count; i++) {
-            const ucsd_operation_t *receive = &wait->operations[i];
-            const char *miss = outlooks[i] == UCSD_OUTLOOK_NEVER_SENT && receive->peer >= 0
-                                   ? describe_near_miss(&messages, rank, receive)
-                                   : NULL;
-            ucsd_rank_set_t pair = {0};
-
-            if (miss != NULL) {
-                ucsd_rank_set_add(&pair, &job->arena, rank);
-                ucsd_rank_set_add(&pair, &job->arena, receive->peer);
-                accuse(job, &pair, SAY(job, "%s %s", ucsd_agree(&pair, "uses", "use"), miss));
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
-/* The verdict shows such a send anyway. */
-static bool is_sending(const ucsd_job_t *job, int rank, const ucsd_channel_t *channel)
-{
-    const ucsd_wait_t *wait = ucsd_wait_of(job, rank);
-
-    for (size_t i = 0; wait != NULL && i < wait->count; i++) {
-        const ucsd_operation_t *send = &wait->operations[i];
-
-        if (send->is_awaited && send->kind == UCSD_OPERATION_SEND && send->peer == channel->peer) {
-            return true;
-        }
-    }
-    return false;
-}
-
-void ucsd_explain_unreceived(ucsd_job_t *job)
-{
-    UCSD_AUTO(ucsd_messages_release) ucsd_messages_t messages = {.job = job};
-    size_t examined = 0;
-
-    for (int rank = 0; rank < job->rank_count && examined < (size_t)EXAMINED_MAX * EXAMINED_MAX;
-         rank++) {
-        const ucsd_progress_t *sender = &job->ranks[rank].progress;
-        bool is_blamed = ucsd_rank_set_has(&job->verdict.ranks, rank);
-
-        for (size_t i = 0; i < sender->channel_count; i++) {
-            const ucsd_channel_t *channel = &sender->channels[i];
-            ucsd_unreceived_t left;
-
-            if (!is_blamed && !ucsd_rank_set_has(&job->verdict.ranks, channel->peer)) {
-                continue;
-            }
-            examined++;
-            if (!is_sending(job, rank, channel) &&
-                ucsd_messages_find_unreceived(&messages, rank, channel, &left)) {
-                ucsd_verdict_add(
-                    job, "Rank %d has not received %s%s that %s sent it on %s.", channel->peer,
-                    left.count == 1 ? "a message" : SAY(job, "%ld messages", left.count),
-                    describe_tag(job, left.tag),
-                    left.source >= 0 ? SAY(job, "rank %d", left.source) : "other ranks",
-                    ucsd_comm_name(job, left.comm));
-                return;
-            }
-        }
     }
 }

@@ -7,10 +7,23 @@
 
 #include "model/job.h"
 
-/** Members disagree about a collective, on a communicator on which one of the ranks waits. */
+#define SAY(job, ...) ucsd_strf(&(job)->arena, __VA_ARGS__)
+
+/** Set the suspects, and make the summary of them and of @a deed, which goes on from their names.
+ */
+void ucsd_accuse(ucsd_job_t *job, ucsd_rank_set_t *suspects, const char *deed);
+
+/**
+ * Members disagree about a collective, on a communicator on which one of the ranks waits; or some
+ * never come out of one that the others have left.
+ */
 bool ucsd_blame_mismatch(ucsd_job_t *job);
 
-/** One of the ranks waits for a message, and was sent one that differs in tag or communicator. */
+/**
+ * In near_miss.c. One of the ranks waits for a message, and one that differs only in tag, peer or
+ * communicator was sent; or it waits for what one rank has left out: a send that its like have
+ * made, a call such as MPI_Win_post, or the end of a lock.
+ */
 bool ucsd_blame_near_miss(ucsd_job_t *job);
 
 /** One of the ranks waits in a collective that another one of them has not called. */

@@ -338,8 +338,7 @@ static const char *name_by_origin(ucsd_job_t *job, const ucsd_membership_t *memb
     if (call == NULL || lines.count == 0) {
         return NULL;
     }
-    return ucsd_strf(&job->arena, "the %s made at %s:%u",
-                     ucsd_starts_with(call->call, "MPI_Win") ? "window" : "communicator",
+    return ucsd_strf(&job->arena, "the %s made at %s:%u", ucsd_mpi_product_of(call->call),
                      ucsd_short_path(job->directory, lines.frames->file), lines.frames->line);
 }
 

@@ -4,10 +4,14 @@
  */
 #include "analyze/wait_graph.h"
 
+#include "analyze/locks.h"
 #include "analyze/messages.h"
 
 /* Ranks that run ahead through broadcasts are each at another number. */
 #define COLLECTIVES_PER_COMM_MAX 16
+
+/* Of those in the way of one lock. */
+#define HOLDERS_MAX 16
 
 /* Over all collectives. Past either limit a wait is unknown, and so no part of a deadlock. */
 #define MEMBERS_MAX (32 << 20)
@@ -35,13 +39,16 @@ static bool is_absent(const ucsd_membership_t *member, const ucsd_operation_t *c
            strcmp(ucsd_mpi_call_name(member->latest >> 8 * age & 0xff), collective->call) != 0;
 }
 
-static bool has_other_root(const builder_t *builder, int rank, const ucsd_operation_t *collective)
+/* It is still in that collective, and has named another root or leads it to another group. */
+static bool holds_back(const builder_t *builder, int rank, const ucsd_operation_t *collective)
 {
     const ucsd_wait_t *wait = ucsd_wait_of(builder->job, rank);
     const ucsd_operation_t *own = wait != NULL && wait->count > 0 ? wait->operations : NULL;
 
     return own != NULL && own->comm == collective->comm && own->number == collective->number &&
-           own->peer >= 0 && collective->peer >= 0 && own->peer != collective->peer;
+           own->peer >= 0 && collective->peer >= 0 &&
+           (own->peer != collective->peer ||
+            (rank == own->peer && strcmp(own->call, "MPI_Intercomm_create") == 0));
 }
 
 static void link_members(builder_t *builder, ucsd_vertex_t node, const ucsd_operation_t *operation)
@@ -58,7 +65,7 @@ static void link_members(builder_t *builder, ucsd_vertex_t node, const ucsd_oper
         UCSD_FOR_EACH_RANK (rank, &members->ranks) {
             unseen--;
             builder->members_seen++;
-            if (is_awaited || has_other_root(builder, rank, operation)) {
+            if (is_awaited || holds_back(builder, rank, operation)) {
                 ucsd_graph_add_edge(&builder->graph, node, (ucsd_vertex_t)rank);
             }
         }
@@ -94,11 +101,38 @@ static ucsd_vertex_t make_shared(builder_t *builder, const ucsd_operation_t *ope
     return node;
 }
 
-static ucsd_vertex_t target_of(builder_t *builder, const ucsd_operation_t *operation)
+/* The target counts too, since many MPIs grant a lock only while the target is in a call. */
+static ucsd_vertex_t make_lock(builder_t *builder, int rank, const ucsd_operation_t *lock)
+{
+    int holders[HOLDERS_MAX];
+
+    builder->members_seen += ucsd_members_of(builder->job, lock->comm)->count;
+    if (builder->members_seen > MEMBERS_MAX) {
+        return builder->unknown;
+    }
+
+    size_t count = ucsd_find_lock_holders(builder->job, rank, lock, holders, HOLDERS_MAX);
+    ucsd_vertex_t node = ucsd_graph_add_node(&builder->graph, UCSD_NODE_NEEDS_ANY);
+    for (size_t i = 0; i < count; i++) {
+        ucsd_graph_add_edge(&builder->graph, node, (ucsd_vertex_t)holders[i]);
+    }
+    if (lock->peer >= 0 && lock->peer < builder->job->rank_count && lock->peer != rank) {
+        ucsd_graph_add_edge(&builder->graph, node, (ucsd_vertex_t)lock->peer);
+    }
+    if (count == 0 || count == HOLDERS_MAX) {
+        ucsd_graph_add_edge(&builder->graph, node, builder->unknown);
+    }
+    return node;
+}
+
+static ucsd_vertex_t target_of(builder_t *builder, int rank, const ucsd_operation_t *operation)
 {
     bool is_message =
         operation->kind == UCSD_OPERATION_SEND || operation->kind == UCSD_OPERATION_RECEIVE;
 
+    if (operation->kind == UCSD_OPERATION_LOCK) {
+        return make_lock(builder, rank, operation);
+    }
     if (is_message && operation->peer >= 0 && operation->peer < builder->job->rank_count) {
         return (ucsd_vertex_t)operation->peer;
     }
@@ -137,7 +171,7 @@ static void link_rank(builder_t *builder, int number)
         if (needs_all ? outlooks[i] == UCSD_OUTLOOK_NEVER_SENT
                       : ucsd_may_hold_up(wait, outlooks, i)) {
             ucsd_graph_add_edge(&builder->graph, (ucsd_vertex_t)number,
-                                target_of(builder, &wait->operations[i]));
+                                target_of(builder, number, &wait->operations[i]));
         }
     }
 

@@ -11,7 +11,7 @@ typedef struct {
     const char *call;
     long count;          /* of elements, where all ranks must pass as many bytes; else -1 */
     int root;            /* as the program gave it, or -1 */
-    int type_size;       /* 0 unless the datatype is a predefined one */
+    int type_size;       /* 0 if it is not known */
     const char *type;    /* "MPI_INT", or NULL */
     const char *op;      /* "MPI_SUM", or NULL */
     ucsd_trace_t caller; /* a few frames, which have modules and offsets but no names */

@@ -7,6 +7,7 @@
 
 static const char *const operation_names[] = {UCSD_OPERATION_NAMES, NULL};
 static const char *const until_names[] = {UCSD_UNTIL_NAMES, NULL};
+static const char *const notice_calls[] = {UCSD_MPI_NOTICE_CALLS, NULL};
 
 static json_t *selector_to_json(int value)
 {
@@ -32,9 +33,15 @@ static json_t *operation_to_json(const ucsd_operation_t *operation)
     if (operation->kind == UCSD_OPERATION_SEND || operation->kind == UCSD_OPERATION_RECEIVE) {
         json_object_set_new(object, "peer", selector_to_json(operation->peer));
         json_object_set_new(object, "tag", selector_to_json(operation->tag));
+    } else if (operation->kind == UCSD_OPERATION_LOCK) {
+        json_object_set_new(object, "peer", selector_to_json(operation->peer));
+        json_object_set_new(object, "exclusive", json_boolean(operation->is_exclusive));
     } else if (operation->number != 0) {
         json_object_set_new(object, "number", json_integer((json_int_t)operation->number));
         json_object_set_new(object, "root", selector_to_json(operation->peer));
+    }
+    if (operation->notice != UCSD_NOTICE_NONE) {
+        json_object_set_new(object, "needs", json_string(ucsd_notice_call(operation->notice)));
     }
     return object;
 }
@@ -64,7 +71,8 @@ ucsd_wait_t ucsd_wait_from_json(const json_t *object, ucsd_arena_t *arena)
     UCSD_JSON_FOR_EACH (item, object, "operations") {
         uint64_t number = ucsd_json_get_count(item, "number");
 
-        wait.operations[item_index] =
+        ucsd_operation_t *operation = &wait.operations[item_index];
+        *operation =
             (ucsd_operation_t){.call = ucsd_json_get_text(item, "call") ?: "MPI",
                                .comm_name = ucsd_json_get_text(item, "communicator"),
                                .comm = ucsd_json_get_hex(item, "id"),
@@ -73,17 +81,28 @@ ucsd_wait_t ucsd_wait_from_json(const json_t *object, ucsd_arena_t *arena)
                                .tag = selector_from_json(item, "tag"),
                                .kind = (uint8_t)ucsd_json_get_choice(item, "kind", operation_names),
                                .is_awaited = ucsd_json_get_flag(item, "awaited")};
+        if (operation->kind == UCSD_OPERATION_LOCK) {
+            operation->is_exclusive = ucsd_json_get_flag(item, "exclusive");
+        } else {
+            operation->notice = (uint8_t)ucsd_json_get_choice(item, "needs", notice_calls);
+        }
     }
     return wait;
 }
 
 json_t *ucsd_membership_to_json(const ucsd_membership_t *membership, json_t *ranks)
 {
-    return json_pack(
+    json_t *object = json_pack(
         "{sososisIsosososo}", "ranks", ranks, "id", ucsd_json_hex(membership->comm), "size",
         membership->size, "collectives", (json_int_t)membership->collectives, "latest",
         ucsd_json_hex(membership->latest), "name", ucsd_json_text(membership->name), "history",
         ucsd_json_text(membership->history), "origin", ucsd_json_text(membership->origin));
+
+    if (membership->exclusive_locks != NULL || membership->shared_locks != NULL) {
+        json_object_set_new(object, "exclusive_locks", ucsd_json_text(membership->exclusive_locks));
+        json_object_set_new(object, "shared_locks", ucsd_json_text(membership->shared_locks));
+    }
+    return object;
 }
 
 ucsd_membership_t ucsd_membership_from_json(const json_t *object)
@@ -94,33 +113,47 @@ ucsd_membership_t ucsd_membership_from_json(const json_t *object)
                                .size = ucsd_json_get_int(object, "size", 0),
                                .name = ucsd_json_get_text(object, "name"),
                                .history = ucsd_json_get_text(object, "history"),
-                               .origin = ucsd_json_get_text(object, "origin")};
+                               .origin = ucsd_json_get_text(object, "origin"),
+                               .exclusive_locks = ucsd_json_get_text(object, "exclusive_locks"),
+                               .shared_locks = ucsd_json_get_text(object, "shared_locks")};
 }
 
 /*
  * "RANK COMPLETED POLLS;GAPS", and then ";COMM PEER CLASS SENT TAGS RECEIVED TAGS" for each
  * channel. COMM is 0 if it is that of the channel before. PEER and CLASS are raised so as not to be
- * negative. If the rank has an activity, "|" and that come last.
+ * negative. In place of the channels, "+SHIFT" stands for those of the entry before, with that
+ * added to their peers. If the rank has an activity, "|" and that come last.
  */
 #define SELECTOR_BIAS (-UCSD_NO_PEER)
 
 json_t *ucsd_progress_to_json(const ucsd_progress_t *progress, int rank)
 {
+    return ucsd_progress_to_json_after(progress, rank, &(ucsd_progress_t){0});
+}
+
+json_t *ucsd_progress_to_json_after(const ucsd_progress_t *progress, int rank,
+                                    const ucsd_progress_t *previous)
+{
     char *text = NULL;
     size_t size;
     FILE *stream = ucsd_checked(open_memstream(&text, &size));
     uint64_t comm = 0;
+    uint32_t shift;
+    bool is_shifted = ucsd_progress_find_shift(progress, previous, &shift);
 
     fprintf(stream, "%x %lx %lx;%x", (unsigned)rank, progress->completed, progress->polls,
             progress->gaps);
-    for (size_t i = 0; i < progress->channel_count; i++) {
-        const ucsd_channel_t *channel = &progress->channels[i];
+    if (is_shifted) {
+        fprintf(stream, "+%x", shift);
+    }
+    for (size_t i = 0; i < progress->channel_count && !is_shifted; i++) {
+        const ucsd_channel_t channel = ucsd_channel_at(progress, i);
 
-        fprintf(stream, ";%lx %x %x %x %x %x %x", channel->comm == comm ? 0 : channel->comm,
-                (unsigned)channel->peer + SELECTOR_BIAS,
-                (unsigned)channel->tag_class + SELECTOR_BIAS, channel->sent.count,
-                channel->sent.tags, channel->received.count, channel->received.tags);
-        comm = channel->comm;
+        fprintf(stream, ";%lx %x %x %x %x %x %x", channel.comm == comm ? 0 : channel.comm,
+                (unsigned)channel.peer + SELECTOR_BIAS, (unsigned)channel.tag_class + SELECTOR_BIAS,
+                channel.sent.count, channel.sent.tags, channel.received.count,
+                channel.received.tags);
+        comm = channel.comm;
     }
     if (progress->activity != NULL) {
         fprintf(stream, "|%s", progress->activity);
@@ -135,7 +168,7 @@ json_t *ucsd_progress_to_json(const ucsd_progress_t *progress, int rank)
 static bool parse_numbers(const char **text_p, size_t count, uint64_t *numbers)
 {
     for (size_t i = 0; i < count; i++) {
-        *text_p += **text_p == ' ' || **text_p == ';';
+        *text_p += **text_p == ' ' || **text_p == ';' || **text_p == '+';
         if (!ucsd_parse_number(text_p, 16, &numbers[i])) {
             return false;
         }
@@ -148,7 +181,8 @@ static int selector_from_number(uint64_t number)
     return number <= INT32_MAX ? (int)number - SELECTOR_BIAS : UCSD_NO_PEER;
 }
 
-static void read_channels(const char *text, ucsd_arena_t *arena, ucsd_progress_t *progress)
+static void read_channels(const char *text, const ucsd_progress_t *previous, ucsd_arena_t *arena,
+                          ucsd_progress_t *progress)
 {
     const char *at = strchr(text, ';');
     uint64_t fields[7];
@@ -159,9 +193,22 @@ static void read_channels(const char *text, ucsd_arena_t *arena, ucsd_progress_t
     if (at == NULL || !parse_numbers(&at, 1, fields)) {
         return;
     }
-    progress->gaps = (uint32_t)fields[0];
+    progress->gaps = (uint16_t)fields[0];
+    if (*at == '+') {
+        bool is_valid = parse_numbers(&at, 1, fields) && previous->channel_count > 0;
+
+        progress->gaps |= is_valid ? 0 : UCSD_GAP_LOST_COUNT;
+        progress->channels = previous->channels;
+        progress->channel_count = previous->channel_count;
+        progress->shift = previous->shift + (uint32_t)fields[0];
+        return;
+    }
     for (const char *next = at; *next != '\0' && *next != '|'; next++) {
         count += *next == ';';
+    }
+    if (count > UCSD_MPI_CHANNELS) {
+        progress->gaps |= UCSD_GAP_LOST_COUNT;
+        return;
     }
 
     ucsd_channel_t *channels = count > 0 ? UCSD_NEW_ARRAY(arena, ucsd_channel_t, count) : NULL;
@@ -183,6 +230,14 @@ static void read_channels(const char *text, ucsd_arena_t *arena, ucsd_progress_t
 
 int ucsd_progress_from_json(const json_t *text, ucsd_arena_t *arena, ucsd_progress_t *progress)
 {
+    *progress = (ucsd_progress_t){0};
+    return ucsd_progress_from_json_after(text, arena, progress);
+}
+
+int ucsd_progress_from_json_after(const json_t *text, ucsd_arena_t *arena,
+                                  ucsd_progress_t *progress)
+{
+    const ucsd_progress_t previous = *progress;
     const char *at = json_string_value(text) ?: "";
     uint64_t fields[3];
 
@@ -193,7 +248,7 @@ int ucsd_progress_from_json(const json_t *text, ucsd_arena_t *arena, ucsd_progre
     const char *bar = strchr(at, '|');
     *progress = (ucsd_progress_t){
         .completed = fields[1], .polls = fields[2], .activity = bar != NULL ? bar + 1 : NULL};
-    read_channels(at, arena, progress);
+    read_channels(at, &previous, arena, progress);
     return (int)fields[0];
 }
 

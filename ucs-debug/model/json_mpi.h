@@ -18,6 +18,12 @@ ucsd_membership_t ucsd_membership_from_json(const json_t *object);
 /** Returns the rank, or -1. */
 int ucsd_progress_from_json(const json_t *text, ucsd_arena_t *arena, ucsd_progress_t *progress);
 
+/** For an entry of a list, which may refer to the one before. @a progress holds that on entry. */
+json_t *ucsd_progress_to_json_after(const ucsd_progress_t *progress, int rank,
+                                    const ucsd_progress_t *previous);
+int ucsd_progress_from_json_after(const json_t *text, ucsd_arena_t *arena,
+                                  ucsd_progress_t *progress);
+
 /** The "mpi_threads" of a process. @a view may be NULL. */
 json_t *ucsd_mpi_threads_to_json(const ucsd_mpi_view_t *view);
 const ucsd_mpi_view_t *ucsd_mpi_threads_from_json(const json_t *array, ucsd_arena_t *arena);

@@ -14,7 +14,8 @@ static uint64_t intern_and_hash(ucsd_job_t *job, ucsd_wait_t *wait)
 
         const uint64_t fields[] = {(uint64_t)at->call, at->comm, at->number,
                                    (uint64_t)(uint32_t)at->peer << 32 | (uint32_t)at->tag,
-                                   (uint64_t)at->kind << 8 | at->is_awaited};
+                                   (uint64_t)at->kind << 16 | (uint64_t)at->notice << 8 |
+                                       (uint64_t)at->is_exclusive << 1 | at->is_awaited};
         hash = ucsd_hash(hash, fields, sizeof(fields));
     }
     return hash;
@@ -56,9 +57,15 @@ static ucsd_members_t *find_members(ucsd_job_t *job, ucsd_membership_t membershi
     membership.name = ucsd_job_text(job, membership.name);
     membership.history = ucsd_job_text(job, membership.history);
     membership.origin = ucsd_job_text(job, membership.origin);
+    membership.exclusive_locks = ucsd_job_text(job, membership.exclusive_locks);
+    membership.shared_locks = ucsd_job_text(job, membership.shared_locks);
 
-    const uint64_t key[] = {membership.comm, membership.collectives, membership.latest,
-                            (uint64_t)membership.history};
+    const uint64_t key[] = {membership.comm,
+                            membership.collectives,
+                            membership.latest,
+                            (uint64_t)membership.history,
+                            (uint64_t)membership.exclusive_locks,
+                            (uint64_t)membership.shared_locks};
     void **slot = ucsd_table_slot(&job->index.members, &job->arena, key, sizeof(key));
 
     if (*slot == NULL) {
@@ -86,14 +93,27 @@ void ucsd_job_add_membership(ucsd_job_t *job, const ucsd_membership_t *membershi
     }
 }
 
+/* Counts of messages would be most of a large job's memory, if each rank had its own. */
+static void keep_channels(ucsd_job_t *job, ucsd_progress_t *progress)
+{
+    size_t size = progress->channel_count * sizeof(*progress->channels);
+    uint32_t shift;
+
+    if (ucsd_progress_find_shift(progress, &job->latest_progress, &shift)) {
+        progress->channels = job->latest_progress.channels;
+        progress->shift = job->latest_progress.shift + shift;
+    } else {
+        progress->channels =
+            size > 0 ? ucsd_checked(ucsd_arena_copy(&job->arena, progress->channels, size)) : NULL;
+        job->latest_progress = *progress;
+    }
+}
+
 void ucsd_job_add_progress(ucsd_job_t *job, const ucsd_progress_t *progress, int rank)
 {
     if (rank >= 0 && rank < job->rank_count && !job->ranks[rank].has_progress) {
-        size_t size = progress->channel_count * sizeof(*progress->channels);
-
         job->ranks[rank].progress = *progress;
-        job->ranks[rank].progress.channels =
-            size > 0 ? ucsd_checked(ucsd_arena_copy(&job->arena, progress->channels, size)) : NULL;
+        keep_channels(job, &job->ranks[rank].progress);
         job->ranks[rank].progress.activity = ucsd_job_text(job, progress->activity);
         job->ranks[rank].has_progress = true;
     }

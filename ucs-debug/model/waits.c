@@ -6,6 +6,38 @@
 
 #define DESCRIBED_MAX 3
 
+bool ucsd_progress_find_shift(const ucsd_progress_t *progress, const ucsd_progress_t *model,
+                              uint32_t *shift_p)
+{
+    bool has_shift = false;
+
+    *shift_p = 0;
+    if (progress->channel_count != model->channel_count) {
+        return false;
+    }
+    for (size_t i = 0; i < progress->channel_count; i++) {
+        ucsd_channel_t own = ucsd_channel_at(progress, i);
+        ucsd_channel_t other = ucsd_channel_at(model, i);
+
+        if (own.peer >= 0 && other.peer >= 0) {
+            *shift_p = has_shift ? *shift_p : (uint32_t)(own.peer - other.peer);
+            has_shift = true;
+            other.peer = (int)((uint32_t)other.peer + *shift_p);
+        }
+        if (memcmp(&own, &other, sizeof(own)) != 0) {
+            return false;
+        }
+    }
+    return has_shift;
+}
+
+const char *ucsd_notice_call(unsigned notice)
+{
+    static const char *const calls[] = {UCSD_MPI_NOTICE_CALLS};
+
+    return notice != UCSD_NOTICE_NONE && notice < UCSD_COUNT(calls) ? calls[notice] : NULL;
+}
+
 static const char *describe_peer(int peer, ucsd_arena_t *arena)
 {
     return peer == UCSD_WILDCARD  ? "any rank"
@@ -17,7 +49,21 @@ static const char *describe_operation(const ucsd_operation_t *operation, ucsd_ar
 {
     const char *comm = operation->comm_name ?: "an unknown communicator";
 
+    if (operation->kind == UCSD_OPERATION_RECEIVE && operation->notice != UCSD_NOTICE_NONE) {
+        bool has_tag =
+            operation->notice == UCSD_NOTICE_READY || operation->notice == UCSD_NOTICE_LEADER;
+
+        return ucsd_strf(arena, "%s (needs %s in %s%s) on %s", operation->call,
+                         ucsd_notice_call(operation->notice), describe_peer(operation->peer, arena),
+                         has_tag ? ucsd_strf(arena, ", tag %d", operation->tag) : "", comm);
+    }
     switch (operation->kind) {
+    case UCSD_OPERATION_LOCK:
+        return ucsd_strf(arena, "%s (%s lock of %s) on %s", operation->call,
+                         operation->is_exclusive ? "exclusive" : "shared",
+                         operation->peer == UCSD_WILDCARD ? "all ranks"
+                                                          : describe_peer(operation->peer, arena),
+                         comm);
     case UCSD_OPERATION_SEND:
     case UCSD_OPERATION_RECEIVE:
         return ucsd_strf(

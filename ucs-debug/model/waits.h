@@ -10,14 +10,16 @@
 #define UCSD_NO_PEER  (-2) /* there is none, or it is not known */
 
 /* Each of these lists is in the order of the enumeration that follows it. */
-#define UCSD_OPERATION_NAMES "unknown", "send", "receive", "meeting", "collective", "finalize"
+#define UCSD_OPERATION_NAMES                                                                       \
+    "unknown", "send", "receive", "meeting", "collective", "finalize", "lock"
 typedef enum {
     UCSD_OPERATION_UNKNOWN,
     UCSD_OPERATION_SEND,
     UCSD_OPERATION_RECEIVE,
     UCSD_OPERATION_MEETING,
     UCSD_OPERATION_COLLECTIVE,
-    UCSD_OPERATION_FINALIZE
+    UCSD_OPERATION_FINALIZE,
+    UCSD_OPERATION_LOCK /* on the peer's part of a window, or on all parts */
 } ucsd_operation_kind_t;
 
 #define UCSD_UNTIL_NAMES "unknown", "all", "any"
@@ -35,6 +37,8 @@ typedef struct {
     int peer;        /* a world rank; for a collective, the root */
     int tag;
     uint8_t kind;
+    uint8_t notice;    /* a ucsd_mpi_notice_t, if what is sent or received is no message */
+    bool is_exclusive; /* of a lock */
     bool is_awaited; /* by the current call, though it may be complete; else it was only started */
 } ucsd_operation_t;
 
@@ -47,6 +51,8 @@ typedef struct {
     bool is_one_of_many; /* another thread of the rank is free to call MPI */
 } ucsd_wait_t;
 
+#define UCSD_ALL_LOCKED "all"
+
 /** How far a rank has come on a communicator. */
 typedef struct {
     uint64_t comm;
@@ -56,6 +62,9 @@ typedef struct {
     const char *name;
     const char *history; /* its latest collectives, as in model/history.h; or NULL */
     const char *origin;  /* in the same form, the call that made it, unless it was given a name */
+
+    /* Of a window, the world ranks that it holds a lock on: "0,3", UCSD_ALL_LOCKED or NULL. */
+    const char *exclusive_locks, *shared_locks;
 } ucsd_membership_t;
 
 /** A rank's messages to and from one peer, as in ucsd_mpi_channel_t. */
@@ -77,10 +86,30 @@ typedef struct {
     uint64_t completed; /* grows when a call is entered or left, except a poll that finds nothing */
     uint64_t polls;
     const ucsd_channel_t *channels; /* in the arena of the record or the job */
-    uint32_t channel_count;
-    uint32_t gaps;
+    uint16_t channel_count;
+    uint16_t gaps;
+    uint32_t
+        shift; /* to add to their peers: ranks that talk alike to their neighbours share them */
     const char *activity; /* outside MPI, from ucsd_describe_activity(); or NULL */
 } ucsd_progress_t;
+
+static inline ucsd_channel_t ucsd_channel_at(const ucsd_progress_t *progress, size_t index)
+{
+    ucsd_channel_t channel = progress->channels[index];
+
+    if (channel.peer >= 0) {
+        channel.peer = (int)((uint32_t)channel.peer + progress->shift);
+        channel.peer = channel.peer >= 0 ? channel.peer : UCSD_NO_PEER;
+    }
+    return channel;
+}
+
+/** Whether the channels of @a progress are those of @a model, with their peers moved by a shift. */
+bool ucsd_progress_find_shift(const ucsd_progress_t *progress, const ucsd_progress_t *model,
+                              uint32_t *shift_p);
+
+/** "MPI_Win_post"; or NULL for a message. */
+const char *ucsd_notice_call(unsigned notice);
 
 typedef struct {
     pid_t tid;

@@ -118,7 +118,7 @@ static void fatal_file(void)
 
 static void fatal_local(void)
 {
-    MPI_Type_commit(&(MPI_Datatype){MPI_DATATYPE_NULL}); /* @frame fatal_local */
+    MPI_Type_size(MPI_DATATYPE_NULL, &(int){0}); /* @frame fatal_local */
 }
 
 static void fatal_session(void)

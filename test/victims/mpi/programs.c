@@ -52,7 +52,7 @@ static void be_slow(void)
     fflush(stdout);
     snprintf(name, sizeof(name), "go.%d", seed);
     while (access(name, F_OK) != 0) {
-        usleep(5000);
+        usleep(1000);
     }
 }
 
@@ -61,7 +61,7 @@ static void delay(void)
     if (countdown-- == 0) {
         be_slow();
     } else if (random() % 8 == 0) {
-        usleep((unsigned)random() % 2000);
+        usleep((unsigned)random() % 500);
     }
 }
 
@@ -228,6 +228,160 @@ static void callback(const step_t *step)
     }
 }
 
+/* Between the even and the odd ranks. */
+static void across(const step_t *step)
+{
+    const int side = step->rank % 2;
+    step_t message = *step;
+    MPI_Comm half;
+    MPI_Comm merged;
+
+    MPI_Comm_split(step->comm, side, step->rank, &half);
+    delay();
+    MPI_Intercomm_create(half, 0, step->comm, 1 - side, step->tag, &message.comm);
+
+    /* From rank 0 of one side to rank 0 of the other. */
+    message.from = message.to = 0;
+    if (step->rank == step->from % 2) {
+        send_somehow(&message);
+    } else if (step->rank == 1 - step->from % 2) {
+        receive_somehow(&message);
+    }
+    delay();
+    MPI_Bcast(out, step->bytes, MPI_CHAR,
+              side == 1         ? 0
+              : step->rank == 0 ? MPI_ROOT
+                                : MPI_PROC_NULL,
+              message.comm);
+    delay();
+    MPI_Allreduce(in, out, 8, MPI_BYTE, MPI_BOR, message.comm);
+    MPI_Intercomm_merge(message.comm, side, &merged);
+    delay();
+    MPI_Barrier(merged);
+    MPI_Comm_free(&merged);
+    MPI_Comm_free(&message.comm);
+    MPI_Comm_free(&half);
+}
+
+static void neighbours(const step_t *step)
+{
+    MPI_Comm line;
+
+    MPI_Cart_create(step->comm, 1, &step->size, (int[]){0}, 0, &line);
+    delay();
+    MPI_Neighbor_alltoall(in, step->bytes / 2, MPI_CHAR, out, step->bytes / 2, MPI_CHAR, line);
+    delay();
+    MPI_Ineighbor_allgather(in, 8, MPI_CHAR, out, 8, MPI_CHAR, line, requests);
+    MPI_Wait(requests, IGNORED);
+    MPI_Comm_free(&line);
+}
+
+static void put(int target, MPI_Win window)
+{
+    delay();
+    MPI_Put(in, 8, MPI_CHAR, target, (MPI_Aint)world_rank * 8, 8, MPI_CHAR, window);
+    delay();
+}
+
+/* Each rank writes to the next, and then to the one before. */
+static void epochs(const step_t *step, MPI_Win window)
+{
+    const int sides[] = {(step->rank + 1) % step->size, (step->rank + step->size - 1) % step->size};
+    MPI_Group whole;
+    MPI_Group target;
+    MPI_Group origin;
+
+    MPI_Comm_group(step->comm, &whole);
+    for (int i = 0; i < 2; i++) {
+        MPI_Group_incl(whole, 1, &sides[i], &target);
+        MPI_Group_incl(whole, 1, &sides[1 - i], &origin);
+        MPI_Win_post(origin, 0, window);
+        MPI_Win_start(target, 0, window);
+        put(sides[i], window);
+        MPI_Win_complete(window);
+        delay();
+        MPI_Win_wait(window);
+        MPI_Group_free(&target);
+        MPI_Group_free(&origin);
+    }
+    MPI_Group_free(&whole);
+}
+
+static void one_sided(const step_t *step)
+{
+    MPI_Win window;
+    void *memory;
+
+    MPI_Win_allocate((MPI_Aint)RANKS_MAX * 8, 1, MPI_INFO_NULL, step->comm, &memory, &window);
+    if (step->way % 3 == 0) {
+        MPI_Win_fence(0, window);
+        put(step->to, window);
+        MPI_Win_fence(0, window);
+    } else if (step->way % 3 == 1) {
+        epochs(step, window);
+    } else if (step->rank == step->from) {
+        MPI_Win_lock_all(0, window);
+        put(step->to, window);
+        MPI_Win_flush_all(window);
+        MPI_Win_unlock_all(window);
+    } else {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, step->to, 0, window);
+        put(step->to, window);
+        MPI_Win_unlock(step->to, window);
+    }
+    MPI_Win_free(&window);
+}
+
+#if MPI_VERSION >= 4
+/* Ranks may start them in different orders. */
+static void persistent_collectives(const step_t *step)
+{
+    MPI_Allreduce_init(in, out, 8, MPI_BYTE, MPI_BOR, step->comm, MPI_INFO_NULL, &requests[0]);
+    MPI_Bcast_init(out + 8, 8, MPI_CHAR, step->from, step->comm, MPI_INFO_NULL, &requests[1]);
+    for (int round = 0; round < 2; round++) {
+        MPI_Start(&requests[step->rank % 2]);
+        delay();
+        MPI_Start(&requests[1 - step->rank % 2]);
+        MPI_Waitall(2, requests, statuses);
+    }
+    MPI_Request_free(&requests[0]);
+    MPI_Request_free(&requests[1]);
+}
+
+static void partitions(const step_t *step)
+{
+    if (step->rank == step->from) {
+        MPI_Psend_init(in, 2, 8, MPI_CHAR, step->to, step->tag, step->comm, MPI_INFO_NULL,
+                       requests);
+    } else if (step->rank == step->to) {
+        MPI_Precv_init(out, 2, 8, MPI_CHAR, step->from, step->tag, step->comm, MPI_INFO_NULL,
+                       requests);
+    } else {
+        return;
+    }
+    for (int round = 0; round < 2; round++) {
+        MPI_Start(requests);
+        for (int i = 0; i < 2 && step->rank == step->from; i++) {
+            delay();
+            MPI_Pready(i, requests[0]);
+        }
+        MPI_Wait(requests, IGNORED);
+    }
+    MPI_Request_free(requests);
+}
+
+static void large_counts(const step_t *step)
+{
+    if (step->rank == step->from) {
+        MPI_Ssend_c(in, step->bytes, MPI_CHAR, step->to, step->tag, step->comm);
+    } else if (step->rank == step->to) {
+        receive_somehow(step);
+    }
+    delay();
+    MPI_Allreduce_c(in, out, 8, MPI_BYTE, MPI_BOR, step->comm);
+}
+#endif
+
 /* A copy, a reversed half, or all but one of its members. */
 static MPI_Comm derive(const step_t *step)
 {
@@ -280,9 +434,15 @@ static int draw_step(step_t *step, MPI_Comm comm, int number)
 
 static void play(int world_size)
 {
-    static void (*const kinds[])(const step_t *) = {one_message, one_message, one_message, halo,
-                                                    shift,       burst,       cancelled,   callback,
-                                                    collective,  collective};
+    /* clang-format off */
+    static void (*const kinds[])(const step_t *) = {
+        one_message, one_message, one_message, halo, shift, burst, cancelled, callback, collective,
+        collective, across, neighbours, one_sided, one_sided,
+#if MPI_VERSION >= 4
+        persistent_collectives, partitions, large_counts,
+#endif
+    };
+    /* clang-format on */
     const unsigned kind_count = sizeof(kinds) / sizeof(*kinds);
     MPI_Comm comms[COMMS_MAX] = {WORLD};
     unsigned comm_count = 1;
@@ -290,7 +450,7 @@ static void play(int world_size)
 
     state = (uint64_t)seed * UINT64_C(0x9e3779b97f4a7c15);
     srandom((unsigned)(seed * RANKS_MAX + world_rank));
-    countdown = (int)draw(STEPS);
+    countdown = (int)draw(2 * STEPS);
     countdown = (int)draw((unsigned)world_size) == world_rank ? countdown : -1;
     for (int number = 0; number < STEPS; number++) {
         unsigned kind = draw(kind_count + 2);
@@ -302,6 +462,9 @@ static void play(int world_size)
         } else if (has_part) {
             kinds[kind](&step);
         }
+    }
+    if (countdown >= 0) {
+        be_slow();
     }
     MPI_Barrier(WORLD);
     while (--comm_count > 0) {
@@ -321,6 +484,8 @@ int main(int argc, char **argv)
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &world_rank);
     MPI_Comm_size(WORLD, &size);
+    printf("rank %d is pid %d\n", world_rank, getpid());
+    fflush(stdout);
     MPI_Buffer_attach(buffer, sizeof(buffer));
     for (seed = first; seed < first + count; seed++) {
         play(size);

@@ -73,6 +73,16 @@ static const char *name_of(const ucsd_mpi_constant_t *constant, ucsd_arena_t *ar
                             : NULL;
 }
 
+/* 0 if it is not known. */
+static int size_of_derived(const ucsd_mpi_state_t *state, uint64_t handle, uint64_t time)
+{
+    const ucsd_mpi_type_t *type = &state->types[ucsd_mpi_home(handle, UCSD_MPI_TYPES)];
+
+    return type->handle == handle && type->born < time && time <= type->freed
+               ? UCSD_MAX(type->size, 0)
+               : 0;
+}
+
 static ucsd_past_call_t translate(ucsd_space_t *space, const ucsd_mpi_state_t *state,
                                   const ucsd_mpi_past_call_t *past, ucsd_arena_t *arena)
 {
@@ -93,12 +103,12 @@ static ucsd_past_call_t translate(ucsd_space_t *space, const ucsd_mpi_state_t *s
     bool takes_second = has_word(past, "COUNT2") && (strcasestr(call.call, "scatter") != NULL
                                                          ? argument(past, "OUT") != state->in_place
                                                          : argument(past, "IN") == state->in_place);
-    const ucsd_mpi_constant_t *type =
-        ucsd_mpi_find_constant(state, argument(past, takes_second ? "TYPE2" : "TYPE"));
+    uint64_t handle = argument(past, takes_second ? "TYPE2" : "TYPE");
+    const ucsd_mpi_constant_t *type = ucsd_mpi_find_constant(state, handle);
 
     call.count = (long)argument(past, takes_second ? "COUNT2" : "COUNT");
     call.type = name_of(type, arena);
-    call.type_size = type != NULL ? type->size : 0;
+    call.type_size = type != NULL ? type->size : size_of_derived(state, handle, past->time);
     return call;
 }
 
@@ -127,6 +137,13 @@ void ucsd_mpi_history_read(ucsd_space_t *space, const ucsd_mpi_state_t *state,
             break;
         }
         calls[--first] = translate(space, state, past, &scratch);
+
+        /* The two groups of an intercommunicator name the root differently, and differ in sizes. */
+        if (comm->local_size > 0) {
+            calls[first].root = -1;
+            calls[first].count = -1;
+            calls[first].op = NULL;
+        }
     }
     if (first < UCSD_MPI_HISTORY) {
         membership->history = ucsd_history_format(calls + first, UCSD_MPI_HISTORY - first, arena);

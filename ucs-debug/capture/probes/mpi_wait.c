@@ -151,7 +151,8 @@ void ucsd_choose_wait(ucsd_record_t *record)
 
     note_returned_error(record);
     choose_among_threads(record);
-    if (record->wait == NULL && record->kind == UCSD_VERDICT_NONE && record->threads.count > 0) {
+    if ((record->wait == NULL || record->wait->is_one_of_many) &&
+        record->kind == UCSD_VERDICT_NONE && record->threads.count > 0) {
         ucsd_mpi_view_t *view = UCSD_NEW(&record->arena, ucsd_mpi_view_t);
 
         *view = *record->mpi;

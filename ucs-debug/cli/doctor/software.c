@@ -111,7 +111,9 @@ static bool find_mpi_library(ucsd_checkup_t *checkup, const char *mpicc, char pa
     }
     ucsd_list_add_all(&folders, &checkup->arena, UCSD_NAMES("/usr/lib64", "/usr/lib"));
     UCSD_FOR_EACH (const char, word, &words) {
-        if (!ucsd_is_one_of(word, UCSD_NAMES("-lmpi", "-lmpich", "-lmpi_abi"))) {
+        if (!ucsd_is_one_of(word, UCSD_NAMES("-lmpi", "-lmpich", "-lmpi_abi", "-lmpi_cray")) &&
+            !ucsd_starts_with_one_of(word,
+                                     UCSD_NAMES("-lmpi_gnu", "-lmpi_intel", "-lmpi_nvidia"))) {
             continue;
         }
         UCSD_FOR_EACH (const char, folder, &folders) {
@@ -124,53 +126,74 @@ static bool find_mpi_library(ucsd_checkup_t *checkup, const char *mpicc, char pa
     return false;
 }
 
-/* As the library chooses one: by a symbol of the MPI's family, and the number in its soname. */
-static bool has_layer_for(ucsd_checkup_t *checkup, const char *mpi)
+static bool file_defines(const char *path, const char *symbol)
 {
-    UCSD_AUTO(ucsd_fd_cleanup) int fd = ucsd_open(mpi);
-    const char *version = strstr(ucsd_basename(mpi), ".so.");
-    char library[PATH_MAX];
+    UCSD_AUTO(ucsd_fd_cleanup) int fd = ucsd_open(path);
 
-    if (version == NULL || ucsd_find_library(library) != UCS_OK) {
-        return false;
-    }
-    version += strlen(".so.");
-    for (size_t i = 0; i < UCSD_COUNT(ucsd_mpi_families); i++) {
-        if (ucsd_elf_find_name(fd, ucsd_mpi_families[i].symbol, &(ucsd_elf_name_t){0})) {
-            return ucsd_is_regular_file(
-                ucsd_strf(&checkup->arena, "%.*s/" UCSD_MPI_LAYER_PREFIX "%s-%.*s.so",
-                          ucsd_dirname_length(library), library, ucsd_mpi_families[i].name,
-                          (int)strcspn(version, "."), version));
+    return ucsd_elf_find_name(fd, symbol, &(ucsd_elf_name_t){0});
+}
+
+/* As dlsym() would find it: Open MPI 6 keeps its variables in a library beside the one of MPI. */
+static bool defines(void *path, const char *symbol)
+{
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+    UCSD_AUTO(ucsd_fd_cleanup) int fd = ucsd_open(path);
+    ucsd_list_t needed = ucsd_elf_needed(fd, &arena);
+
+    UCSD_FOR_EACH (const char, name, &needed) {
+        if (file_defines(
+                ucsd_strf(&arena, "%.*s/%s", ucsd_dirname_length(path), (char *)path, name),
+                symbol)) {
+            return true;
         }
     }
-    return false;
+    return file_defines(path, symbol);
+}
+
+static bool has_layer(ucsd_checkup_t *checkup, const ucsd_mpi_family_t *family)
+{
+    char library[PATH_MAX];
+
+    return ucsd_find_library(library) == UCS_OK &&
+           ucsd_is_regular_file(ucsd_strf(&checkup->arena, "%.*s/" UCSD_MPI_LAYER_PREFIX "%s.so",
+                                          ucsd_dirname_length(library), library, family->layer));
+}
+
+static void check_mpi(ucsd_checkup_t *checkup, const char *mpicc)
+{
+    ucsd_arena_t *arena = &checkup->arena;
+    char mpi[PATH_MAX];
+
+    if (!find_mpi_library(checkup, mpicc, mpi)) {
+        ucsd_find(checkup, UCSD_FINDING_NOTE, "MPI",
+                  ucsd_strf(arena, "%s: its library was not found, so nor was its layer", mpicc),
+                  "a short job under `ucs-debug run`, which warns if there is no layer");
+        return;
+    }
+
+    const ucsd_mpi_family_t *family = ucsd_mpi_family_of(mpi, defines);
+    const char *which = ucsd_strf(arena, "%s (%s)", mpicc, ucsd_basename(mpi));
+    if (family != NULL && has_layer(checkup, family)) {
+        ucsd_find(
+            checkup, UCSD_FINDING_OK, "MPI",
+            ucsd_strf(arena, "%s: its layer is installed, the one for %s", which, family->title),
+            NULL);
+        return;
+    }
+    ucsd_find(
+        checkup, UCSD_FINDING_NOTE, "MPI",
+        ucsd_strf(arena, "%s: no layer, so its hangs and MPI errors are not explained", which),
+        family != NULL ? ucsd_strf(arena, "build ucs-debug again with --with-mpi=%s", mpicc)
+                       : "an MPI that has Open MPI's ABI, MPICH's or the standard one");
 }
 
 void ucsd_check_mpis(ucsd_checkup_t *checkup)
 {
-    ucsd_list_t paths = find_programs(checkup, UCSD_NAMES("mpicc", "mpicc.openmpi", "mpicc.mpich"));
-    ucsd_arena_t *arena = &checkup->arena;
-    char mpi[PATH_MAX];
+    ucsd_list_t paths =
+        find_programs(checkup, UCSD_NAMES("mpicc", "mpicc.openmpi", "mpicc.mpich", "mpicc_abi"));
 
     UCSD_FOR_EACH (const char, path, &paths) {
-        if (!find_mpi_library(checkup, path, mpi)) {
-            ucsd_find(checkup, UCSD_FINDING_NOTE, "MPI",
-                      ucsd_strf(arena, "%s: its library was not found, so nor was its layer", path),
-                      "a short job under `ucs-debug run`, which warns if there is no layer");
-        } else if (has_layer_for(checkup, mpi)) {
-            ucsd_find(checkup, UCSD_FINDING_OK, "MPI",
-                      ucsd_strf(arena, "%s (%s): its layer is installed", path, ucsd_basename(mpi)),
-                      NULL);
-        } else {
-            ucsd_find(checkup, UCSD_FINDING_NOTE, "MPI",
-                      ucsd_strf(arena,
-                                "%s (%s): no layer, so its hangs and MPI errors are not explained",
-                                path, ucsd_basename(mpi)),
-                      ucsd_strf(arena,
-                                "if it has the ABI of libmpi.so.40 or libmpi.so.12, build "
-                                "ucs-debug again with --with-mpi=%s",
-                                path));
-        }
+        check_mpi(checkup, path);
     }
     if (paths.count == 0) {
         ucsd_find(checkup, UCSD_FINDING_NOTE, "MPI", "no mpicc in PATH",
