@@ -23,6 +23,7 @@ typedef struct {
     ucsd_verdict_kind_t expected;
     bool is_ring;   /* each rank receives from the next; else one is late for a collective */
     bool is_cyclic; /* ranks are dealt to the nodes in turn, so that no node has a range */
+    bool is_uneven; /* no two neighbours have sent equally many messages */
 } scenario_t;
 
 typedef struct {
@@ -84,18 +85,34 @@ static void put_waits(FILE *out, const scenario_t *scenario, ucsd_rank_set_t *ra
     }
 }
 
-/* Each rank has exchanged as many messages with each of its two neighbours as they have with it. */
-static void put_progress(FILE *out, int rank, int size)
+/* @a link is the number of the left one of the two ranks. */
+static ucsd_channel_t make_channel(const scenario_t *scenario, int peer, int link)
 {
-    const ucsd_mpi_tally_t tally = {1000, 7 * 1000};
-    const ucsd_channel_t channels[] = {{1, (rank + 1) % size, 7, tally, tally},
-                                       {1, (rank + size - 1) % size, 7, tally, tally}};
-    const ucsd_progress_t progress = {
-        .completed = 4096, .channels = channels, .channel_count = UCSD_COUNT(channels)};
-    json_t *text = ucsd_progress_to_json(&progress, rank);
+    uint32_t count = 1000 + (scenario->is_uneven ? (uint32_t)link % 97 : 0);
 
-    fprintf(out, ",\"%s\"", json_string_value(text));
-    json_decref(text);
+    return (ucsd_channel_t){1, peer, 7, {count, 7 * count}, {count, 7 * count}};
+}
+
+/* Each rank has exchanged as many messages with each of its two neighbours as they have with it. */
+static void put_progress(FILE *out, const scenario_t *scenario, ucsd_rank_set_t *ranks, int size,
+                         ucsd_arena_t *arena)
+{
+    ucsd_progress_t previous = {0};
+
+    UCSD_FOR_EACH_RANK (rank, ranks) {
+        const int left = (rank + size - 1) % size;
+        ucsd_channel_t *channels = UCSD_NEW_ARRAY(arena, ucsd_channel_t, 2);
+        const ucsd_progress_t progress = {
+            .completed = 4096, .channels = channels, .channel_count = 2};
+
+        channels[0] = make_channel(scenario, left, left);
+        channels[1] = make_channel(scenario, (rank + 1) % size, rank);
+
+        json_t *text = ucsd_progress_to_json_after(&progress, rank, &previous);
+        fprintf(out, ",\"%s\"", json_string_value(text));
+        json_decref(text);
+        previous = progress;
+    }
 }
 
 static void put_membership(FILE *out, const char *ranks, int size, uint64_t collectives)
@@ -167,9 +184,7 @@ static void put_node(FILE *out, const scenario_t *scenario, int node, int nodes)
     fputc(',', out);
     put_membership(out, odd, nodes * RANKS_PER_NODE, 1206);
     fputs("],\"progress\":[\"\"", out);
-    UCSD_FOR_EACH_RANK (rank, &all) {
-        put_progress(out, rank, nodes * RANKS_PER_NODE);
-    }
+    put_progress(out, scenario, &all, nodes * RANKS_PER_NODE, &arena);
     fputs("]}}", out);
 }
 
@@ -254,9 +269,10 @@ static void measure(const scenario_t *scenario, int nodes, const char *directory
 
 int main(int argc, char **argv)
 {
-    static const scenario_t scenarios[] = {{"straggler", UCSD_VERDICT_HANG, false, false},
-                                           {"scattered", UCSD_VERDICT_HANG, false, true},
-                                           {"ring", UCSD_VERDICT_DEADLOCK, true, false}};
+    static const scenario_t scenarios[] = {{"straggler", UCSD_VERDICT_HANG, false, false, false},
+                                           {"uneven", UCSD_VERDICT_HANG, false, false, true},
+                                           {"scattered", UCSD_VERDICT_HANG, false, true, false},
+                                           {"ring", UCSD_VERDICT_DEADLOCK, true, false, false}};
     bool is_met = true;
 
     puts("job          ranks  merge s  verdict s  render s   MB  lines");
