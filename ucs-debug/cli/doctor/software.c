@@ -75,7 +75,8 @@ void ucsd_check_launchers(ucsd_checkup_t *checkup)
 
     ucsd_list_t paths = find_programs(checkup, (const char *const *)commands.items);
     UCSD_FOR_EACH (const char, path, &paths) {
-        const char *version = ask(checkup, path, "--version");
+        const char *version =
+            ucsd_launcher_may_be_asked(path) ? ask(checkup, path, "--version") : "";
         const ucsd_launcher_t *launcher = identify(path, version);
 
         if (launcher != NULL) {
