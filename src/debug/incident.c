@@ -135,6 +135,18 @@ static int run_reporter(void)
     }
 }
 
+/* In place of the reporter, so that `run` need not wait for more. */
+static void mark_end_of_report(void)
+{
+    char buffer[UCSD_MESSAGE_SIZE];
+    ucsd_text_t mark = ucsd_text_init(buffer, sizeof(buffer));
+
+    ucsd_mark_write(&mark, ucsd_state.token, &(ucsd_mark_facts_t){.type = UCSD_MARK_END});
+    if (request.is_heard && mark.length > 0) {
+        ucsd_output_line(&output, "End of report%s", buffer);
+    }
+}
+
 static void print_stack(void)
 {
     request.task = UCSD_TASK_REPORT;
@@ -145,6 +157,7 @@ static void print_stack(void)
     if (result != UCSD_REPORTER_DONE && request.prints && !request.focus.has_printed &&
         add_own_stack()) {
         ucsd_print_raw_frames(&output, &request.stack, result);
+        mark_end_of_report();
     } else if (result == UCSD_SPAWN_TIMED_OUT) {
         ucsd_output_line(&output,
                          "Gave up on saving or mailing the report after UCS_REPORT_TIMEOUT");

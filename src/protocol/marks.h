@@ -31,6 +31,7 @@ typedef enum {
 
 /** What a process is to its job. */
 typedef enum {
+    UCSD_ROLE_UNKNOWN = 0, /* its reporter has failed */
     UCSD_ROLE_RANK = 'r',
     UCSD_ROLE_CHILD = 'c',   /* of a rank */
     UCSD_ROLE_HELPER = 'h',  /* a wrapper ran it, and it does not run MPI */

@@ -14,23 +14,94 @@ std::string at(const std::string &victim, const std::string &label)
 
 class exits_on_nodes : public cluster
 {
+protected:
+    static strings job(const std::string &way)
+    {
+        return mpirun(3, "n1:1,n2:1,n3:1") + strings{"./case", way};
+    }
+
+    // Across nodes, hydra may never end a job after a rank's exit, with or without us.
+    outcome report_of(const std::string &way) const
+    {
+        process running(on_head(under_run(job(way))));
+
+        running.await("^(ucs-debug: full report)");
+        return GetParam().is_hydra() ? running.so_far() : running.finish();
+    }
 };
 
 TEST_P(exits_on_nodes, an_exit_gives_its_line_its_words_and_all_other_ranks)
 {
     build_mpi("exits/endings.c");
-    process job(on_head(under_run(six_ranks() + strings{"./case", "exit"})));
+    const outcome result = report_of("exit");
 
-    // Across nodes, hydra may never end a job after such an exit, with or without us.
-    job.await("^(ucs-debug: full report)");
-    const outcome result = GetParam().is_hydra() ? job.so_far() : job.finish();
     EXPECT_TRUE(GetParam().is_hydra() || result.exit_code == 3) << result;
     EXPECT_EQ("exit 1 no-finalize", verdict_in("out/job.json"));
     EXPECT_THAT(result.err,
-                Has("^ucs-debug: rank 1 on n1 exited in solve " + at("endings.c", "exit") +
+                Has("^ucs-debug: rank 1 on n2 exited in solve " + at("endings.c", "exit") +
                     ": status 3, without MPI_Finalize\\.\n"
                     " +It said: \"ERROR: cell 17 is inverted\"\n"
-                    " +The other 5 ranks wait for it in MPI_Barrier"));
+                    " +The other 2 ranks wait for it in MPI_Barrier"));
+}
+
+TEST_P(exits_on_nodes, each_way_out_names_its_line)
+{
+    build_mpi("exits/endings.c");
+
+    EXPECT_THAT(report_of("quick_exit").err,
+                Has("rank 1 on n2 exited in solve " + at("endings.c", "quick_exit") +
+                    ": status 0, without"));
+    EXPECT_THAT(report_of("_exit").err,
+                Has("rank 1 on n2 exited in solve " + at("endings.c", "_exit") +
+                    ": status 9, .*\n" + R"( +It said: "cannot bracket \\x1b\]0;the root")"));
+    EXPECT_THAT(report_of("return").err,
+                Has("rank 1 on n2 exited in main: it returned 6, without"));
+    EXPECT_THAT(report_of("abort_0").err,
+                Has("rank 1 on n2 gave up in solve " + at("endings.c", "abort_0") + ": .* code 0"));
+    EXPECT_THAT(report_of("late").err, Has("rank 1 on n2 .* main " + at("endings.c", "late") +
+                                           ": MPI_Barrier was called after MPI_Finalize"));
+}
+
+TEST_P(exits_on_nodes, ranks_that_finalize_and_fail_together_get_one_short_verdict)
+{
+    build_mpi("exits/endings.c");
+    const outcome result = run_on_head(under_run(job("together")));
+
+    EXPECT_EQ(1, result.exit_code);
+    EXPECT_THAT(result.out, testing::StartsWith("ERROR: lost atoms\n"));
+    EXPECT_THAT(result.err,
+                Has("^ucs-debug: ranks 0-2 on [^:]* exited in main " + at("endings.c", "together") +
+                    ": status 1, after MPI_Finalize\\.\n" +
+                    " +Rank 0 said: \"ERROR: lost atoms\"\n" + "ucs-debug: full report in"));
+    EXPECT_THAT(result.err, Not(Has("^\\[n[0-9]:[0-9]+ rank")));
+}
+
+TEST_P(exits_on_nodes, healthy_endings_are_unchanged)
+{
+    build_mpi("exits/finalizer.c", "-shared -fPIC -o libfinalizer.so");
+    build_mpi("exits/endings.c", "-Wl,--no-as-needed ./libfinalizer.so");
+    write("wrapped", "#!/bin/sh\ngrep -q x /dev/null\n./case child\n", true);
+
+    for (const strings &argv :
+         {job("atexit"), job("destructor"), mpirun(3, "n1:1,n2:1,n3:1") + strings{"./wrapped"}}) {
+        EXPECT_EQ(0, expect_unchanged(argv).exit_code) << argv.back();
+    }
+    EXPECT_THAT(shell("ls"), Not(Has("^ucs-debug-")));
+}
+
+TEST_P(exits_on_nodes, fortran_stops_and_errors_are_quoted)
+{
+    REQUIRE(GetParam().tool("mpif90"));
+    build_mpi("exits/stops.f90");
+
+    EXPECT_THAT(report_of("open").err,
+                Has(at("stops.f90", "open") +
+                    ": status 2.*\n.*\"At line .*\n.*Cannot open file 'restart.dat'.*\n +[^ \"]"));
+    EXPECT_THAT(report_of("error_stop").err,
+                Has(at("stops.f90", "error_stop") + ": status 1.*\n.*\"ERROR STOP CFL violated\""));
+    EXPECT_THAT(report_of("stop").err, Has(at("stops.f90", "stop") +
+                                           ": status 0.*\n.*last printed: \"density below zero\""));
+    EXPECT_EQ(0, expect_unchanged(job("none")).exit_code);
 }
 
 FOR_EACH_MPI(exits_on_nodes);
@@ -58,23 +129,6 @@ protected:
     outcome m_last;
 };
 
-TEST_F(exits, each_way_out_names_its_line)
-{
-    build("exits/endings.c", "", "mpicc.mpich");
-
-    EXPECT_THAT(
-        verdict_of(job("quick_exit")),
-        Has("rank 1 .* exited in solve " + at("endings.c", "quick_exit") + ": status 0, without"));
-    EXPECT_THAT(verdict_of(job("_exit")),
-                Has("rank 1 .* exited in solve " + at("endings.c", "_exit") + ": status 9, .*\n" +
-                    R"( +It said: "cannot bracket \\x1b\]0;the root")"));
-    EXPECT_THAT(verdict_of(job("return")), Has("rank 1 .* exited in main: it returned 6, without"));
-    EXPECT_THAT(verdict_of(job("abort_0")),
-                Has("rank 1 .* gave up in solve " + at("endings.c", "abort_0") + ": .* code 0"));
-    EXPECT_THAT(verdict_of(job("late")), Has("rank 1 .* main " + at("endings.c", "late") +
-                                             ": MPI_Barrier was called after MPI_Finalize"));
-}
-
 TEST_F(exits, the_report_comes_before_the_exit_handlers)
 {
     build("exits/endings.c", "", "mpicc.mpich");
@@ -96,34 +150,45 @@ TEST_F(exits, an_abort_is_put_on_the_caller_of_its_helper_without_the_banner)
     EXPECT_THAT(m_last.err, Not(HasSubstr("] MPI error")));
 }
 
-TEST_F(exits, ranks_that_finalize_and_fail_together_get_one_short_verdict)
+TEST_F(exits, without_run_a_failing_status_after_finalize_is_not_reported)
 {
     build("exits/endings.c", "", "mpicc.mpich");
-    verdict_of(job("together", "3"));
 
-    EXPECT_EQ(1, m_last.exit_code);
-    EXPECT_EQ("ERROR: lost atoms\n", m_last.out);
-    EXPECT_THAT(m_last.err,
-                testing::MatchesRegex("\nucs-debug: ranks 0-2 on [^ ]* exited in main " +
-                                      at("endings.c", "together") +
-                                      ": status 1, after MPI_Finalize\\.\n" +
-                                      " +Rank 0 said: \"ERROR: lost atoms\"\n" +
-                                      "ucs-debug: full report in [^\n]*\n"));
     EXPECT_EQ("", run(job("together"), {preload}).err);
 }
 
-TEST_F(exits, healthy_endings_are_unchanged)
+TEST_F(exits, a_childs_crash_is_told_only_if_the_rank_then_gives_up)
 {
-    build("exits/finalizer.c", "-shared -fPIC -o libfinalizer.so", "mpicc.mpich");
-    build("exits/endings.c", "-Wl,--no-as-needed ./libfinalizer.so", "mpicc.mpich");
+    build("exits/endings.c", "", "mpicc.mpich");
 
-    for (const char *way : {"atexit", "destructor", "child"}) {
-        EXPECT_EQ(0, expect_unchanged(job(way)).exit_code) << way;
-    }
-    EXPECT_EQ(0, expect_unchanged(
-                     {"mpirun.mpich", "-n", "2", "sh", "-c", "grep -q x /dev/null; ./case none"})
-                     .exit_code);
-    EXPECT_THAT(shell("ls"), Not(Has("^ucs-debug-")));
+    EXPECT_THAT(verdict_of(job("lost_child")),
+                Has("rank 1 .* gave up in solve .*\n +Just before, a child of rank 1 .* crashed in "
+                    "crash_in_child " +
+                    at("endings.c", "crash_in_child") + ": .*null pointer"));
+    EXPECT_THAT(m_last.err, Not(HasSubstr("Also")));
+    EXPECT_EQ("", verdict_of(job("spare_child")));
+    EXPECT_EQ(0, m_last.exit_code);
+}
+
+TEST_F(exits, a_rank_that_may_write_no_file_still_gives_its_line)
+{
+    build("exits/endings.c", "", "mpicc.mpich");
+
+    EXPECT_THAT(verdict_of(job("file_size")), Has("^ucs-debug: rank 1 .* in solve " +
+                                                  at("endings.c", "file_size") + ": File size"));
+}
+
+TEST_F(exits, the_files_get_the_command_line_and_the_status_once_the_launcher_has_ended)
+{
+    build("exits/endings.c", "", "mpicc.mpich");
+    const std::string facts =
+        "' '.join(job['launch']['command']), job['launch']['status'], "
+        "job['launch']['started'] < job['launch']['reported'] < job['launch']['ended']";
+
+    verdict_of(strings{"--report-dir", "direct"} + job("die"));
+    EXPECT_EQ("mpirun.mpich -n 2 ./case die 5 True", query("direct/job.json", facts));
+    verdict_of({"--report-dir", "hidden", "sh", "-c", "mpirun.mpich -n 2 ./case die; true"});
+    EXPECT_EQ("mpirun.mpich -n 2 ./case die 5 True", query("hidden/job.json", facts));
 }
 
 TEST_F(exits, an_exit_in_a_handler_of_sigterm_is_not_held)
@@ -159,22 +224,6 @@ TEST_F(exits, a_caught_exception_gives_its_message_and_the_line_that_threw)
 
     EXPECT_THAT(verdict_of(job("")), Has(thrown + ", which says \"the folder is gone\"\\.$"));
     EXPECT_THAT(verdict_of(job(""), {"UCS_REPORT_VARIABLES=off"}), Has(thrown + "\\.$"));
-}
-
-TEST_F(exits, fortran_stops_and_errors_are_quoted)
-{
-    REQUIRE("mpif90.mpich");
-    build("exits/stops.f90", "", "mpif90.mpich");
-
-    EXPECT_THAT(verdict_of(job("open")),
-                Has(at("stops.f90", "open") +
-                    ": status 2.*\n.*\"At line .*\n.*Cannot open file 'restart.dat'.*\n +[^ \"]"));
-    EXPECT_THAT(verdict_of(job("error_stop")),
-                Has(at("stops.f90", "error_stop") + ": status 1.*\n.*\"ERROR STOP CFL violated\""));
-    EXPECT_THAT(
-        verdict_of(job("stop")),
-        Has(at("stops.f90", "stop") + ": status 0.*\n.*last printed: \"density below zero\""));
-    EXPECT_EQ(0, expect_unchanged(job("none")).exit_code);
 }
 
 TEST_F(exits, core_ranks_limits_the_cores_and_the_verdict_names_one)

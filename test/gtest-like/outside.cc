@@ -35,9 +35,9 @@ protected:
 TEST_P(outside, sigterm_to_a_deadlocked_job_shows_who_waited_for_whom)
 {
     build_mpi("mpi/waits.c");
-    const outcome result =
-        interrupt(under_run(mpirun(2, "n1:1,n2:1") + strings{"./case", "wildcard_for_nobody"}),
-                  "started", 2, "TERM");
+    const outcome result = interrupt(under_run(strings{"--hang-timeout", "off"} + three_ranks() +
+                                               strings{"./case", "wildcard_for_nobody"}),
+                                     "started", 3, "TERM");
 
     EXPECT_THAT(result.err, Has("^ucs-debug: deadlock: ")) << result;
     EXPECT_THAT(result.err, Has("rank 1 on n2 waits in MPI_Recv from rank 0"));
@@ -48,9 +48,8 @@ TEST_P(outside, sigterm_to_a_deadlocked_job_shows_who_waited_for_whom)
 TEST_P(outside, ctrl_c_on_a_healthy_job_gets_one_line_and_no_files)
 {
     build_mpi("mpi/exchange.c");
-    const outcome result =
-        interrupt(strings{command, "run"} + mpirun(2, "n1:1,n2:1") + strings{"./case", "8"},
-                  "exchanging", 2, "INT");
+    const outcome result = interrupt(
+        strings{command, "run"} + three_ranks() + strings{"./case", "8"}, "exchanging", 3, "INT");
 
     EXPECT_THAT(find_all(result.err, "^ucs-debug.*$|^.*rank.*$"),
                 ElementsAre(Has("^ucs-debug: the job was interrupted by SIGINT.*exchange\\.c:")))
@@ -82,6 +81,17 @@ TEST_P(outside, a_signal_for_what_a_rank_did_is_its_own_failure)
                 HasSubstr("1 " + marked("mpi/signalled.c", "write_to_closed_pipe")));
 }
 
+TEST_P(outside, a_job_that_takes_sigterm_for_a_checkpoint_and_ends_well_gets_no_report)
+{
+    build_mpi("mpi/signalled.c");
+    const outcome result = run_on_head(under_run(three_ranks() + strings{"./case", "handled"}));
+
+    EXPECT_EQ(0, result.exit_code) << result;
+    EXPECT_EQ("", result.err);
+    EXPECT_THAT(result.out, Has("^checkpoint 1$"));
+    EXPECT_THAT(shell("ls"), Not(Has("^out$")));
+}
+
 FOR_EACH_MPI(outside);
 
 // What does not depend on the MPI. hydra leaves the least time, and says the least.
@@ -95,6 +105,22 @@ TEST_P(outside_itself, a_handler_that_raises_its_signal_again_has_not_crashed)
 
     EXPECT_THAT(result.err, Has("^ucs-debug: the job was interrupted by SIGTERM")) << result;
     EXPECT_EQ("interrupted  None", verdict_in("out/job.json"));
+}
+
+TEST_P(outside_itself, a_deadlock_that_was_reported_before_gets_a_line_on_what_ended_it)
+{
+    build_mpi("mpi/waits.c");
+    process job(on_head(
+        strings{"sh", "-c", "echo $$ >pid; exec \"$@\"", "sh"} +
+        under_run({GetParam().tool("mpirun"), "-n", "2", "./case", "wildcard_for_nobody"})));
+
+    job.await("^(ucs-debug: full report)");
+    run_on_head({"sh", "-c", "kill $(cat pid)"});
+    EXPECT_THAT(find_all(job.finish().err, "^ucs-debug: (deadlock|The job .* by SIGTERM)"),
+                testing::SizeIs(2));
+    EXPECT_THAT(query("out/job.json", "job['verdict']['details'][-1]"),
+                Has("stuck so.* interrupted by SIGTERM"));
+    EXPECT_THAT(shell("ls out"), Not(HasSubstr("job.2")));
 }
 
 TEST_P(outside_itself, helpers_die_unnoticed_and_our_handlers_do_not_show)

@@ -97,6 +97,53 @@ TEST_P(slurm_job, stacks_takes_the_pid_of_srun_or_the_id_of_a_batch_job)
     EXPECT_TRUE(eventually([&] { return shows_all_six("2"); }));
 }
 
+TEST_P(slurm_job, scancel_shows_where_the_ranks_were)
+{
+    build_mpi("mpi/exchange.c");
+    process job(on_head(under_run(srun() + strings{"./case", "8"}), with_slurm()));
+
+    await_ranks(job, "exchanging", 6);
+    run_on_head({"scancel", "1"}, with_slurm());
+    const outcome result = job.finish();
+
+    EXPECT_THAT(result.err,
+                Has("^ucs-debug: the job was interrupted by SIGTERM from Slurm.*exchange\\.c:"))
+        << result;
+}
+
+// Slurm looks at time limits every 30 s, so the three jobs share one wait.
+TEST_P(slurm_job, the_time_limit_tells_a_stuck_job_from_a_slow_one_and_spares_one_that_finishes)
+{
+    const auto on_slurm = [&](const std::string &script) {
+        run_on_head({"sh", "-c", script}, with_slurm());
+    };
+
+    build_mpi("mpi/long_run.c");
+    for (const std::string way : {"stuck", "slow", "in_time"}) {
+        run_on_head({"sbatch", "--time=10", "--partition=shared", "-N3", "--output=log.%j",
+                     "--wrap",
+                     std::string("exec ") + command + " run srun " + srun()[1] + " ./case " + way},
+                    with_slurm());
+    }
+    on_slurm("for job in 1 2 3; do until grep -q started log.$job; do sleep 0.1; done; done;"
+             "for job in 1 2 3; do scontrol update job=$job EndTime=now+30; done");
+
+    // The third gets more time once it has been read.
+    on_slurm("until grep -q 'StepId=3\\.1' slurm/slurmd.*.log; do sleep 0.2; done;"
+             "scontrol update job=3 TimeLimit=10; touch finish");
+    on_slurm("while squeue --noheader | grep -q .; do sleep 0.5; done");
+
+    EXPECT_EQ("hang 1 None", verdict_in("ucs-debug-1/job.json")) << read_file(path("log.1"));
+    EXPECT_THAT(read_file(path("log.1")),
+                AllOf(Has("^ucs-debug: .*rank 1 .* read_input "),
+                      Has("stuck so for at least [0-9]+ s, until it reached its time limit")));
+    EXPECT_THAT(shell("ls ucs-debug-1"), Not(HasSubstr("job.2")));
+    EXPECT_EQ("time-limit  None", verdict_in("ucs-debug-2/job.json")) << read_file(path("log.2"));
+    EXPECT_THAT(read_file(path("log.2")),
+                Has("^ucs-debug: the job reached its time limit .* getting on: .*long_run\\.c:"));
+    EXPECT_THAT(read_file(path("log.3")) + shell("ls"), Not(Has("ucs-debug(:|-3)")));
+}
+
 // What does not depend on the MPI.
 using slurm_itself = slurm_job;
 
@@ -133,47 +180,6 @@ TEST_P(slurm_itself, a_preload_that_is_exported_beside_all_variables_survives)
                             with_slurm())
                     .out,
                 Has("^libm.so.6:/.*libucs-debug.so$"));
-}
-
-TEST_P(slurm_itself, scancel_shows_where_the_ranks_were)
-{
-    build_mpi("mpi/exchange.c");
-    process job(on_head(under_run(srun() + strings{"./case", "8"}), with_slurm()));
-
-    await_ranks(job, "exchanging", 6);
-    run_on_head({"scancel", "1"}, with_slurm());
-    const outcome result = job.finish();
-
-    EXPECT_THAT(result.err,
-                Has("^ucs-debug: the job was interrupted by SIGTERM from Slurm.*exchange\\.c:"))
-        << result;
-}
-
-// Slurm looks at time limits every 30 s, so the two jobs share one wait.
-TEST_P(slurm_itself, the_time_limit_tells_a_stuck_job_from_a_slow_one)
-{
-    build_mpi("mpi/waits.c", "-o stuck");
-    build_mpi("mpi/exchange.c", "-o slow");
-    for (const std::string step : {"-n4 ./stuck straggler", "-n2 ./slow 8"}) {
-        run_on_head({"sbatch", "--time=10", "--hold", "-N1", "--output=log.%j", "--wrap",
-                     std::string("exec ") + command + " run srun --mpi=pmix --overcommit " + step},
-                    with_slurm());
-    }
-    run_on_head({"sh", "-c",
-                 "scontrol release 1,2; for job in 1 2; do until grep -q started log.$job; "
-                 "do sleep 0.1; done; scontrol update job=$job EndTime=now+30; done"},
-                with_slurm());
-    run_on_head({"sh", "-c", "while squeue --noheader | grep -q .; do sleep 0.5; done"},
-                with_slurm());
-
-    EXPECT_EQ("hang 3 None", verdict_in("ucs-debug-1/job.json")) << read_file(path("log.1"));
-    EXPECT_THAT(read_file(path("log.1")),
-                AllOf(Has("^ucs-debug: .*rank 3 .* compute "),
-                      Has("stuck so for at least [0-9]+ s, until it reached its time limit")));
-    EXPECT_THAT(shell("ls ucs-debug-1"), Not(HasSubstr("job.2")));
-    EXPECT_EQ("time-limit  None", verdict_in("ucs-debug-2/job.json")) << read_file(path("log.2"));
-    EXPECT_THAT(read_file(path("log.2")),
-                Has("^ucs-debug: the job reached its time limit .* getting on: .*exchange\\.c:"));
 }
 
 INSTANTIATE_TEST_SUITE_P(, slurm_itself, testing::Values(all_mpis()[0]),

@@ -72,9 +72,27 @@ static const char *describe_failure(ucsd_job_t *job, ucsd_record_t *process, ucs
                                    job->directory);
 }
 
+/* A rank often gives up because a child of its own has just crashed. */
+static ucsd_record_t *find_failed_child(const ucsd_job_t *job, const ucsd_record_t *parent)
+{
+    const double recent = 10;
+    ucsd_record_t *latest = NULL;
+
+    UCSD_FOR_EACH (ucsd_record_t, process, &job->processes) {
+        if (parent != NULL && process != parent &&
+            ucsd_standing_of(process) == UCSD_STANDING_CHILD &&
+            process->identity.rank == parent->identity.rank && process->time <= parent->time &&
+            process->time + recent >= parent->time) {
+            latest = process;
+        }
+    }
+    return latest;
+}
+
 static void describe_later_failures(ucsd_job_t *job)
 {
     const ucsd_record_t *first = job->verdict.culprit;
+    const ucsd_record_t *child = find_failed_child(job, first);
     const size_t shown_max = 3;
     ucsd_rank_set_t victims = {0};
     ucsd_rank_set_t unnamed = {0};
@@ -87,6 +105,7 @@ static void describe_later_failures(ucsd_job_t *job)
         if (ucsd_standing_of(process) == UCSD_STANDING_HEALTHY ||
             process->kind == UCSD_VERDICT_INTERRUPTED ||
             (first != NULL && failure == ucsd_record_failure(first)) ||
+            (child != NULL && failure == ucsd_record_failure(child)) ||
             (!ucsd_record_is_child(process) &&
              ucsd_rank_set_has(&job->verdict.ranks, process->identity.rank))) {
             continue;
@@ -216,6 +235,12 @@ void ucsd_blame(ucsd_job_t *job, ucsd_record_t *first)
                                 .culprit = first};
     verdict->summary = describe_failure(job, first, &verdict->ranks);
     quote_last_words(job, first);
+
+    ucsd_record_t *child = find_failed_child(job, first);
+    if (child != NULL) {
+        ucsd_verdict_add(job, "Just before, %s.",
+                         describe_failure(job, child, &UCSD_ONE_RANK(child->identity.rank)));
+    }
     add_clues(job, first);
 
     ucsd_list_t values = ucsd_record_key_values(first);
@@ -226,8 +251,10 @@ void ucsd_blame(ucsd_job_t *job, ucsd_record_t *first)
                              : "",
                          line);
     }
-    if (first->cause.remedy != NULL) {
-        ucsd_verdict_add(job, "Try: %s.", first->cause.remedy);
+
+    const char *remedy = first->cause.remedy ?: child != NULL ? child->cause.remedy : NULL;
+    if (remedy != NULL) {
+        ucsd_verdict_add(job, "Try: %s.", remedy);
     }
     name_core(job);
 }

@@ -89,7 +89,7 @@ static void write_marked_line(ucsd_output_t *output, const char *text,
 }
 
 /* What a verdict needs: the failure, and the innermost frames of the thread that it happened in. */
-static bool write_short_record(ucsd_record_t *record, int fd)
+static const char *short_json(ucsd_record_t *record)
 {
     const ucsd_record_t whole = *record;
     ucsd_trace_t *trace = ucsd_record_trace(record);
@@ -104,11 +104,11 @@ static bool write_short_record(ucsd_record_t *record, int fd)
         trace->count = SENT_FRAMES_MAX;
     }
 
-    bool succeeded = ucsd_record_write(record, fd);
+    const char *text = ucsd_record_json(record);
     record->threads.count = whole.threads.count;
     record->modules = whole.modules;
     *trace = whole_trace;
-    return succeeded;
+    return text;
 }
 
 static char *read_back(int fd, ucsd_arena_t *arena)
@@ -124,20 +124,15 @@ static char *read_back(int fd, ucsd_arena_t *arena)
 static void send_record(ucsd_output_t *output, ucsd_record_t *record)
 {
     UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
-    UCSD_AUTO(ucsd_fd_cleanup) int whole = memfd_create("record", MFD_CLOEXEC);
-    UCSD_AUTO(ucsd_fd_cleanup) int cut = memfd_create("pieces", MFD_CLOEXEC);
-    const char *text = write_short_record(record, whole) ? read_back(whole, &arena) : NULL;
+    const char *text = short_json(record);
+    ucsd_list_t pieces =
+        text != NULL ? ucsd_pieces_cut(text, strlen(text), &arena) : (ucsd_list_t){0};
 
-    if (text == NULL || !ucsd_pieces_write(cut, text, strlen(text))) {
-        return;
-    }
-
-    ucsd_list_t pieces = ucsd_list_split(read_back(cut, &arena) ?: "", &arena, " \n");
     UCSD_FOR_EACH (const char, piece, &pieces) {
         write_marked_line(output, "Record",
                           &(ucsd_mark_facts_t){.type = UCSD_MARK_PIECE,
                                                .piece = piece,
-                                               .piece_length = strlen(piece)});
+                                               .piece_length = strcspn(piece, " \n")});
     }
 }
 

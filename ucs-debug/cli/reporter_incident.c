@@ -132,7 +132,7 @@ static void publish(const ucsd_capture_t *capture, const ucsd_request_t *request
     }
     if (request->kind == UCSD_INCIDENT_SNAPSHOT) {
         ucsd_offer_snapshot(record);
-    } else if (record->kind != UCSD_VERDICT_NONE && request->is_heard && record->forked_from == 0) {
+    } else if (record->kind != UCSD_VERDICT_NONE && request->is_heard) {
         ucsd_tell_run(record, request, role, &output);
     }
 }

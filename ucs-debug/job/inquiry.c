@@ -1,6 +1,8 @@
 #include "job/inquiry.h"
 
+#include "capture/logs/own_report.h"
 #include "job/pieces.h"
+#include "job/unloaded.h"
 #include "job/workers.h"
 #include "launch/hosts.h"
 #include "launch/running.h"
@@ -10,7 +12,6 @@
 
 #include <poll.h>
 #include <stdio.h>
-#include <sys/wait.h>
 
 /* A launcher may still be forwarding a rank's output just before it exits. */
 #define LAST_WORDS (2 * UCSD_SECOND)
@@ -111,6 +112,7 @@ static void take_launch(ucsd_inquiry_t *inquiry, const ucsd_event_t *event)
     }
     tracked->launcher = event->launcher ?: tracked->launcher;
     tracked->has_own_log = event->has_own_log;
+    tracked->start = tracked->start ?: event;
 }
 
 static bool has_come_by_other_channel(ucsd_inquiry_t *inquiry, ucsd_event_t *event)
@@ -194,6 +196,13 @@ static void take_event(ucsd_inquiry_t *inquiry, ucsd_event_t *event)
         ucsd_hang_watch_set(&ucsd_inquiry_track(inquiry, event->said.launcher)->hang,
                             event->said.hang_timeout, event->said.aborts);
         break;
+    case UCSD_EVENT_UNLOADED:
+        if (inquiry->unloaded_remedy == NULL) {
+            inquiry->unloaded_remedy = ucsd_unloaded_remedy(&inquiry->arena);
+            ucsd_warn("a process could not load our library, and runs without it; %s",
+                      inquiry->unloaded_remedy);
+        }
+        break;
     case UCSD_EVENT_ALARM:
     case UCSD_EVENT_ENDING:
         if (event->launcher != NULL) {
@@ -255,7 +264,7 @@ bool ucsd_tracked_has_failure(const ucsd_tracked_t *tracked, size_t first, bool 
 /* Launchers exit with 128 + N for the worst of the signals, or with their ranks' statuses ORed. */
 static bool agrees_with_status(const ucsd_ending_t *ending, int status)
 {
-    int code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    int code = ucsd_shell_status(status);
 
     if (ending->signal == 0 || ending->is_out_of_memory) {
         return code != 0;
@@ -312,6 +321,15 @@ static ucsd_verdict_kind_t kind_of(const ucsd_mark_facts_t *said)
                                                         : UCSD_VERDICT_NONE;
 }
 
+static void read_raw_report(const ucsd_event_t *event, ucsd_record_t *record)
+{
+    ucsd_list_t lines = ucsd_list_split(event->pieces, &record->arena, "\r\n");
+
+    UCSD_FOR_EACH (const char, line, &lines) {
+        ucsd_read_own_line(record, line);
+    }
+}
+
 /* Its record has not come whole, but its marks say who has failed. */
 static void add_bare_failure(const ucsd_event_t *event, ucsd_job_t *job)
 {
@@ -324,9 +342,15 @@ static void add_bare_failure(const ucsd_event_t *event, ucsd_job_t *job)
     record.cause.name = event->said.cause[0] != '\0' ? event->said.cause : NULL;
     ucsd_checked(
         ucsd_vector_push(&record.threads, &(ucsd_thread_record_t){.tid = event->identity.pid}));
+    if (event->is_raw) {
+        read_raw_report(event, &record);
+    }
     if (record.kind != UCSD_VERDICT_NONE && event->said.role != UCSD_ROLE_CHILD &&
         ucsd_job_add_process(job, &record) == NULL) {
-        ucsd_note_t *note = ucsd_job_note(job, "its stack is known only from its own report");
+        ucsd_note_t *note = ucsd_job_note(
+            job, "%s",
+            event->is_raw ? "the reporter could not run there, so only its raw frames are known"
+                          : "its stack is known only from its own report");
 
         ucsd_rank_set_add(&note->ranks, &job->arena, event->identity.rank);
     }
@@ -366,7 +390,7 @@ static void add_reports(const ucsd_tracked_t *tracked, ucsd_job_t *job)
         bool counts = role == UCSD_ROLE_RANK || role == UCSD_ROLE_CHILD || !has_rank ||
                       (tracked->pid == 0 && event->said.type == UCSD_MARK_END);
         if (!date_report(tracked, event, job) && counts) {
-            if (!add_sent_record(event, job)) {
+            if (event->is_raw || !add_sent_record(event, job)) {
                 add_bare_failure(event, job);
             }
             date_report(tracked, event, job);
@@ -391,6 +415,7 @@ void ucsd_inquiry_add_heard(ucsd_inquiry_t *inquiry, const ucsd_tracked_t *track
     bool believes_launcher = ucsd_tracked_endings_are_borne_out(inquiry, tracked);
 
     add_reports(tracked, job);
+    job->unloaded_remedy = inquiry->unloaded_remedy;
     UCSD_FOR_EACH (const ucsd_event_t, event, &tracked->endings) {
         if ((event->launcher != NULL && !believes_launcher) ||
             event->ending.rank >= (job->size ?: UCSD_RANKS_MAX)) {

@@ -14,6 +14,7 @@ typedef struct {
     const ucsd_launcher_t *launcher; /* NULL if that is not known */
     ucsd_launch_t *launch;           /* NULL until it is needed */
     bool has_own_log;                /* a script has sent its stderr elsewhere */
+    const ucsd_event_t *start;       /* or NULL */
     const ucsd_event_t *end;         /* with its status, if a script started it; else NULL */
     bool has_ended;
     ucsd_time_t started_at;
@@ -35,16 +36,26 @@ typedef struct {
     bool has_workers;             /* torchrun has started its ranks */
 } ucsd_tracked_t;
 
+/** The latest report, while it lacks the status of its launch. */
+typedef struct {
+    ucsd_tracked_t *tracked; /* NULL if there is no such report */
+    const char *page;
+    bool has_job;
+    ucsd_job_t job;
+} ucsd_open_report_t;
+
 typedef struct {
     const ucsd_run_t *run;
     ucsd_arena_t arena;
     uint64_t journal_offset;
-    ucsd_list_t launches;  /* ucsd_tracked_t, the oldest first */
-    ucsd_job_t unlaunched; /* their failures count only if the command fails */
-    ucsd_time_t look_at;   /* when to look around this node next */
+    ucsd_list_t launches;        /* ucsd_tracked_t, the oldest first */
+    const char *unloaded_remedy; /* if some process could not load the library */
+    ucsd_job_t unlaunched;       /* their failures count only if the command fails */
+    ucsd_time_t look_at;         /* when to look around this node next */
     ucsd_spool_reader_t spool;
     ucsd_table_t heard;      /* the first event of each report, which both channels may bring */
     ucsd_tracked_t *current; /* the launch that is being looked into, or NULL */
+    ucsd_open_report_t open_report;
     const ucsd_event_t *exit;
     int outcome;
 } ucsd_inquiry_t;
@@ -84,6 +95,16 @@ void ucsd_inquiry_add_saved(const ucsd_inquiry_t *inquiry, const char *launcher,
 /* In publish.c: print a concluded job's verdict, and write its files. */
 void ucsd_inquiry_publish(ucsd_inquiry_t *inquiry, ucsd_job_t *job);
 
+/* Also there: give a job its command line and times, as publishing does. */
+void ucsd_inquiry_describe_launch(const ucsd_inquiry_t *inquiry, const ucsd_tracked_t *tracked,
+                                  ucsd_job_t *job);
+
+/* Also there: take over a job once it is published and no longer needed, and leave it empty. */
+void ucsd_inquiry_keep(ucsd_inquiry_t *inquiry, ucsd_job_t *job);
+
+/* Also there: if that job's launch has been signalled or has ended, add that to its files. */
+void ucsd_inquiry_update_report(ucsd_inquiry_t *inquiry);
+
 /* In lookout.c: when that is due, look on this node for what the job has not told us. */
 void ucsd_inquiry_look_around(ucsd_inquiry_t *inquiry);
 
@@ -96,6 +117,9 @@ void ucsd_outside_watch(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked);
 
 /* Also there: add that to a job that is not concluded yet. Returns whether it deserves a report. */
 bool ucsd_outside_explain(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_job_t *job);
+
+/* Also there: tell a published deadlock's verdict what has ended the job. False if nothing has. */
+bool ucsd_outside_amend(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_job_t *job);
 
 /* In hang.c: when that is due, probe the watchdogs, and report the job if it is hung. */
 void ucsd_inquiry_check_hang(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked);

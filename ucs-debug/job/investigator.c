@@ -235,6 +235,7 @@ static void examine(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
     }
     tracked->has_silent_holder = false;
     release_first(inquiry, tracked, &survey, &job);
+    ucsd_inquiry_keep(inquiry, &job);
 }
 
 /* A script may well survive a program's crash, so its record waits for the command's exit. */
@@ -368,6 +369,8 @@ static void watch_until_exit(ucsd_inquiry_t *inquiry)
             tick = tracked->holders.count > 0 ? TICK : tick;
         }
 
+        ucsd_inquiry_update_report(inquiry);
+
         /* A job may take a signal and go on. */
         if (ucsd_is_interrupted) {
             ucsd_inquiry_listen(inquiry, TICK);
@@ -390,6 +393,7 @@ int ucsd_investigate(const ucsd_run_t *run)
 
     ucsd_job_init(&inquiry.unlaunched, run->config);
     watch_until_exit(&inquiry);
+    ucsd_inquiry_update_report(&inquiry);
     ucsd_inquiry_track(&inquiry, 0);
     UCSD_FOR_EACH (ucsd_tracked_t, tracked, &inquiry.launches) {
         UCSD_AUTO(ucsd_job_release) ucsd_job_t job;
@@ -397,6 +401,7 @@ int ucsd_investigate(const ucsd_run_t *run)
         ucsd_job_init(&job, run->config);
         if (tracked->reported == UCSD_VERDICT_NONE && may_have_failed(&inquiry, tracked) &&
             (inquiry.outcome & UCSD_OUTCOME_ABORTED) == 0) {
+            inquiry.current = tracked;
             close_launch(&inquiry, tracked, tracked->pid == 0 ? &inquiry.unlaunched : &job);
         }
     }

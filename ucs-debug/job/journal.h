@@ -10,9 +10,10 @@ typedef enum {
     UCSD_EVENT_LAUNCH_END, /* one that a script started has ended; a healthy job has no more */
     UCSD_EVENT_REPORT,
     UCSD_EVENT_STUCK,
-    UCSD_EVENT_ALARM,  /* a launcher's message: some rank has ended badly */
-    UCSD_EVENT_ENDING, /* which, and how: such a message too, or the rank's own word */
-    UCSD_EVENT_EXIT    /* of the command; always the last */
+    UCSD_EVENT_UNLOADED, /* some process could not load the library */
+    UCSD_EVENT_ALARM,    /* a launcher's message: some rank has ended badly */
+    UCSD_EVENT_ENDING,   /* which, and how: such a message too, or the rank's own word */
+    UCSD_EVENT_EXIT      /* of the command; always the last */
 } ucsd_event_type_t;
 
 typedef struct {
@@ -37,6 +38,7 @@ typedef struct {
 
     size_t pieces_size;
     const char *pieces; /* of a report's record, as job/pieces.h has them; or a launch's words */
+    bool is_raw;        /* the reporter failed, so those are the headline and raw frames instead */
 } ucsd_event_t;
 
 /**

@@ -198,7 +198,7 @@ static void watch_time(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
     int wanted = phase == UCSD_PHASE_FIRST_READING ? 1 : phase == UCSD_PHASE_SECOND_READING ? 2 : 0;
     if (phase == UCSD_PHASE_EARLY) {
         forget_readings(outside); /* the limit has been raised */
-    } else if (outside->reading_count < wanted &&
+    } else if (outside->reading_count < wanted && tracked->reported != UCSD_VERDICT_DEADLOCK &&
                ucsd_now() >= outside->read_at + READING_GAP_MIN &&
                ucsd_tracked_can_be_surveyed(inquiry, tracked)) {
         take_reading(inquiry, tracked, true);
@@ -340,8 +340,11 @@ static void publish(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_job_t
     if (job->verdict.kind != UCSD_VERDICT_INTERRUPTED || ucsd_outside_signal(job) != SIGINT ||
         job->verdict.ranks.count > 0) {
         ucsd_inquiry_publish(inquiry, job);
+        ucsd_inquiry_keep(inquiry, job);
         return;
     }
+
+    ucsd_inquiry_describe_launch(inquiry, tracked, job);
 
     const char *page = directory[0] != '\0' ? ucsd_render_files(job, directory) : NULL;
     ucsd_warn("%s", ucsd_printable(&job->arena, job->verdict.summary));
@@ -361,8 +364,8 @@ static void publish_if_overdue(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
 
     ucsd_job_init(&job, inquiry->run->config);
     if (outside->signal == SIGTERM && outside->countdown != NULL && outside->reading_count > 0 &&
-        ucsd_now() >= outside->countdown->ends_at && !ucsd_tracked_has_failure(tracked, 0, true) &&
-        describe_end(inquiry, tracked, &job)) {
+        tracked->reported != UCSD_VERDICT_DEADLOCK && ucsd_now() >= outside->countdown->ends_at &&
+        !ucsd_tracked_has_failure(tracked, 0, true) && describe_end(inquiry, tracked, &job)) {
         publish(inquiry, tracked, &job);
     }
 }
@@ -406,6 +409,29 @@ static void wait_for_ranks(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
     }
 }
 
+bool ucsd_outside_amend(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_job_t *job)
+{
+    ucsd_countdown_t *countdown = outside_of(inquiry, tracked)->countdown;
+    ucsd_list_t *details = &job->verdict.details;
+    ucsd_outside_end_t *end = &job->outside;
+    size_t count = details->count;
+
+    if (job->verdict.kind != UCSD_VERDICT_DEADLOCK || end->is_time_limit || end->signal != 0) {
+        return false;
+    }
+    end->signal = signal_of_run(inquiry, tracked);
+    end->read_before = (ucsd_time_t)((ucsd_wall_time() - job->launch.reported) * UCSD_SECOND) + 1;
+    if (countdown != NULL && end->signal != SIGINT && ucsd_countdown_has_run_out(countdown)) {
+        end->is_time_limit = true;
+        end->time_limit = countdown->clock.limit;
+    }
+    ucsd_describe_outside_end(job);
+    if (details->count > count) {
+        ucsd_warn("%s", ucsd_printable(&job->arena, details->items[count]));
+    }
+    return details->count > count;
+}
+
 static void take_signal(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
 {
     outside_t *outside = tracked->outside;
@@ -415,6 +441,7 @@ static void take_signal(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
     }
     outside->signal = ucsd_is_interrupted;
     outside->signalled_at = ucsd_now();
+    ucsd_inquiry_update_report(inquiry);
     publish_if_overdue(inquiry, tracked);
     if (tracked->reported == UCSD_VERDICT_NONE && tracked->holders.count == 0 &&
         (tracked->launcher == &ucsd_open_mpi_4 || tracked->launcher == &ucsd_open_mpi_5) &&

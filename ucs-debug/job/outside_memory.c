@@ -66,11 +66,10 @@ static char *find_cgroup(pid_t pid, const version_t *version, ucsd_arena_t *aren
  * The count is that of the innermost cgroup that has one, since those above also hold others'
  * processes. The limit is the innermost that has been hit.
  */
-static void read_cgroups(pid_t pid, const version_t *version, ucsd_arena_t *arena,
+static void read_cgroups(char *path, const version_t *version, ucsd_arena_t *arena,
                          counters_t *counters)
 {
     ucsd_shortage_t *shortage = &counters->shortage;
-    char *path = find_cgroup(pid, version, arena);
 
     for (; ucsd_starts_with(path, version->root); *strrchr(path, '/') = '\0') {
         uint64_t limit;
@@ -91,18 +90,25 @@ static void read_cgroups(pid_t pid, const version_t *version, ucsd_arena_t *aren
     }
 }
 
+static uint64_t read_node_total(void)
+{
+    uint64_t kibibytes = 0;
+
+    read_number("/proc", "meminfo", "MemTotal:", &kibibytes);
+    return kibibytes * 1024;
+}
+
 static counters_t read_counters(pid_t pid, ucsd_arena_t *arena)
 {
     counters_t counters = {0};
 
     for (size_t i = 0; i < UCSD_COUNT(versions) && counters.cgroup == NULL; i++) {
-        read_cgroups(pid, &versions[i], arena, &counters);
+        read_cgroups(find_cgroup(pid, &versions[i], arena), &versions[i], arena, &counters);
     }
     if (counters.cgroup == NULL && read_number("/proc", "vmstat", "oom_kill ", &counters.kills)) {
         counters.shortage.counter = "/proc/vmstat";
     }
-    read_number("/proc", "meminfo", "MemTotal:", &counters.shortage.node_total);
-    counters.shortage.node_total *= 1024;
+    counters.shortage.node_total = read_node_total();
     return counters;
 }
 
@@ -171,38 +177,55 @@ void ucsd_memory_add_watched(ucsd_memory_watch_t *watch, ucsd_time_t since, ucsd
     }
 }
 
-/* Slurm names it "job_12", PBS "12.server" and LSF "job.12.1700000000". */
-static bool is_jobs_own(const char *cgroup, const ucsd_process_t *rank, ucsd_arena_t *arena)
+/*
+ * The cgroup that a scheduler has made for the job of @a process (NULL for this one), if @a cgroup
+ * lies in it; else NULL. Slurm names it "job_12", PBS "12.server" and LSF "job.12.1700000000".
+ */
+static char *find_jobs_cgroup(const char *cgroup, const ucsd_process_t *process,
+                              ucsd_arena_t *arena)
 {
     static const struct {
         const char *variable;
         const char *before, *after;
     } schedulers[] = {
         {"SLURM_JOB_ID", "/job_", "/"}, {"PBS_JOBID", "/", "/"}, {"LSB_JOBID", "/job.", "."}};
+    char *path = ucsd_strf(arena, "%s/", cgroup);
 
     for (size_t i = 0; i < UCSD_COUNT(schedulers); i++) {
-        const char *id = ucsd_environment_get(&rank->environment, schedulers[i].variable);
+        const char *id = process != NULL
+                             ? ucsd_environment_get(&process->environment, schedulers[i].variable)
+                             : getenv(schedulers[i].variable);
+        char *name = id != NULL && id[0] != '\0'
+                         ? strstr(path, ucsd_strf(arena, "%s%s%s", schedulers[i].before, id,
+                                                  schedulers[i].after))
+                         : NULL;
 
-        if (id != NULL && id[0] != '\0' &&
-            strstr(ucsd_strf(arena, "%s/", cgroup), ucsd_strf(arena, "%s%s%s", schedulers[i].before,
-                                                              id, schedulers[i].after)) != NULL) {
-            return true;
+        if (name != NULL) {
+            *strchr(name + 1, '/') = '\0';
+            return path;
         }
     }
-    return false;
+    return NULL;
 }
 
 void ucsd_memory_add_jobs_own(const ucsd_list_t *ranks, ucsd_job_t *job)
 {
-    if (ranks->count == 0) {
-        return;
-    }
+    const ucsd_process_t *rank = ranks->count > 0 ? ranks->items[0] : NULL;
+    pid_t pid = rank != NULL ? rank->identity.pid : getpid();
 
-    const ucsd_process_t *rank = ranks->items[0];
-    counters_t counters = read_counters(rank->identity.pid, &job->arena);
-    if (counters.kills > 0 && counters.cgroup != NULL &&
-        is_jobs_own(counters.cgroup, rank, &job->arena)) {
-        counters.shortage.holdings = weigh(ranks, &job->arena);
-        add_shortage(job, &counters.shortage);
+    for (size_t i = 0; i < UCSD_COUNT(versions); i++) {
+        char *cgroup = find_cgroup(pid, &versions[i], &job->arena);
+        char *jobs = find_jobs_cgroup(cgroup, rank, &job->arena);
+        counters_t counters = {.shortage.node_total = read_node_total()};
+
+        /* With no rank left, their step's cgroup may be gone too, but the job's has its count. */
+        if (jobs != NULL) {
+            read_cgroups(rank != NULL ? cgroup : jobs, &versions[i], &job->arena, &counters);
+        }
+        if (counters.kills > 0) {
+            counters.shortage.holdings = weigh(ranks, &job->arena);
+            add_shortage(job, &counters.shortage);
+            return;
+        }
     }
 }

@@ -37,11 +37,11 @@ static uint32_t checksum_of(const piece_t *piece)
                            sizeof(*piece) - sizeof(piece->checksum));
 }
 
-static bool write_piece(int fd, const piece_t *piece)
+static char *encode(const piece_t *piece, ucsd_arena_t *arena)
 {
     uint8_t raw[sizeof(*piece)];
-    char line[UCSD_PIECE_SIZE];
-    char *at = mempcpy(memset(line, ' ', sizeof(line)), MAGIC, strlen(MAGIC));
+    char *line = UCSD_NEW_ARRAY(arena, char, UCSD_PIECE_SIZE + 1);
+    char *at = mempcpy(memset(line, ' ', UCSD_PIECE_SIZE), MAGIC, strlen(MAGIC));
 
     memcpy(raw, piece, sizeof(raw));
     for (size_t i = 0; i < sizeof(*piece); i += 3) {
@@ -51,12 +51,13 @@ static bool write_piece(int fd, const piece_t *piece)
             *at++ = (char)('0' + (bits >> shift & 63));
         }
     }
-    line[sizeof(line) - 1] = '\n';
-    return ucsd_write_all(fd, line, sizeof(line));
+    line[UCSD_PIECE_SIZE - 1] = '\n';
+    return line;
 }
 
-bool ucsd_pieces_write(int fd, const char *message, size_t size)
+ucsd_list_t ucsd_pieces_cut(const char *message, size_t size, ucsd_arena_t *arena)
 {
+    ucsd_list_t lines = {0};
     uLongf packed_size = compressBound(size);
     uint8_t *packed = ucsd_checked(calloc(1, packed_size + DATA_SIZE));
     bool succeeded = size <= UCSD_MESSAGE_SIZE_MAX &&
@@ -68,10 +69,23 @@ bool ucsd_pieces_write(int fd, const char *message, size_t size)
     for (; succeeded && piece.index * DATA_SIZE < packed_size; piece.index++) {
         memcpy(piece.data, packed + piece.index * DATA_SIZE, DATA_SIZE);
         piece.checksum = checksum_of(&piece);
-        succeeded = write_piece(fd, &piece);
+        ucsd_list_add(&lines, arena, encode(&piece, arena));
     }
     free(packed);
-    return succeeded;
+    return lines;
+}
+
+bool ucsd_pieces_write(int fd, const char *message, size_t size)
+{
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+    ucsd_list_t lines = ucsd_pieces_cut(message, size, &arena);
+
+    UCSD_FOR_EACH (const char, line, &lines) {
+        if (!ucsd_write_all(fd, line, UCSD_PIECE_SIZE)) {
+            return false;
+        }
+    }
+    return lines.count > 0;
 }
 
 static bool decode(const char *text, piece_t *piece)

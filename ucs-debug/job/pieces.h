@@ -14,6 +14,10 @@
 /** Larger messages are refused. One node's record has some hundred kilobytes. */
 #define UCSD_MESSAGE_SIZE_MAX ((size_t)64 << 20)
 
+/** The lines, each of UCSD_PIECE_SIZE bytes with its newline. None if the message is too large. */
+ucsd_list_t ucsd_pieces_cut(const char *message, size_t size, ucsd_arena_t *arena);
+
+/** Write those, each by itself. */
 bool ucsd_pieces_write(int fd, const char *message, size_t size);
 
 /** How well a line that is no piece explains why an answer is missing. */

@@ -2,6 +2,7 @@
 #include "job/inquiry.h"
 #include "job/sink.h"
 #include "job/workers.h"
+#include "protocol/asks.h"
 #include "render/render.h"
 
 #include <poll.h>
@@ -65,6 +66,86 @@ static void copy_to_log(const ucsd_tracked_t *tracked, ucsd_job_t *job, const ch
     }
 }
 
+/* The event that has the launch's status, or NULL. */
+static const ucsd_event_t *end_of(const ucsd_inquiry_t *inquiry, const ucsd_tracked_t *tracked)
+{
+    bool is_command = tracked->pid == 0 || tracked->pid == inquiry->run->command;
+    const ucsd_event_t *end = is_command ? inquiry->exit : tracked->end;
+
+    return end != NULL && end->time > 0 ? end : NULL;
+}
+
+static void add_end(const ucsd_inquiry_t *inquiry, const ucsd_event_t *end, ucsd_job_t *job)
+{
+    job->launch.ended = end->time;
+    if (end == inquiry->exit && (inquiry->outcome & UCSD_OUTCOME_ABORTED) != 0) {
+        job->launch.status = UCSD_EXIT_HANG;
+    } else {
+        job->launch.status = ucsd_shell_status(end->status);
+    }
+}
+
+void ucsd_inquiry_describe_launch(const ucsd_inquiry_t *inquiry, const ucsd_tracked_t *tracked,
+                                  ucsd_job_t *job)
+{
+    const ucsd_event_t *start = tracked->start;
+
+    job->launch =
+        (ucsd_launch_facts_t){.started = inquiry->run->started, .reported = ucsd_wall_time()};
+    if (start != NULL && start->pieces_size > 0) {
+        job->launch.command = ucsd_launch_event_words(start, &job->arena);
+        job->launch.started = start->time;
+    } else {
+        ucsd_list_add_all(&job->launch.command, &job->arena,
+                          (const char *const *)inquiry->run->argv);
+    }
+    if (end_of(inquiry, tracked) != NULL) {
+        add_end(inquiry, end_of(inquiry, tracked), job);
+    }
+}
+
+static void close_report(ucsd_open_report_t *report)
+{
+    if (report->has_job) {
+        ucsd_job_release(&report->job);
+    }
+    report->has_job = false;
+    report->tracked = NULL;
+}
+
+void ucsd_inquiry_keep(ucsd_inquiry_t *inquiry, ucsd_job_t *job)
+{
+    ucsd_open_report_t *report = &inquiry->open_report;
+
+    if (report->tracked != NULL && !report->has_job && job->launch.reported > 0) {
+        ucsd_job_move(job, &report->job);
+        report->has_job = true;
+    }
+}
+
+void ucsd_inquiry_update_report(ucsd_inquiry_t *inquiry)
+{
+    ucsd_open_report_t *report = &inquiry->open_report;
+
+    if (!report->has_job) {
+        return;
+    }
+
+    const ucsd_event_t *end = end_of(inquiry, report->tracked);
+    bool is_amended = (end != NULL || ucsd_is_interrupted) &&
+                      (inquiry->outcome & UCSD_OUTCOME_ABORTED) == 0 &&
+                      ucsd_outside_amend(inquiry, report->tracked, &report->job);
+    if (end != NULL) {
+        add_end(inquiry, end, &report->job);
+    }
+    if (end != NULL || is_amended) {
+        ucsd_render_files_again(&report->job, report->page);
+    }
+    if (end != NULL) {
+        close_report(report);
+    }
+}
+
 void ucsd_inquiry_publish(ucsd_inquiry_t *inquiry, ucsd_job_t *job)
 {
     ucsd_tracked_t *tracked = inquiry->current;
@@ -72,13 +153,20 @@ void ucsd_inquiry_publish(ucsd_inquiry_t *inquiry, ucsd_job_t *job)
     if (ucsd_workers_defer_to_peer(inquiry, job)) {
         return;
     }
+    ucsd_inquiry_update_report(inquiry);
+    close_report(&inquiry->open_report);
+    ucsd_inquiry_describe_launch(inquiry, tracked, job);
     print_verdict(job, STDERR_FILENO, choose_tree(job, inquiry->run->config->report_detail));
 
     const char *page = write_files(inquiry, job);
     if (page != NULL) {
         ucsd_warn("full report in %s", page);
     }
-    if (tracked != NULL && tracked->has_own_log && ucsd_tracked_is_alive(inquiry, tracked)) {
+    if (page != NULL && job->launch.ended == 0) {
+        inquiry->open_report.tracked = tracked;
+        inquiry->open_report.page = ucsd_keep(&inquiry->arena, page);
+    }
+    if (tracked->has_own_log && ucsd_tracked_is_alive(inquiry, tracked)) {
         copy_to_log(tracked, job, page);
     }
     ucsd_workers_tell_peers(inquiry, job, page);

@@ -1,5 +1,7 @@
 #include "job/scanner.h"
 
+#include "job/unloaded.h"
+
 #include <stdio.h>
 
 #define PERIOD    20
@@ -10,6 +12,10 @@ static void read_line(ucsd_scanner_t *scanner, const char *line, size_t length)
     const ucsd_ending_message_t *said = NULL;
     ucsd_message_kind_t kind = ucsd_read_ending(scanner->reader, line, length, &said);
 
+    if (!scanner->has_met_unloaded && ucsd_says_unloaded(line, length)) {
+        scanner->has_met_unloaded = true;
+        ucsd_journal_add(scanner->journal, &(ucsd_event_t){.type = UCSD_EVENT_UNLOADED});
+    }
     if (kind == UCSD_SAYS_NOTHING) {
         return;
     }

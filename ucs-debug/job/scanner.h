@@ -14,6 +14,7 @@ typedef struct {
     ucsd_ending_reader_t *reader; /* shared: hydra spreads one message over stdout and stderr */
     ucsd_time_t period_end;
     size_t allowance; /* what is left for this period */
+    bool has_met_unloaded;
     size_t tail_size;
     char tail[4096];
 } ucsd_scanner_t;

@@ -343,13 +343,10 @@ static void die_by(int signo)
 
 static int end_like(const ucsd_supervised_t *command, int status)
 {
-    if (!WIFSIGNALED(status)) {
-        return WEXITSTATUS(status);
-    }
-    if (command->stands_in || WTERMSIG(status) == SIGINT) {
+    if (WIFSIGNALED(status) && (command->stands_in || WTERMSIG(status) == SIGINT)) {
         die_by(WTERMSIG(status));
     }
-    return 128 + WTERMSIG(status);
+    return ucsd_shell_status(status);
 }
 
 static bool start(supervisor_t *self, const ucsd_supervised_t *command)

@@ -20,6 +20,7 @@ typedef struct {
     ucsd_event_t event;
     ucsd_mark_t mark;
     ucsd_bytes_t pieces;
+    ucsd_bytes_t raw;       /* its headline, and the frames that a rank prints without a reporter */
     ucsd_bytes_t kept_back; /* its lines as they came */
     ucsd_time_t stalls_at;
     uint64_t headline;
@@ -76,10 +77,13 @@ static void settle(ucsd_watcher_t *watcher, report_t *report, bool is_worth_show
 
 static void close_report(ucsd_watcher_t *watcher, report_t *report)
 {
-    report->event.pieces = report->pieces.data;
-    report->event.pieces_size = report->pieces.size;
+    const ucsd_bytes_t *evidence = report->event.is_raw ? &report->raw : &report->pieces;
+
+    report->event.pieces = evidence->data;
+    report->event.pieces_size = evidence->size;
     ucsd_journal_add(watcher->journal, &report->event);
     ucsd_bytes_clear(&report->pieces);
+    ucsd_bytes_clear(&report->raw);
     report->is_open = false;
     watcher->open_count--;
 }
@@ -196,6 +200,15 @@ static void end_report(ucsd_watcher_t *watcher, report_t *report)
     }
 }
 
+/* Only its headline can be compared with the others. */
+static void end_without_record(ucsd_watcher_t *watcher, report_t *report)
+{
+    close_report(watcher, report);
+    settle(watcher, report,
+           report->headline != watcher->first_headline && watcher->shown_count < SHOWN_MAX &&
+               !is_mere_effect(watcher, report));
+}
+
 static void say_other_release(ucsd_watcher_t *watcher, const ucsd_identity_t *identity)
 {
     if (!watcher->has_met_other_release) {
@@ -227,7 +240,9 @@ static void take_notice(ucsd_watcher_t *watcher, const ucsd_own_prefix_t *prefix
         }
         break;
     case UCSD_MARK_END:
-        if (is_open) {
+        if (is_open && said->role == UCSD_ROLE_UNKNOWN) {
+            end_without_record(watcher, report);
+        } else if (is_open) {
             report->event.said = *said;
             end_report(watcher, report);
         } else if (report == NULL) {
@@ -255,6 +270,19 @@ static void take_notice(ucsd_watcher_t *watcher, const ucsd_own_prefix_t *prefix
 static bool starts_report(ucsd_mark_t mark)
 {
     return mark == UCSD_MARK_FATAL || mark == UCSD_MARK_EFFECT || mark == UCSD_MARK_OTHER;
+}
+
+static void keep_if_raw(report_t *report, const char *text, size_t length)
+{
+    const char frame_start[] = "  #";
+    const char sign[] = " build-id ";
+    bool is_frame = length > strlen(frame_start) && ucsd_starts_with(text, frame_start) &&
+                    memmem(text, length, sign, strlen(sign)) != NULL;
+
+    if ((is_frame || report->raw.size == 0) && report->raw.size < PIECES_SIZE_MAX) {
+        append_line(&report->raw, text, length);
+        report->event.is_raw |= is_frame;
+    }
 }
 
 /* The same as ucsd_watcher_filter(), for a line that holds at most one line of a report. */
@@ -289,6 +317,11 @@ static size_t filter_part(ucsd_watcher_t *watcher, char *line, size_t length)
 
         report = open_report(watcher, &prefix, said.type,
                              hash_words(text, length - (size_t)(text - line)));
+    }
+    if (report != NULL && report->is_open) {
+        const char *text = prefix.start + prefix.length;
+
+        keep_if_raw(report, text, length - (size_t)(text - line));
     }
     if (report == NULL || !report->is_open || !report->is_kept_back) {
         return length;
@@ -348,10 +381,7 @@ void ucsd_watcher_check(ucsd_watcher_t *watcher, bool has_job_ended)
     watcher->next_check = UCSD_NEVER;
     UCSD_FOR_EACH (report_t, report, &watcher->reports) {
         if (report->is_open && has_job_ended) {
-            close_report(watcher, report);
-            settle(watcher, report,
-                   report->headline != watcher->first_headline &&
-                       watcher->shown_count < SHOWN_MAX && !is_mere_effect(watcher, report));
+            end_without_record(watcher, report);
         } else if (report->is_kept_back && !report->is_open &&
                    (has_job_ended || ucsd_now() >= report->stalls_at)) {
             judge(watcher, report);

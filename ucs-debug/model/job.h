@@ -159,8 +159,9 @@ typedef struct {
     bool is_selection; /* processes that the user named: none is left out, and no rank is missing */
     bool is_from_log;  /* its frames are named already, and only failing ranks are to be expected */
     bool demands_id;   /* a record that names no job is not taken for this one's */
-    bool was_searched; /* the nodes were asked, so a rank that none of them has is gone */
-    ucsd_time_t still_for; /* how long ago the earlier sample was taken, or 0 */
+    const char *unloaded_remedy; /* if some process could not load the library */
+    bool was_searched;           /* the nodes were asked, so a rank that none of them has is gone */
+    ucsd_time_t still_for;       /* how long ago the earlier sample was taken, or 0 */
 
     const char *id;
     const char *directory;

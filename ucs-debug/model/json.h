@@ -25,6 +25,9 @@ void ucsd_job_write_part(ucsd_job_t *job, FILE *stream);
 /** One process, with its own verdict and all that the job's verdict needs. */
 bool ucsd_record_write(ucsd_record_t *record, int fd);
 
+/** The same as text, in the record's memory; or NULL. */
+const char *ucsd_record_json(ucsd_record_t *record);
+
 /** A list of ucsd_trace_t. Text that is not such a list gives an empty one. */
 void ucsd_traces_write(const ucsd_list_t *traces, FILE *stream);
 ucsd_list_t ucsd_traces_read(const char *text, size_t size, ucsd_arena_t *arena);

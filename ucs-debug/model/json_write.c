@@ -298,7 +298,7 @@ void ucsd_job_write_part(ucsd_job_t *job, FILE *stream)
     put_job(&(writer_t){.job = job, .stream = stream, .is_part = true});
 }
 
-bool ucsd_record_write(ucsd_record_t *record, int fd)
+const char *ucsd_record_json(ucsd_record_t *record)
 {
     UCSD_AUTO(ucsd_job_release) ucsd_job_t job = {.is_selection = true};
     char *text = NULL;
@@ -306,7 +306,7 @@ bool ucsd_record_write(ucsd_record_t *record, int fd)
 
     if (record->identity.rank >= UCSD_RANKS_MAX) {
         errno = ERANGE;
-        return false;
+        return NULL;
     }
     job.world = record->identity.world;
     ucsd_job_add_rank(&job, record);
@@ -321,7 +321,14 @@ bool ucsd_record_write(ucsd_record_t *record, int fd)
 
     FILE *stream = ucsd_checked(open_memstream(&text, &size));
     put_job(&(writer_t){.job = &job, .stream = stream, .is_part = true, .process = record});
-    bool succeeded = fclose(stream) == 0 && ucsd_write_all(fd, text, size);
+    const char *kept = fclose(stream) == 0 ? ucsd_keep(&record->arena, text) : NULL;
     free(text);
-    return succeeded;
+    return kept;
+}
+
+bool ucsd_record_write(ucsd_record_t *record, int fd)
+{
+    const char *text = ucsd_record_json(record);
+
+    return text != NULL && ucsd_write_all(fd, text, strlen(text));
 }

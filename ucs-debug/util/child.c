@@ -145,3 +145,8 @@ char *ucsd_program_output(const ucsd_program_t *program, ucsd_arena_t *arena)
 
     return status == 0 ? output : NULL;
 }
+
+int ucsd_shell_status(int status)
+{
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}

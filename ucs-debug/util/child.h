@@ -34,6 +34,9 @@ char *ucsd_program_run(const ucsd_program_t *program, ucsd_time_t patience, int 
 /** What a program prints, if it succeeds within some seconds; else NULL. */
 char *ucsd_program_output(const ucsd_program_t *program, ucsd_arena_t *arena);
 
+/** A status from waitpid() as a shell gives it: 128 + N for signal N. */
+int ucsd_shell_status(int status);
+
 /** A signal cuts it short. */
 void ucsd_pause(ucsd_time_t duration);
 

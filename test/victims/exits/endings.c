@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -40,6 +41,17 @@ static void die(const char *why)
     MPI_Abort(MPI_COMM_WORLD, 5);
 }
 
+static int crash_in_child(void)
+{
+    int status;
+
+    if (fork() == 0) {
+        *cells = 1; /* @frame crash_in_child */
+    }
+    wait(&status);
+    return status;
+}
+
 static void solve(void)
 {
     if (is("exit")) {
@@ -71,6 +83,13 @@ static void solve(void)
     } else if (is("told")) {
         signal(SIGTERM, leave_at_once);
         raise(SIGTERM);
+    } else if (is("file_size")) {
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){4, 4});
+        ftruncate(creat("output", 0600), 5); /* @frame file_size */
+    } else if (is("lost_child") && crash_in_child() != 0) {
+        MPI_Abort(MPI_COMM_WORLD, 7);
+    } else if (is("spare_child")) {
+        crash_in_child();
     } else if (is("child")) {
         fputs("ERROR: overrides.ini is missing\n", stderr);
         if (fork() == 0) {

@@ -33,6 +33,26 @@ static void tidy_up(int signo)
     raise(signo);
 }
 
+static volatile sig_atomic_t wants_checkpoint;
+
+static void ask_for_checkpoint(int signo)
+{
+    wants_checkpoint = signo;
+}
+
+static void handle_signal(int rank)
+{
+    signal(SIGTERM, ask_for_checkpoint);
+    if (fork() == 0) {
+        kill(getppid(), SIGTERM);
+        _exit(0);
+    }
+    while (!wants_checkpoint) {
+        usleep(1000);
+    }
+    printf("checkpoint %d\n", rank);
+}
+
 int main(int argc, char **argv)
 {
     struct sigaction action;
@@ -58,6 +78,8 @@ int main(int argc, char **argv)
         write_to_closed_pipe();
     } else if (rank == 1 && strcmp(argv[1], "sent") == 0) {
         be_sent_signal();
+    } else if (strcmp(argv[1], "handled") == 0) {
+        handle_signal(rank);
     } else if (rank == 1 && strcmp(argv[1], "helpers") == 0) {
         printf("%d\n", system("yes | head -1; timeout 0.1 sleep 9"));
     } else if (rank == 1 && strcmp(argv[1], "killed") == 0) {

@@ -171,6 +171,17 @@ static void blame_sigkill(ucsd_job_t *job, const ucsd_ending_t *ending, const ch
     }
 }
 
+static void explain_missing_report(ucsd_job_t *job)
+{
+    if (job->unloaded_remedy != NULL) {
+        ucsd_verdict_add(job, "The loader said that it could not find the library of ucs-debug.");
+        ucsd_verdict_add(job, "Try: %s.", job->unloaded_remedy);
+    } else {
+        ucsd_verdict_add(job, "It may be linked statically, run in a container without our "
+                              "library, or handle that signal itself.");
+    }
+}
+
 static void blame_ending(ucsd_job_t *job, const ucsd_ending_t *ending)
 {
     ucsd_verdict_t *verdict = &job->verdict;
@@ -218,7 +229,7 @@ static void blame_ending(ucsd_job_t *job, const ucsd_ending_t *ending)
     } else if (is_fault) {
         verdict->summary =
             ucsd_strf(&job->arena, "%s ended with %s, and no report of it arrived", who, signal);
-        ucsd_verdict_add(job, "It may be linked statically, or handle that signal itself.");
+        explain_missing_report(job);
     } else {
         /* It may have raised that itself, or the kernel may have for something that it did. */
         verdict->summary = ucsd_strf(&job->arena, "%s was ended by %s%s", who, signal,

@@ -302,7 +302,7 @@ void ucsd_describe_outside_end(ucsd_job_t *job)
         if (ucsd_is_ended_from_outside(job)) {
             ucsd_verdict_add(
                 job, "The job was stuck so%s until it %s.",
-                job->still_for >= STILL_MIN
+                job->still_for + job->outside.read_before >= STILL_MIN
                     ? ucsd_strf(&job->arena, " for at least %s,",
                                 duration_text(job, job->still_for + job->outside.read_before))
                     : "",
