@@ -8,7 +8,7 @@ nodist_man_MANS = ucs-debug.1 $(SUBCOMMAND_PAGES)
 endif
 CLEANFILES += ucs-debug.1 $(SUBCOMMAND_PAGES)
 EXTRA_DIST += docs/man/ucs-debug.1.in docs/record.schema.json docs/architecture.md \
-	docs/from-ucx.md docs/options.md docs/reports.md docs/running.md docs/testing.md \
+	docs/from-ucx.md docs/network.md docs/options.md docs/reports.md docs/running.md docs/testing.md \
 	docs/unwinding.md docs/jobs.md docs/hangs.md docs/logs.md docs/troubleshooting.md \
 	docs/performance.md docs/installing.md docs/limits.md docs/job-page.png docs/signals.md docs/values.md \
 	docs/exits.md docs/endings.md docs/python.md \

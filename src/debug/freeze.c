@@ -1,9 +1,11 @@
 #include "debug/freeze.h"
 
+#include "base/yama.h"
 #include "signal/mask.h"
 
 #include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 
 static const int ending_signals[] = {SIGINT, SIGTERM};
 static volatile sig_atomic_t was_interrupted;
@@ -14,6 +16,21 @@ bool ucsd_freeze_has_terminal(void)
 
     return syscall(SYS_ioctl, STDIN_FILENO, TIOCGPGRP, &foreground) == 0 &&
            foreground == syscall(SYS_getpgid, 0);
+}
+
+bool ucsd_freeze_is_futile(ucsd_output_t *output, const ucsd_request_t *request)
+{
+    bool is_dumpable = syscall(SYS_prctl, PR_GET_DUMPABLE, 0L, 0L, 0L, 0L) == 1;
+    const char *obstacle = ucsd_debugger_obstacle(request->config.gdb_command, is_dumpable);
+
+    if (obstacle != NULL) {
+        ucsd_output_line(output, "Not freezing, since no debugger of yours could attach: %s",
+                         obstacle);
+    }
+    if (obstacle != NULL && is_dumpable) {
+        ucsd_output_line(output, "Try: " UCSD_CORE_ADVICE);
+    }
+    return obstacle != NULL;
 }
 
 static void add_command(ucsd_text_t *text, const ucsd_request_t *request)

@@ -7,6 +7,9 @@
 /** Whether someone at a terminal can press Enter. */
 bool ucsd_freeze_has_terminal(void);
 
+/** Whether the user's debugger could not attach. If so, this says why. */
+bool ucsd_freeze_is_futile(ucsd_output_t *output, const ucsd_request_t *request);
+
 /** Say how to attach. */
 void ucsd_freeze_announce(ucsd_output_t *output, const ucsd_request_t *request);
 

@@ -36,6 +36,7 @@ static ucsd_request_t request;
 static ucsd_output_t output;
 static ucsd_spawn_stacks_t spawn_stacks;
 static int debugger_result;
+static bool is_freeze_futile;
 static int programs_errno;
 static ucsd_regs_t callers_regs;
 static const char *handlers_deed; /* what the program did about the fault, if it caught that */
@@ -84,8 +85,7 @@ static void print_headline(void)
 
     ucsd_request_headline(&request, &text);
     if (request.is_heard) {
-        bool is_effect =
-            request.kind == UCSD_INCIDENT_NETWORK || request.kind == UCSD_INCIDENT_MPI_ERROR;
+        bool is_effect = request.is_network_error || request.kind == UCSD_INCIDENT_MPI_ERROR;
         ucsd_mark_t mark = request.forked_from != 0          ? UCSD_MARK_OTHER
                            : is_effect                       ? UCSD_MARK_EFFECT
                            : ucsd_request_is_fatal(&request) ? UCSD_MARK_FATAL
@@ -177,6 +177,7 @@ static void report(void)
     if (ucsd_request_is_fatal(&request)) {
         UCSD_STORE(failed, request.identity.pid);
         gather_clues();
+        ucsd_lost_peer_take_over(&request);
     }
     request.ucx_message_count = ucsd_history_copy(request.ucx_messages);
     print_headline();
@@ -195,11 +196,9 @@ static bool run_debugger(void)
     return debugger_result == UCSD_REPORTER_DONE;
 }
 
-static void explain_missing_debugger(void)
+/* Without `bt`, a debugger was to show it. */
+static void print_stack_after_all(void)
 {
-    if (debugger_result != UCSD_REPORTER_NO_DEBUGGER) { /* then the reporter has said why */
-        ucsd_output_line(&output, "Cannot start the debugger: no process could be started for it");
-    }
     if (!request.prints) {
         request.prints = true;
         request.config.mail_to[0] = request.config.report_dir[0] = '\0'; /* done already */
@@ -207,9 +206,23 @@ static void explain_missing_debugger(void)
     }
 }
 
-static void announce_freeze(void)
+static void explain_missing_debugger(void)
 {
-    ucsd_freeze_announce(&output, &request);
+    if (debugger_result != UCSD_REPORTER_NO_DEBUGGER) { /* then the reporter has said why */
+        ucsd_output_line(&output, "Cannot start the debugger: no process could be started for it");
+    }
+    print_stack_after_all();
+}
+
+static void begin_freeze(void)
+{
+    is_freeze_futile = ucsd_freeze_is_futile(&output, &request);
+    if (is_freeze_futile) {
+        print_stack_after_all();
+    } else {
+        add_threads();
+        ucsd_freeze_announce(&output, &request);
+    }
 }
 
 static void freeze(void)
@@ -221,9 +234,9 @@ static void freeze(void)
         return;
     }
 
-    add_threads();
-    ucsd_turn_run(announce_freeze);
-    while (ucsd_freeze_wait(deadline, ucsd_freeze_has_terminal()) && !run_debugger()) {
+    ucsd_turn_run(begin_freeze);
+    while (!is_freeze_futile && ucsd_freeze_wait(deadline, ucsd_freeze_has_terminal()) &&
+           !run_debugger()) {
     }
 }
 
@@ -388,7 +401,10 @@ static void report_error(ucsd_incident_kind_t kind, const char *cause, const cha
 
 void ucsd_incident_error(const char *message, const ucontext_t *context)
 {
-    report_error(UCSD_INCIDENT_ERROR, "", message, context);
+    /* UCX starts some messages so, and our first line says as much. */
+    size_t skipped = ucsd_starts_with(message ?: "", "Fatal: ") ? strlen("Fatal: ") : 0;
+
+    report_error(UCSD_INCIDENT_ERROR, "", skipped > 0 ? message + skipped : message, context);
 }
 
 void ucsd_incident_mpi_error(const char *cause, const char *message, const ucontext_t *context)
@@ -490,14 +506,13 @@ void ucsd_incident_rank_exit(int status, const char *call, bool is_finalized,
     end_exit();
 }
 
-void ucsd_incident_network(const char *error, const ucsd_endpoint_t *endpoint,
-                           const ucontext_t *context)
+void ucsd_incident_network(const ucsd_failure_t *failure, pid_t subject, const ucontext_t *context)
 {
     UCSD_KEEP_ERRNO();
 
     if (!UCSD_LOAD(is_aborting_hang) && begin(UCSD_INCIDENT_NETWORK, context)) {
-        ucsd_format(request.message, sizeof(request.message), "%s", error);
-        request.endpoint = *endpoint;
+        ucsd_lost_peer_describe(&request, failure);
+        request.subject = subject;
         ucsd_turn_run(report);
         end();
     }

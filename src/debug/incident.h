@@ -2,7 +2,7 @@
 #ifndef UCSD_DEBUG_INCIDENT_H
 #define UCSD_DEBUG_INCIDENT_H
 
-#include "protocol/request.h"
+#include "debug/lost_peer.h"
 
 #include <ucontext.h>
 
@@ -25,9 +25,10 @@ typedef enum {
 bool ucsd_incident_giving_up(const char *deed, ucsd_way_out_t ending);
 
 void ucsd_incident_error(const char *message, const ucontext_t *context);
-void ucsd_incident_network(const char *error, const ucsd_endpoint_t *endpoint,
-                           const ucontext_t *context);
 void ucsd_incident_dump(const siginfo_t *info, ucontext_t *context);
+
+/** @a subject is the thread that has met it, or 0 for the caller. */
+void ucsd_incident_network(const ucsd_failure_t *failure, pid_t subject, const ucontext_t *context);
 
 /** @a cause is as in verdict.cause. Only a process's first one is reported. */
 void ucsd_incident_mpi_error(const char *cause, const char *message, const ucontext_t *context);

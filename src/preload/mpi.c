@@ -10,6 +10,7 @@
 #include "preload/weak_mpi.h"
 #include "protocol/mpi_families.h"
 #include "ucx/log_hook.h"
+#include "ucx/repeats.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -89,6 +90,7 @@ static UCSD_NOINLINE void report_error(const char *cause, const char *message)
 static void start(const ucsd_mpi_state_t *state)
 {
     ucsd_watch_rank(state);
+    ucsd_repeats_watch(state);
     ucsd_watchdog_start(state);
 }
 

@@ -9,7 +9,7 @@ static void add_if_known(ucsd_text_t *text, const char *label, const char *value
 
 void ucsd_request_headline(const ucsd_request_t *request, ucsd_text_t *text)
 {
-    switch (request->kind) {
+    switch (request->is_network_error ? UCSD_INCIDENT_NETWORK : request->kind) {
     case UCSD_INCIDENT_SIGNAL:
         ucsd_text_add(text, "Caught ");
         ucsd_signal_describe(text, &request->info, request->identity.pid);

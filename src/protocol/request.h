@@ -5,6 +5,7 @@
 #include "base/identity.h"
 #include "config/config.h"
 #include "protocol/park.h"
+#include "protocol/ports.h"
 #include "protocol/reporter.h"
 #include "protocol/version.h"
 #include "unwind/stack.h"
@@ -53,6 +54,7 @@ typedef struct {
     char device[64];
     char local[64];
     char peer[64];
+    uint64_t repeats; /* if no connection is lost, but UCX has logged one error this often */
 } ucsd_endpoint_t;
 
 typedef struct {
@@ -98,7 +100,9 @@ typedef struct {
     uint64_t clues;     /* the address of its ucsd_clues_t, or 0 */
     bool writes_core;
     char message[UCSD_MESSAGE_SIZE];
+    bool is_network_error; /* whatever the kind, since UCX or the MPI may make one fatal */
     ucsd_endpoint_t endpoint;
+    ucsd_port_baseline_t ports_at_start;
     size_t ucx_message_count;
     ucsd_ucx_message_t ucx_messages[UCSD_UCX_MESSAGES_MAX];
     ucsd_focus_t focus;

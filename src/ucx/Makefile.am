@@ -5,4 +5,6 @@ libucs_debug_la_SOURCES += \
 	%D%/libucs.c \
 	%D%/libucs.h \
 	%D%/log_hook.c \
-	%D%/log_hook.h
+	%D%/log_hook.h \
+	%D%/repeats.c \
+	%D%/repeats.h

@@ -119,6 +119,9 @@ void ucsd_failure_learn(ucsd_failure_t *failure, const char *message)
 
     /* "ep 0x...: error 'Endpoint timeout' on tcp/eth0 will not be handled ..." */
     extract(message, "' on ", " ", lane, sizeof(lane));
+    if (ucsd_starts_with(message, "error '")) { /* UCX 1.10: "... for ep 0x... - tcp/eth0 ..." */
+        extract(message, " - ", " ", lane, sizeof(lane));
+    }
     if (strchr(lane, '/') != NULL) {
         extract(lane, "", "/", endpoint->transport, sizeof(endpoint->transport));
         extract(lane, "/", "", endpoint->device, sizeof(endpoint->device));
@@ -127,4 +130,64 @@ void ucsd_failure_learn(ucsd_failure_t *failure, const char *message)
     extract(message, "error '", "'", failure->error, sizeof(failure->error));
     extract(message, "failed: ", "\n", failure->error, sizeof(failure->error));
     extract(message, "", "\n", failure->error, sizeof(failure->error));
+}
+
+/* A RoCE peer has a GID, which is its IP address. An InfiniBand peer has a LID, and seldom both. */
+static void learn_rdma_peer(ucsd_endpoint_t *endpoint, const char *message)
+{
+    char text[INET6_ADDRSTRLEN] = "";
+    char lid[8] = "";
+    struct in6_addr gid;
+
+    extract(message, " dgid=", " ]", text, sizeof(text));
+    extract(message, " dgid ", " ]", text, sizeof(text));
+    extract(message, " dlid=", " ]", lid, sizeof(lid));
+    extract(message, " rlid ", " ]", lid, sizeof(lid));
+    if (inet_pton(AF_INET6, text, &gid) == 1 && !IN6_IS_ADDR_UNSPECIFIED(&gid)) {
+        ucsd_gid_format(&gid, endpoint->peer);
+    } else if (lid[0] != '\0' && strcmp(lid, "0") != 0) {
+        ucsd_format(endpoint->peer, sizeof(endpoint->peer), UCSD_LID_PREFIX "%s", lid);
+    }
+}
+
+static void end_at(char *text, const char *rest)
+{
+    char *found = strstr(text, rest);
+
+    if (found != NULL) {
+        *found = '\0';
+    }
+}
+
+/* "Remote access error on mlx5_0:1/IB (synd 0x13 ...)\nDCI QP 0x1d wqe[3]: ..." */
+static const char *learn_from_mlx5(ucsd_failure_t *failure, const char *message)
+{
+    extract(message, " on ", "/ ", failure->endpoint.device, sizeof(failure->endpoint.device));
+    end_at(failure->error, " on ");
+    return strstr(message, "\nDCI QP") != NULL  ? "dc_mlx5"
+           : strstr(message, "\nUD QP") != NULL ? "ud_mlx5"
+           : strstr(message, "\nRC QP") != NULL ? "rc_mlx5"
+                                                : "";
+}
+
+void ucsd_failure_learn_completion(ucsd_failure_t *failure, const char *message)
+{
+    static const char verbs_start[] = "send completion with error: ";
+    ucsd_endpoint_t *endpoint = &failure->endpoint;
+    bool is_of_verbs = ucsd_starts_with(message, verbs_start);
+    const char *transport = "";
+
+    failure->error[0] = '\0';
+    extract(message, is_of_verbs ? verbs_start : "", "\n", failure->error, sizeof(failure->error));
+    if (is_of_verbs) {
+        transport = "rc_verbs";
+        end_at(failure->error, " [qpn ");
+        end_at(failure->error, " qpn ");
+    } else if (strstr(message, " (synd ") != NULL) {
+        transport = learn_from_mlx5(failure, message);
+    } else if (ucsd_starts_with(message, "process_vm_")) {
+        transport = "cma";
+    }
+    extract(transport, "", "", endpoint->transport, sizeof(endpoint->transport));
+    learn_rdma_peer(endpoint, message);
 }

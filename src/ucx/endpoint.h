@@ -2,14 +2,12 @@
 #ifndef UCSD_UCX_ENDPOINT_H
 #define UCSD_UCX_ENDPOINT_H
 
-#include "protocol/request.h"
-
-typedef struct {
-    char error[UCSD_MESSAGE_SIZE];
-    ucsd_endpoint_t endpoint;
-} ucsd_failure_t;
+#include "debug/lost_peer.h"
 
 /** Add what @a message says to what is known. Call it at once, while the socket is still open. */
 void ucsd_failure_learn(ucsd_failure_t *failure, const char *message);
+
+/** The same for a failed transfer, whose words replace those of the error that was known. */
+void ucsd_failure_learn_completion(ucsd_failure_t *failure, const char *message);
 
 #endif

@@ -1,4 +1,4 @@
-/* Our handler in UCX's log, where alone a failed TCP connection shows. */
+/* Our handler in UCX's log, where alone most failures of the network show. */
 #ifndef UCSD_UCX_LOG_HOOK_H
 #define UCSD_UCX_LOG_HOOK_H
 

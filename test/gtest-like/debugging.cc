@@ -51,6 +51,39 @@ TEST_F(debugging, freeze_ends_at_its_timeout_and_only_chosen_ranks_freeze)
     EXPECT_THAT(other.err, AllOf(HasSubstr("relax"), Not(HasSubstr("Process frozen"))));
 }
 
+// The kernel need not have Yama, so its setting is a file of ours. check-yama.sh has the real one.
+TEST_F(debugging, nobody_is_kept_waiting_for_a_debugger_that_yama_would_refuse)
+{
+    if (run({"unshare", "--map-root-user", "--mount", "true"}).exit_code != 0) {
+        GTEST_SKIP() << "mount namespaces are not allowed";
+    }
+    REQUIRE("setpriv");
+    build(victim);
+    const auto under_yama = [&](const std::string &scope, const std::string &rights,
+                                const strings &settings) {
+        write("kernel/yama/ptrace_scope", scope + "\n");
+        return run(strings{"unshare", "--map-root-user", "--mount", "sh", "-c",
+                           "mount --bind kernel /proc/sys/kernel && exec \"$@\"", "sh", "setpriv",
+                           "--bounding-set=" + rights, "env", preload, "UCS_FREEZE_TIMEOUT=10ms"} +
+                   settings + strings{"./case"});
+    };
+
+    for (const std::string action : {"freeze", "debug"}) {
+        const outcome result = under_yama("2", "-all", {"UCS_HANDLE_ERRORS=" + action});
+
+        SCOPED_TRACE(result);
+        EXPECT_EQ(SIGSEGV, result.signal);
+        EXPECT_THAT(result.err, AllOf(Has("\\] Not (freezing|starting).*ptrace_scope is 2"),
+                                      Not(Has("frozen for|gdb -quiet"))));
+        EXPECT_THAT(frames_in(result.err), Contains(marked(victim, "relax")));
+    }
+    EXPECT_THAT(under_yama("3", "+all", {freeze_only}).err, Has("Not freezing.*ptrace_scope is 3"));
+    EXPECT_THAT(under_yama("1", "-all", {freeze_only}).err, HasSubstr("Process frozen"));
+    EXPECT_THAT(under_yama("2", "+all", {freeze_only}).err, HasSubstr("Process frozen"));
+    EXPECT_THAT(under_yama("2", "-all", {freeze_only, "UCS_GDB_COMMAND=sudo gdb"}).err,
+                Has("on this node: +sudo gdb -p "));
+}
+
 TEST_F(debugging, enter_starts_the_debugger_on_a_terminal)
 {
     REQUIRE("gdb");

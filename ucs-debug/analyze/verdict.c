@@ -1,5 +1,6 @@
 #include "analyze/verdict.h"
 
+#include "analyze/rules/job_rdma.h"
 #include "analyze/rules/job_workers.h"
 
 #include <stdio.h>
@@ -127,7 +128,8 @@ static void describe_later_failures(ucsd_job_t *job)
         ucsd_verdict_add(job, "Also, %s failed in other places.", ucsd_job_who(job, &unnamed));
     }
     if (victims.count > 0 && job->verdict.kind != UCSD_VERDICT_NETWORK) {
-        ucsd_verdict_add(job, "As a result, %s lost a connection.", ucsd_job_who(job, &victims));
+        ucsd_verdict_add(job, "As a result, %s lost a connection%s.", ucsd_job_who(job, &victims),
+                         ucsd_describe_rdma_loss(job));
     }
 }
 

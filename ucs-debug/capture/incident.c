@@ -1,6 +1,7 @@
 #include "capture/incident.h"
 
 #include "capture/core_name.h"
+#include "capture/probes/rdma.h"
 #include "model/fold.h"
 #include "model/trace.h"
 #include "protocol/environment.h"
@@ -173,14 +174,27 @@ static void describe_incident(ucsd_record_t *record, const ucsd_request_t *reque
     record->message = request->message[0] != '\0' ? request->message : NULL;
     record->ucx_messages = request->ucx_messages;
     record->ucx_message_count = request->ucx_message_count;
-    record->kind = kinds[request->kind];
+    record->kind = request->is_network_error ? UCSD_VERDICT_NETWORK : kinds[request->kind];
     record->clues_address = request->clues;
-    record->endpoint = request->kind == UCSD_INCIDENT_NETWORK ? &request->endpoint : NULL;
+    record->endpoint = request->is_network_error ? &request->endpoint : NULL;
     if (getenv(UCSD_TOKEN_VARIABLE) != NULL) {
         record->job = ucsd_record_text(record, "%s.%s", getenv(UCSD_TOKEN_VARIABLE),
                                        getenv(UCSD_LAUNCHER_VARIABLE) ?: "0");
     }
     record->cause.name = request->cause[0] != '\0' ? request->cause : NULL;
+}
+
+static void describe_network(ucsd_record_t *record, const ucsd_request_t *request)
+{
+    ucsd_rdma_add_port(record, &request->ports_at_start);
+    if (request->endpoint.repeats > 0) {
+        ucsd_list_add(&record->clues, &record->arena,
+                      ucsd_record_text(record, "UCX has logged this error %lu times%s.",
+                                       request->endpoint.repeats,
+                                       record->mpi != NULL ? ", and no MPI call has completed. "
+                                                             "Until one does, repeats are not shown"
+                                                           : ""));
+    }
 }
 
 static bool is_compared_with_other_ranks(const ucsd_request_t *request)
@@ -221,6 +235,9 @@ int ucsd_capture_incident(ucsd_record_t *record, const ucsd_request_t *request,
     } else if (ucsd_record_called_mpi_abort(record) &&
                ucsd_trace_mpi_call(ucsd_record_trace(record), &record->arena) == NULL) {
         add_innermost_call(record, "MPI_Abort");
+    }
+    if (request->is_network_error) {
+        describe_network(record, request);
     }
     if (request->writes_core) {
         record->core = ucsd_predict_core(record);

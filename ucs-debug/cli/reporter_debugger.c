@@ -1,4 +1,5 @@
 /* Starting UCS_GDB_COMMAND. Commands go on its command line, so no temporary file is needed. */
+#include "base/yama.h"
 #include "cli/reporter.h"
 
 #include <spawn.h>
@@ -59,9 +60,16 @@ int ucsd_run_debugger(const ucsd_request_t *request)
     ucsd_output_t output = ucsd_identity_output(&request->identity);
     const char *command = request->config.gdb_command;
     const char *problem = "it has an open quote or a shell operator";
+    const char *obstacle = ucsd_debugger_obstacle(command, true);
     wordexp_t words;
     int status = 0;
 
+    /* gdb would wait at its prompt without a process, or end as if all were well. */
+    if (obstacle != NULL) {
+        ucsd_output_line(&output, "Not starting the debugger, since it could not attach: %s",
+                         obstacle);
+        return UCSD_REPORTER_NO_DEBUGGER;
+    }
     if (wordexp(command, &words, WRDE_NOCMD) == 0) {
         int error = words.we_wordc > 0 ? run_words(request, &words, &status) : 0;
 

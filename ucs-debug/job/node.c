@@ -3,6 +3,7 @@
 #include "base/tasks.h"
 #include "capture/capture.h"
 #include "capture/probes/blocked_call.h"
+#include "capture/probes/rdma.h"
 #include "capture/probes/sockets.h"
 #include "capture/proc.h"
 #include "capture/role.h"
@@ -258,6 +259,7 @@ void ucsd_node_read(ucsd_node_t *node, ucsd_job_t *job)
     ucsd_memory_add_jobs_own(&ranks, job);
     UCSD_FOR_EACH (ucsd_host_t, host, &job->hosts) {
         host->addresses = ucsd_own_addresses(&job->arena);
+        host->rdma = ucsd_rdma_node_read(&job->arena, &ranks);
     }
 }
 

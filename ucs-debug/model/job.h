@@ -26,6 +26,7 @@ typedef struct {
     const char *name;
     ucsd_rank_set_t ranks;
     ucsd_list_t addresses;
+    ucsd_rdma_node_t *rdma;    /* or NULL */
     ucsd_shortage_t *shortage; /* or NULL */
     int index;
     bool is_silent; /* it was asked for its ranks, and did not answer */

@@ -1,6 +1,7 @@
 /* Reading a document straight into a job, so that a large one is never in memory twice. */
 #include "model/json.h"
 #include "model/json_mpi.h"
+#include "model/json_network.h"
 #include "model/json_outside.h"
 #include "model/json_process.h"
 #include "model/json_trace.h"
@@ -146,6 +147,7 @@ static void read_hosts(reader_t *reader)
     json_object_foreach (addresses, name, value) {
         ucsd_job_host(job, name)->addresses = ucsd_json_get_texts(addresses, name, &job->arena);
     }
+    ucsd_rdma_nodes_from_json(json_object_get(reader->document, "rdma"), job);
     UCSD_JSON_FOR_EACH (silent, reader->document, "silent_hosts") {
         ucsd_job_host(job, json_string_value(silent) ?: "unknown")->is_silent = true;
     }

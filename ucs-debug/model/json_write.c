@@ -2,6 +2,7 @@
 #include "model/interruption.h"
 #include "model/json.h"
 #include "model/json_mpi.h"
+#include "model/json_network.h"
 #include "model/json_outside.h"
 #include "model/json_process.h"
 #include "model/json_trace.h"
@@ -84,6 +85,7 @@ static void put_hosts(writer_t *writer)
             put(writer, host->name, ucsd_json_texts(&host->addresses));
         }
         end(writer, '}');
+        put(writer, "rdma", ucsd_rdma_nodes_to_json(writer->job));
     }
 }
 

@@ -4,6 +4,7 @@
 
 #include "model/binding.h"
 #include "model/kinds.h"
+#include "model/ports.h"
 #include "model/quote.h"
 #include "model/variables.h"
 #include "model/waits.h"
@@ -106,6 +107,7 @@ typedef struct {
     ucsd_list_t accesses; /* ucsd_access_t, on the innermost line of the user's; not saved */
     const char *message;
     const ucsd_endpoint_t *endpoint;
+    ucsd_port_t *port; /* of that, if it is one for RDMA and is known; else NULL */
     const ucsd_ucx_message_t *ucx_messages;
     size_t ucx_message_count;
 

@@ -82,7 +82,8 @@ static void print_ucx_messages(ucsd_output_t *output, const ucsd_record_t *recor
                          (int)strcspn(message->text, "\n"), message->text);
         if (known != NULL && known->cause != explained &&
             !ucsd_starts_with(record->cause.text ?: "", known->cause) &&
-            known->role != UCSD_MESSAGE_FAILS) {
+            known->role != UCSD_MESSAGE_FAILS &&
+            (record->port == NULL || !ucsd_port_is_down(record->port))) {
             ucsd_output_line(output, "    usual cause: %s; try: %s", known->cause, known->remedy);
             explained = known->cause;
         }

@@ -1,7 +1,7 @@
 /*
  * Drives a real libucs: argv[1] says how it is loaded (linked, local or deep), and each further
- * argument is a step: segv, fatal, LEVEL:TEXT to log at one of UCX's levels, or F:TEXT to log at
- * DIAG under MPI_Finalize.
+ * argument is a step: segv, fatal, pause, LEVEL:TEXT to log at one of UCX's levels, F:TEXT to log at
+ * DIAG under MPI_Finalize, X:TEXT for another fatal error, O:PATH to open a file, or S:COMMAND for the shell.
  */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
@@ -11,6 +11,8 @@
 #include "../faults/fault.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 static void *libucs;
 
@@ -25,13 +27,12 @@ static void log_message(int level, const char *text)
     }
 }
 
-static void give_up(void)
+static void give_up(const char *message)
 {
     void (*fatal)(const char *, unsigned, const char *, const char *, ...) =
         dlsym(libucs, "ucs_fatal_error_format");
-    const char *message = "Fatal: UD endpoint: unhandled timeout error";
 
-    fatal("ud_ep.c", 301, "timer", message); /* @frame give_up */
+    fatal("ud_ep.c", 301, "timer", "Fatal: %s", message); /* @frame give_up */
 }
 
 /* Exported, and so found on the stack as the real one is. */
@@ -52,7 +53,15 @@ int main(int argc, char **argv)
         if (strcmp(argv[i], "segv") == 0) {
             *nowhere = 1; /* @frame main */
         } else if (strcmp(argv[i], "fatal") == 0) {
-            give_up();
+            give_up("UD endpoint: unhandled timeout error");
+        } else if (argv[i][0] == 'X') {
+            give_up(argv[i] + 2);
+        } else if (strcmp(argv[i], "pause") == 0) {
+            sleep(100); /* @frame pause */
+        } else if (argv[i][0] == 'O') {
+            CHECK(open(argv[i] + 2, O_RDONLY | O_CLOEXEC) >= 0);
+        } else if (argv[i][0] == 'S') {
+            CHECK(system(argv[i] + 2) == 0);
         } else if (argv[i][0] == 'F') {
             MPI_Finalize(argv[i] + 2);
         } else {

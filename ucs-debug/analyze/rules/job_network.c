@@ -1,5 +1,7 @@
 /* The network is blamed only on evidence from the transport, or for a node that does not answer. */
+#include "analyze/rules/job_rdma.h"
 #include "analyze/verdict.h"
+#include "model/fold.h"
 
 #define LINKS_NAMED_MAX 4
 
@@ -22,6 +24,9 @@ static const char *without_port(ucsd_job_t *job, const char *endpoint)
 {
     if (endpoint[0] == '\0') {
         return NULL;
+    }
+    if (endpoint[0] != '[' && strchr(endpoint, ':') != strrchr(endpoint, ':')) {
+        return endpoint; /* a GID */
     }
     return endpoint[0] == '['
                ? ucsd_strf(&job->arena, "%.*s", (int)strcspn(endpoint + 1, "]"), endpoint + 1)
@@ -148,5 +153,42 @@ bool ucsd_judge_network(ucsd_job_t *job)
             job, "Every broken connection has an end on %s: check its link and its firewall.",
             common->name);
     }
+    return true;
+}
+
+static bool is_repeating(const ucsd_record_t *process)
+{
+    return process->endpoint != NULL && process->endpoint->repeats > 0 &&
+           !ucsd_record_is_child(process);
+}
+
+bool ucsd_judge_repeated_error(ucsd_job_t *job)
+{
+    ucsd_verdict_t *verdict = &job->verdict;
+    ucsd_record_t *first = NULL;
+
+    UCSD_FOR_EACH (ucsd_record_t, process, &job->processes) {
+        first = first == NULL && is_repeating(process) ? process : first;
+    }
+    if (first == NULL) {
+        return false;
+    }
+
+    *verdict = (ucsd_verdict_t){.kind = UCSD_VERDICT_NETWORK, .cause = first->cause.name};
+    UCSD_FOR_EACH (const ucsd_record_t, process, &job->processes) {
+        if (is_repeating(process)) {
+            ucsd_rank_set_add_all(&verdict->ranks, &job->arena, &process->alike);
+        }
+    }
+
+    const char *call = ucsd_trace_mpi_call(ucsd_record_trace(first), &job->arena);
+    verdict->summary =
+        ucsd_strf(&job->arena, "%s %s stuck in %s%s%s, where UCX keeps repeating an error",
+                  ucsd_job_who(job, &verdict->ranks), ucsd_agree(&verdict->ranks, "is", "are"),
+                  ucsd_trace_place(ucsd_record_trace(first), job->directory, &job->arena),
+                  call != NULL ? ", inside " : "", call ?: "");
+    ucsd_verdict_add(job, "In rank %d it has said %lu times: \"%s\"", first->identity.rank,
+                     first->endpoint->repeats, first->message ?: "");
+    ucsd_add_usual_cause(job, first);
     return true;
 }

@@ -1,9 +1,6 @@
 /* Causes in how MPI and UCX were built, started or called. */
 #include "analyze/rules/rules.h"
-#include "capture/proc.h"
 #include "symbols/elf_names.h"
-#include "ucx/messages.h"
-#include "util/files.h"
 
 #include <stdlib.h>
 
@@ -143,65 +140,4 @@ const ucsd_rule_t ucsd_rule_wrong_mpi = {
     .test = test_wrong_mpi,
     .remedy = use_one_mpi,
     .is_worth_a_note = true,
-};
-
-static const char *describe_limits(const ucsd_evidence_t *evidence)
-{
-    ucsd_record_t *record = evidence->record;
-    uint64_t locked = ucsd_proc_limit(record->identity.pid, "Max locked memory");
-    long maps_max =
-        strtol(ucsd_file_text(&record->arena, "/proc/sys/vm/max_map_count") ?: "", NULL, 10);
-
-    return UCSD_SAY(evidence,
-                    "this rank's `ulimit -l` is %s, and it has %zu of at most %ld mappings",
-                    locked == UINT64_MAX ? "unlimited" : ucsd_size_text(locked, &record->arena),
-                    record->mappings->count, maps_max);
-}
-
-/* The message that ended the process; or the one before that which says most. */
-static const ucsd_known_message_t *find_ucx_message(const ucsd_evidence_t *evidence)
-{
-    ucsd_record_t *record = evidence->record;
-    const ucsd_known_message_t *best = NULL;
-    bool has_given_up = record->kind == UCSD_VERDICT_MPI_ERROR || ucsd_has_aborted(evidence);
-
-    for (size_t age = 1; age <= UCSD_MIN(record->ucx_message_count, 2U); age++) {
-        const ucsd_known_message_t *known =
-            ucsd_known_message(record->ucx_messages[record->ucx_message_count - age].text);
-
-        if (known != NULL && (record->kind == UCSD_VERDICT_NETWORK ||
-                              (has_given_up && known->role == UCSD_MESSAGE_REGISTERS))) {
-            best = best == NULL || known < best ? known : best;
-        }
-    }
-    if (best == NULL && record->message != NULL) {
-        best = ucsd_known_message(record->message);
-    }
-    return best;
-}
-
-static const char *test_ucx_message(const ucsd_evidence_t *evidence)
-{
-    const ucsd_known_message_t *known = find_ucx_message(evidence);
-
-    if (known == NULL) {
-        return NULL;
-    }
-    if (known->role == UCSD_MESSAGE_REGISTERS && ucsd_is_live(evidence) &&
-        evidence->record->mappings != NULL) {
-        return UCSD_SAY(evidence, "%s; %s", known->cause, describe_limits(evidence));
-    }
-    return known->cause;
-}
-
-static const char *advise_on_ucx(const ucsd_evidence_t *evidence)
-{
-    return find_ucx_message(evidence)->remedy;
-}
-
-const ucsd_rule_t ucsd_rule_ucx_message = {
-    .name = "ucx-error",
-    .needs = UCSD_SOURCE_CORE,
-    .test = test_ucx_message,
-    .advise = advise_on_ucx,
 };

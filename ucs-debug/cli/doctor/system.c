@@ -1,4 +1,5 @@
 /* The kernel's policies and this shell's limits. */
+#include "base/yama.h"
 #include "capture/proc.h"
 #include "cli/doctor.h"
 #include "remote/remote.h"
@@ -49,19 +50,31 @@ static bool may_trace_others(void)
 
 void ucsd_check_ptrace(ucsd_checkup_t *checkup)
 {
-    const char *scope = read_setting(checkup, "/proc/sys/kernel/yama/ptrace_scope");
+    static const char use_run[] = "start jobs with `ucs-debug run`, whose ranks capture themselves";
+    const char *obstacle = ucsd_debugger_obstacle(checkup->config->gdb_command, true);
+    int scope = ucsd_yama_scope();
 
     if (may_trace_others()) {
         ucsd_find(checkup, UCSD_FINDING_OK, "ptrace", "any process of yours can be read", NULL);
-        return;
+    } else if (scope == UCSD_YAMA_RELATIVES) {
+        ucsd_find(checkup, UCSD_FINDING_NOTE, "ptrace",
+                  "restricted (Yama's ptrace_scope is 1), so a job that was started without "
+                  "ucs-debug can be read only if its MPI allows that",
+                  use_run);
+    } else {
+        ucsd_find(
+            checkup, UCSD_FINDING_NOTE, "ptrace",
+            ucsd_strf(&checkup->arena,
+                      "refused (%s), so a job that was started without ucs-debug cannot be read",
+                      scope > 0 ? ucsd_strf(&checkup->arena, "Yama's ptrace_scope is %d", scope)
+                                : "by a sandbox"),
+            use_run);
     }
-    ucsd_find(
-        checkup, UCSD_FINDING_NOTE, "ptrace",
-        ucsd_strf(&checkup->arena,
-                  "refused (%s%s), so a job that was started without ucs-debug cannot be read",
-                  scope[0] > '0' ? "Yama's ptrace_scope is " : "by a sandbox",
-                  scope[0] > '0' ? scope : ""),
-        "start jobs with `ucs-debug run`, whose ranks capture themselves");
+    if (obstacle != NULL) {
+        ucsd_find(checkup, UCSD_FINDING_NOTE, "debugger",
+                  ucsd_strf(&checkup->arena, "`freeze` and `debug` cannot work: %s", obstacle),
+                  UCSD_CORE_ADVICE);
+    }
 }
 
 static uint64_t limit_of(int resource)
