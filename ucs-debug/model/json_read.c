@@ -227,9 +227,10 @@ static void read_mpi(reader_t *reader)
 
         ucsd_job_add_membership(reader->job, &membership, &ranks);
     }
+
+    ucsd_progress_t progress = {0};
     UCSD_JSON_FOR_EACH (item, mpi, "progress") {
-        ucsd_progress_t progress;
-        int rank = ucsd_progress_from_json(item, &reader->arena, &progress);
+        int rank = ucsd_progress_from_json_after(item, &reader->arena, &progress);
 
         ucsd_job_add_progress(reader->job, &progress, rank);
     }

@@ -164,11 +164,15 @@ static void put_mpi(writer_t *writer)
         }
         end(writer, ']');
 
+        const ucsd_progress_t *previous = &(ucsd_progress_t){0};
         begin(writer, "progress", '[');
         UCSD_FOR_EACH (ucsd_host_t, host, &job->hosts) {
             UCSD_FOR_EACH_RANK (rank, &host->ranks) {
                 if (job->ranks[rank].has_progress) {
-                    put(writer, NULL, ucsd_progress_to_json(&job->ranks[rank].progress, rank));
+                    const ucsd_progress_t *progress = &job->ranks[rank].progress;
+
+                    put(writer, NULL, ucsd_progress_to_json_after(progress, rank, previous));
+                    previous = progress;
                 }
             }
         }
