@@ -10,6 +10,7 @@
 #include "job/outside_memory.h"
 #include "job/outside_time.h"
 #include "launch/running.h"
+#include "model/activity.h"
 #include "render/render.h"
 
 #include <stdlib.h>
@@ -99,6 +100,7 @@ static void take_reading(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, bool 
     ucsd_job_t job;
 
     ucsd_job_init(&job, inquiry->run->config);
+    survey.wants_threads = true;
     ucsd_survey_read(&survey, &job);
     job.was_searched = false; /* a rank that is missing may have finished */
     if (count > 0 && job.located_count < outside->reading.located_count) {
@@ -109,7 +111,9 @@ static void take_reading(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, bool 
 
     if (count > 0) {
         ucsd_job_compare(&job, &outside->reading, began - outside->read_at);
+        ucsd_job_keep_earlier_stacks(&job, &outside->reading);
     }
+    ucsd_deadlock_watch_add_idle_times(&tracked->hang.deadlock, &job);
     forget_readings(outside);
     outside->reading = job;
     outside->reading_count = count + 1;
