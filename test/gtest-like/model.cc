@@ -37,7 +37,7 @@ protected:
     // Make `process` a rank of four. Each frame is "function:line", innermost first.
     void make_rank(int rank, const strings &frames)
     {
-        static const ucsd_module_record_t program = {"/home/a/tide", "9f2c", 0, true};
+        static const ucsd_module_record_t program = {"/home/a/tide", "9f2c", 0, true, nullptr};
         ucsd_trace_t trace{};
 
         ucsd_record_release(&process);
@@ -187,7 +187,7 @@ TEST_F(model, a_signal_is_not_said_to_come_from_outside_on_the_launchers_word)
 
 TEST_F(model, an_mpi_call_is_named_although_its_binding_goes_by_another_name)
 {
-    static const ucsd_module_record_t mpi = {"/usr/lib/libmpi.so.40", "77", 0, true};
+    static const ucsd_module_record_t mpi = {"/usr/lib/libmpi.so.40", "77", 0, true, nullptr};
 
     make_rank(0, {"ompi_mpi_init:0", "PMPI_Init:0", "ompi_init_f:0", "early:20"});
     ucsd_trace_t *trace = &ucsd_record_thread(&process, 0)->trace;
