@@ -139,6 +139,46 @@ TEST_P(python, an_embedded_interpreter_lies_between_the_programs_frames)
                 Has("peek +<string>:3\n.*<module> +<string>:4\n.*run_script +\\S*embedded.c:7"));
 }
 
+TEST_P(python, a_program_that_links_it_statically_keeps_its_own_frames)
+{
+    const std::string archive =
+        ask("s.get_config_var('LIBPL') + '/' + s.get_config_var('LIBRARY')");
+
+    if (run({"test", "-e", archive}).exit_code != 0) {
+        GTEST_SKIP() << archive << " is not installed";
+    }
+    build("python/embedded.c", "-no-pie " + archive + " -lexpat -lz -lm");
+    const outcome result =
+        run({"./case", "import os\ndef peek():\n os.abort()\npeek()"}, {preload});
+
+    EXPECT_THAT(result.err, AllOf(Has("peek +<string>:3\n[^\n]*<module> +<string>:4\n"
+                                      "[^\n]*run_script +\\S*embedded.c:7"),
+                                  Has("main +\\S*embedded.c:13")));
+}
+
+TEST_P(python, text_in_its_buffers_is_among_the_last_words)
+{
+    const outcome result = run({command, "run", GetParam(), victim_path("python/stand_in/torchrun"),
+                                "--no-python", GetParam(), victim_path("python/words.py"), "abort"},
+                               {"PYTHONDONTWRITEBYTECODE=1"});
+
+    EXPECT_EQ("", result.out);
+    EXPECT_THAT(result.err, HasSubstr("It said: \"error: the mesh süd has no cells\""));
+}
+
+TEST_P(python, an_exit_from_its_handler_of_sigterm_is_an_interruption)
+{
+    REQUIRE("mpirun.mpich");
+    for (const std::string handler : {"method", "lambda"}) {
+        const outcome result = run(strings{command, "run", "--report-dir", handler} +
+                                   as_rank({victim_path("python/words.py"), handler}));
+
+        EXPECT_EQ(1, result.exit_code);
+        EXPECT_THAT(query(handler + "/job.json", "job['verdict']['summary']"),
+                    Has("interrupted by SIGTERM: rank 0 was in work \\(.*words.py:14\\)"));
+    }
+}
+
 TEST_P(python, an_uncaught_exception_is_reported_with_its_arguments_and_the_users_hook_still_runs)
 {
     REQUIRE("mpirun.mpich");
@@ -154,6 +194,19 @@ TEST_P(python, an_uncaught_exception_is_reported_with_its_arguments_and_the_user
         AllOf(Has("in solve \\(.*endings.py:13\\): uncaught Diverged: the residual grew at step 7"),
               HasSubstr("solve(mode = 'raise', step = 7, residual = 2.5, label = 'süd', "
                         "limit = -1099511627776, strict = True, mesh = None)")));
+}
+
+TEST_P(python, a_message_is_that_of_a_native_class_or_else_made_of_the_arguments)
+{
+    REQUIRE("mpirun.mpich");
+    const auto report_of = [this](const std::string &code) {
+        return run(strings{command, "run"} + as_rank({"-c", code})).err;
+    };
+
+    EXPECT_THAT(report_of("b'\\xff'.decode()"),
+                HasSubstr("): uncaught UnicodeDecodeError: 'utf-8' codec can't decode byte 0xff"));
+    EXPECT_THAT(report_of("import subprocess; subprocess.run(['false', 'x'], check=True)"),
+                HasSubstr("): uncaught CalledProcessError: 1, ['false', 'x']"));
 }
 
 TEST_P(python, a_failing_exit_is_reported_from_a_module_too_and_values_can_be_left_out)
@@ -180,6 +233,17 @@ TEST_P(python, caught_exceptions_and_a_failing_child_are_no_failure)
 }
 
 INSTANTIATE_TEST_SUITE_P(, python, testing::ValuesIn(all_pythons()));
+
+using unknown_python = fixture;
+
+TEST_F(unknown_python, gets_native_frames_and_one_note)
+{
+    build("python/future.c", "-rdynamic -o python3.99");
+    const outcome result = run({command, "run", "./python3.99"});
+
+    EXPECT_THAT(result.err, AllOf(Has("main +\\S*future.c:12"), HasSubstr("No Python frames for"),
+                                  Not(Has("No Python frames(.|\n)*No Python frames"))));
+}
 
 // Rank 1 of three fails.
 class mpi4py : public fixture

@@ -89,8 +89,9 @@ gloo_timeout() {
     expect log "^ucs-debug: hang: the job waits for rank 1 .* load_batch \(.*$(at stall)\)"
 }
 
+# With the default store, gloo would look for the other ranks at their addresses of the last attempt.
 restarts() {
-    on_head "$tool" run --report-dir out "$torch/bin/python" -m torch.distributed.run \
+    on_head env TORCH_DISABLE_SHARE_RDZV_TCP_STORE=1 "$tool" run --report-dir out "$torch/bin/python" -m torch.distributed.run \
         --nnodes 1 --rdzv-backend c10d --rdzv-endpoint 127.0.0.1:0 --local-addr 127.0.0.1 \
         --nproc-per-node 2 --max-restarts 2 "$train" restart >log 2>&1 || complain log "It failed"
     expect log "^ucs-debug: rank 1 .* was killed by SIGKILL"

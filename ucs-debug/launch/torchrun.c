@@ -102,6 +102,12 @@ static void examine(ucsd_launch_t *launch)
 
     launch->key = key_of(&settings, launch->pid);
     launch->second = (ucsd_program_t){0};
+    if (count_peers(&settings) == 0) {
+        ucsd_identity_t here;
+
+        ucsd_identity_read_host(&here);
+        ucsd_list_add(&launch->hosts, arena, ucsd_keep(arena, here.host));
+    }
     if (count_peers(&settings) == 0 || token == NULL) {
         return;
     }

@@ -60,11 +60,12 @@ static struct {
     object_t *(*attribute)(object_t *object, const char *name);
     long (*to_long)(object_t *object);
     const char *(*to_text)(object_t *object);
+    object_t *(*to_string)(object_t *object);
     object_t *(*values)(object_t *mapping);
     ssize_t (*length)(object_t *sequence);
     object_t *(*item)(object_t *sequence, ssize_t index);
     void (*release)(object_t *object);
-    object_t *none, *tuple_class;
+    object_t *none, *tuple_class, *native_method_class;
     object_t **system_exit, **keyboard_interrupt;
 } python;
 
@@ -118,6 +119,32 @@ static int status_of(object_t *class, object_t *exception)
     python.release(code);
     python.clear();
     return is_number ? (int)(number & 0xff) : 1;
+}
+
+/*
+ * The reporter makes a message from the exception's arguments, which is wrong for a class such as
+ * SyntaxError or mpi4py's. Such a class is asked, unless its __str__ may run Python code.
+ */
+static void add_own_message(object_t *exception, ucsd_text_t *message)
+{
+    object_t *method = python.attribute(exception->class, "__str__");
+    object_t *owner = method != NULL && method->class == python.native_method_class
+                          ? python.attribute(method, "__objclass__")
+                          : NULL;
+    static const char *const prints_any_object[] = {"BaseException",  "KeyError",  "OSError",
+                                                    "AttributeError", "NameError", NULL};
+    object_t *string = owner != NULL && !ucsd_is_one_of(python.class_name(owner), prints_any_object)
+                           ? python.to_string(exception)
+                           : NULL;
+    const char *text = string != NULL ? python.to_text(string) : NULL;
+
+    if (text != NULL && text[0] != '\0') {
+        ucsd_text_add(message, ": %.*s", (int)strcspn(text, "\r\n"), text);
+    }
+    python.release(string);
+    python.release(owner);
+    python.release(method);
+    python.clear();
 }
 
 /* ---- An exception that answers a signal ---- */
@@ -204,7 +231,8 @@ static UCSD_NOINLINE void examine_exception(void)
     UCSD_KEEP_ERRNO();
     object_t *class, *exception, *traceback;
     siginfo_t interruption = {.si_code = SI_QUEUE};
-    char message[UCSD_MESSAGE_SIZE];
+    char buffer[UCSD_MESSAGE_SIZE];
+    ucsd_text_t message = ucsd_text_init(buffer, sizeof(buffer));
     int status = 0;
 
     python.fetch(&class, &exception, &traceback);
@@ -212,18 +240,19 @@ static UCSD_NOINLINE void examine_exception(void)
         python.normalize(&class, &exception, &traceback);
         python.set_traceback(exception, traceback);
         status = status_of(class, exception);
-        ucsd_format(message, sizeof(message), "uncaught %s", python.class_name(class));
     }
 
     bool has_failed = status != 0 && is_rank();
     if (has_failed && python.matches(class, *python.keyboard_interrupt)) {
         interruption.si_signo = SIGINT;
     } else if (has_failed) {
+        ucsd_text_add(&message, "uncaught %s", python.class_name(class));
+        add_own_message(exception, &message);
         find_interruption(traceback, &interruption);
     }
     python.restore(class, exception, traceback);
     if (has_failed) {
-        report(status, message, &interruption);
+        report(status, buffer, &interruption);
     }
 }
 
@@ -305,6 +334,7 @@ static bool find_functions(void)
            FIND(set_traceback, "PyException_SetTraceback") &&
            FIND(class_name, "PyExceptionClass_Name") && FIND(attribute, "PyObject_GetAttrString") &&
            FIND(to_long, "PyLong_AsLong") && FIND(to_text, "PyUnicode_AsUTF8") &&
+           FIND(to_string, "PyObject_Str") && FIND(native_method_class, "PyWrapperDescr_Type") &&
            FIND(values, "PyMapping_Values") && FIND(length, "PySequence_Size") &&
            FIND(item, "PySequence_GetItem") && FIND(tuple_class, "PyTuple_Type") &&
            FIND(release, "Py_DecRef") && FIND(none, "_Py_NoneStruct") &&

@@ -17,6 +17,26 @@ static const char *skip_source_line(const char *message)
                                                                                 : message;
 }
 
+/* A short sequence is often what the message is about: a command, or the shape of an array. */
+static const char *describe_argument(const ucsd_python_t *python, uint64_t object)
+{
+    bool is_list = ucsd_py_is_instance(python, object, "list");
+    uint64_t count = ucsd_py_size(python, object);
+    uint64_t items = is_list ? ucsd_py_word(python, object + UCSD_PY_LIST_ITEMS)
+                             : object + python->layout.tuple_items;
+    ucsd_list_t parts = {0};
+
+    if (!(is_list || ucsd_py_is_instance(python, object, "tuple")) || count > ARGUMENTS_MAX) {
+        return ucsd_py_describe(python, object);
+    }
+    for (uint64_t i = 0; i < count; i++) {
+        ucsd_list_add(&parts, python->arena,
+                      ucsd_py_describe(python, ucsd_py_word(python, items + i * sizeof(uint64_t))));
+    }
+    return ucsd_strf(python->arena, is_list ? "[%s]" : "(%s)",
+                     ucsd_list_join(&parts, python->arena, ", "));
+}
+
 /* What the built-in classes print. A class's own __str__ is Python code, which we do not run. */
 static const char *read_message(const ucsd_python_t *python, uint64_t exception)
 {
@@ -39,7 +59,7 @@ static const char *read_message(const ucsd_python_t *python, uint64_t exception)
     }
     for (uint64_t i = 0; i < UCSD_MIN(count, (uint64_t)ARGUMENTS_MAX); i++) {
         ucsd_list_add(&parts, python->arena,
-                      ucsd_py_describe(python, ucsd_py_tuple_item(python, arguments, i)));
+                      describe_argument(python, ucsd_py_tuple_item(python, arguments, i)));
     }
     return ucsd_list_join(&parts, python->arena, ", ");
 }

@@ -153,9 +153,12 @@ static void show_uncaught(const ucsd_capture_t *capture, const ucsd_python_readi
     ucsd_record_t *record = capture->record;
     const char *effect = find_peers_fault(uncaught) ?: find_peers_fault(&reading->context);
 
-    record->message = ucsd_record_text(
-        record, "%s%s", ucsd_starts_with(uncaught->text, "SystemExit") ? "" : "uncaught ",
-        uncaught->text);
+    /* The library may have asked the exception for its message. */
+    if (strstr(record->message ?: "", ": ") == NULL) {
+        record->message = ucsd_record_text(
+            record, "%s%s", ucsd_starts_with(uncaught->text, "SystemExit") ? "" : "uncaught ",
+            uncaught->text);
+    }
     if (uncaught->trace.count > 0) {
         *ucsd_record_trace(record) = uncaught->trace;
     }
