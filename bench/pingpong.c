@@ -1,7 +1,8 @@
 /*
  * What the MPI layer adds to an 8-byte ping-pong. Batches through the layer and past it alternate
  * within one job, since separate jobs differ by far more. With an argument, "wrapped" or "bare",
- * one rank makes a fixed number of calls of that kind, for callgrind to count.
+ * it makes a fixed number of calls of that kind, for callgrind to count: sends and receives on one
+ * rank, or collectives on two if "collective" follows.
  */
 #include <dlfcn.h>
 #include <mpi.h>
@@ -17,6 +18,7 @@
 typedef struct {
     __typeof__(MPI_Send) *send;
     __typeof__(MPI_Recv) *receive;
+    __typeof__(MPI_Bcast) *broadcast;
 } path_t;
 
 __attribute__((noinline)) static double batch(const path_t *path, int rank, int peer, int count)
@@ -36,6 +38,14 @@ __attribute__((noinline)) static double batch(const path_t *path, int rank, int 
     return (MPI_Wtime() - start) / count / 2;
 }
 
+/* Of no data, so that no rank waits and the MPI's own count is the same each time. */
+__attribute__((noinline)) static void batch_of_collectives(const path_t *path, int count)
+{
+    for (int i = 0; i < count; i++) {
+        path->broadcast(&i, 0, MPI_INT, 0, MPI_COMM_WORLD);
+    }
+}
+
 static int compare(const void *left, const void *right)
 {
     return (*(const double *)left > *(const double *)right) -
@@ -52,8 +62,9 @@ int main(int argc, char **argv)
 {
     static double bare_times[PAIRS];
     static double ratios[PAIRS];
-    const path_t wrapped = {MPI_Send, MPI_Recv};
-    const path_t bare = {dlsym(RTLD_DEFAULT, "PMPI_Send"), dlsym(RTLD_DEFAULT, "PMPI_Recv")};
+    const path_t wrapped = {MPI_Send, MPI_Recv, MPI_Bcast};
+    const path_t bare = {dlsym(RTLD_DEFAULT, "PMPI_Send"), dlsym(RTLD_DEFAULT, "PMPI_Recv"),
+                         dlsym(RTLD_DEFAULT, "PMPI_Bcast")};
     int rank;
 
     if (wrapped.send == bare.send) {
@@ -63,6 +74,11 @@ int main(int argc, char **argv)
 
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    if (argc > 2) {
+        batch_of_collectives(&wrapped, 1);
+        batch_of_collectives(strcmp(argv[1], "bare") == 0 ? &bare : &wrapped, COUNTED_CALLS);
+        return MPI_Finalize();
+    }
     if (argc > 1) {
         batch(&wrapped, 0, MPI_PROC_NULL, 1);
         batch(strcmp(argv[1], "bare") == 0 ? &bare : &wrapped, 0, MPI_PROC_NULL, COUNTED_CALLS / 2);

@@ -30,7 +30,9 @@ protected:
                                               "--mca",           "mpi_yield_when_idle", "1"};
 
         return in_directory(strings{GetParam().tool("mpirun")} + options +
-                            strings{"-n", "4", "env", preload, "./case"} + arguments);
+                                strings{"-n", "4", "env", preload, "./case"} + arguments,
+                            {"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+                             "OMPI_MCA_btl=^tcp", "UCX_TLS=self,sm"});
     }
 };
 
