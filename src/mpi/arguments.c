@@ -33,7 +33,6 @@ typedef struct {
     bool is_detaching; /* its one buffer is then no message, but a part of a window */
 } arguments_t;
 
-/* Sizes are asked for now, since to ask about a handle that the program passed could fail. */
 static void add_constant(uint64_t handle, const char *name, int size)
 {
     static size_t count;
@@ -47,14 +46,27 @@ static void add_constant(uint64_t handle, const char *name, int size)
     }
 }
 
-static void add_type(MPI_Datatype type, const char *name)
+static void add_type(MPI_Datatype type, const char *name, size_t size)
+{
+    if (HANDLE(type) != 0 && type != MPI_DATATYPE_NULL) {
+        add_constant(HANDLE(type), name, (int)size);
+    }
+}
+
+/*
+ * Its size depends on the Fortran compiler. The standard ABI has these handles even in an MPI
+ * without Fortran, where to ask for their size is a fatal error; so there it stays unknown.
+ */
+static void add_fortran_type(MPI_Datatype type, const char *name)
 {
     int size = 0;
 
+#ifndef UCSD_STANDARD_ABI
     if (HANDLE(type) != 0 && type != MPI_DATATYPE_NULL) {
         REAL(Type_size)(type, &size);
-        add_constant(HANDLE(type), name, size);
     }
+#endif
+    add_type(type, name, (size_t)size);
 }
 
 void ucsd_mpi_add_constants(void)
@@ -65,21 +77,27 @@ void ucsd_mpi_add_constants(void)
     if (!UCSD_SWAP_IF(is_done, was_done, true)) {
         return;
     }
-#define ADD_TYPE(type)     add_type(type, #type)
-#define ADD_HANDLE(handle) add_constant(HANDLE(handle), #handle, 0)
+#define ADD_TYPE(type, like) add_type(type, #type, sizeof(like))
+#define ADD_FORTRAN(type)    add_fortran_type(type, #type)
+#define ADD_HANDLE(handle)   add_constant(HANDLE(handle), #handle, 0)
     /* clang-format off */
-    ADD_TYPE(MPI_BYTE); ADD_TYPE(MPI_CHAR); ADD_TYPE(MPI_UNSIGNED_CHAR); ADD_TYPE(MPI_SHORT);
-    ADD_TYPE(MPI_UNSIGNED_SHORT); ADD_TYPE(MPI_INT); ADD_TYPE(MPI_UNSIGNED); ADD_TYPE(MPI_LONG);
-    ADD_TYPE(MPI_UNSIGNED_LONG); ADD_TYPE(MPI_LONG_LONG); ADD_TYPE(MPI_UNSIGNED_LONG_LONG);
-    ADD_TYPE(MPI_INT8_T); ADD_TYPE(MPI_UINT8_T); ADD_TYPE(MPI_INT32_T); ADD_TYPE(MPI_UINT32_T);
-    ADD_TYPE(MPI_INT64_T); ADD_TYPE(MPI_UINT64_T); ADD_TYPE(MPI_FLOAT); ADD_TYPE(MPI_DOUBLE);
-    ADD_TYPE(MPI_LONG_DOUBLE); ADD_TYPE(MPI_C_BOOL); ADD_TYPE(MPI_CXX_BOOL);
-    ADD_TYPE(MPI_C_FLOAT_COMPLEX); ADD_TYPE(MPI_C_DOUBLE_COMPLEX); ADD_TYPE(MPI_CXX_DOUBLE_COMPLEX);
-    ADD_TYPE(MPI_2INT); ADD_TYPE(MPI_DOUBLE_INT); ADD_TYPE(MPI_CHARACTER); ADD_TYPE(MPI_LOGICAL);
-    ADD_TYPE(MPI_INTEGER); ADD_TYPE(MPI_REAL); ADD_TYPE(MPI_DOUBLE_PRECISION);
-    ADD_TYPE(MPI_COMPLEX); ADD_TYPE(MPI_DOUBLE_COMPLEX);
+    ADD_TYPE(MPI_BYTE, char); ADD_TYPE(MPI_CHAR, char); ADD_TYPE(MPI_UNSIGNED_CHAR, char);
+    ADD_TYPE(MPI_SHORT, short); ADD_TYPE(MPI_UNSIGNED_SHORT, short); ADD_TYPE(MPI_INT, int);
+    ADD_TYPE(MPI_UNSIGNED, int); ADD_TYPE(MPI_LONG, long); ADD_TYPE(MPI_UNSIGNED_LONG, long);
+    ADD_TYPE(MPI_LONG_LONG, long long); ADD_TYPE(MPI_UNSIGNED_LONG_LONG, long long);
+    ADD_TYPE(MPI_INT8_T, int8_t); ADD_TYPE(MPI_UINT8_T, int8_t); ADD_TYPE(MPI_INT32_T, int32_t);
+    ADD_TYPE(MPI_UINT32_T, int32_t); ADD_TYPE(MPI_INT64_T, int64_t); ADD_TYPE(MPI_UINT64_T, int64_t);
+    ADD_TYPE(MPI_FLOAT, float); ADD_TYPE(MPI_DOUBLE, double); ADD_TYPE(MPI_LONG_DOUBLE, long double);
+    ADD_TYPE(MPI_C_BOOL, bool); ADD_TYPE(MPI_CXX_BOOL, bool); ADD_TYPE(MPI_2INT, int[2]);
+    ADD_TYPE(MPI_C_FLOAT_COMPLEX, float[2]); ADD_TYPE(MPI_C_DOUBLE_COMPLEX, double[2]);
+    ADD_TYPE(MPI_CXX_DOUBLE_COMPLEX, double[2]);
+    ADD_TYPE(MPI_DOUBLE_INT, char[sizeof(double) + sizeof(int)]);
+    ADD_FORTRAN(MPI_CHARACTER); ADD_FORTRAN(MPI_LOGICAL); ADD_FORTRAN(MPI_INTEGER);
+    ADD_FORTRAN(MPI_REAL); ADD_FORTRAN(MPI_DOUBLE_PRECISION); ADD_FORTRAN(MPI_COMPLEX);
+    ADD_FORTRAN(MPI_DOUBLE_COMPLEX);
 #if defined(MPI_REAL4) && defined(MPI_REAL8) && defined(MPI_INTEGER4) && defined(MPI_INTEGER8)
-    ADD_TYPE(MPI_REAL4); ADD_TYPE(MPI_REAL8); ADD_TYPE(MPI_INTEGER4); ADD_TYPE(MPI_INTEGER8);
+    ADD_TYPE(MPI_REAL4, float); ADD_TYPE(MPI_REAL8, double); ADD_TYPE(MPI_INTEGER4, int32_t);
+    ADD_TYPE(MPI_INTEGER8, int64_t);
 #endif
     ADD_HANDLE(MPI_SUM); ADD_HANDLE(MPI_PROD); ADD_HANDLE(MPI_MAX); ADD_HANDLE(MPI_MIN);
     ADD_HANDLE(MPI_LAND); ADD_HANDLE(MPI_LOR); ADD_HANDLE(MPI_BAND); ADD_HANDLE(MPI_BOR);
@@ -203,7 +221,7 @@ static void add_room(ucsd_text_t *text, const arguments_t *arguments)
     const ucsd_mpi_constant_t *type =
         ucsd_mpi_find_constant(ucsd_mpi_state, arguments->values[count == COUNT2 ? TYPE2 : TYPE]);
 
-    if (arguments->is_known[count] && type != NULL) {
+    if (arguments->is_known[count] && type != NULL && type->size > 0) {
         ucsd_text_add(text, "; the message is larger than the %ld bytes that it has room for",
                       (long)arguments->values[count] * type->size);
     }

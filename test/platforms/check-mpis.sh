@@ -22,7 +22,7 @@ job() {
     status=0
     PATH=$mpi/bin:$installed/bin:$PATH timeout 100 unshare --map-root-user --net \
         sh -c 'ip link set lo up && exec "$@"' sh \
-        ucs-debug run "${options[@]}" mpiexec -n "$@" >log 2>&1 </dev/null || status=$?
+        ucs-debug run "${run_flags[@]}" mpiexec -n "$@" >log 2>&1 </dev/null || status=$?
 }
 
 healthy() {
@@ -57,7 +57,7 @@ fatal_error() {
 
 # deadlock WAY PATTERN
 deadlock() {
-    options=(--hang-timeout 2s --on-hang abort)
+    run_flags=(--hang-timeout 2s --on-hang abort)
     compile "$victims/whole_mpi.c" case
     job 4 ./case "$1"
     expect log "^ucs-debug: deadlock: $2"
@@ -102,14 +102,14 @@ covers_header() {
 
 coarrays() {
     mpi=/usr
-    options=(--hang-timeout 2s --on-hang abort)
+    run_flags=(--hang-timeout 2s --on-hang abort)
     caf.openmpi -g "$victims/coarray_wait.f90" -o case
     OMPI_MCA_rmaps_base_oversubscribe=1 job 4 ./case
     expect log '^ucs-debug: hang: the job waits for rank 2 .*coarray_wait.f90:6'
 }
 
 check_jobs() {
-    options=()
+    run_flags=()
     check "$1: a healthy job" healthy
     check "$1: a crash" crash
     check "$1: an exit" early_exit

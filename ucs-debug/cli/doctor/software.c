@@ -190,9 +190,13 @@ static void check_mpi(ucsd_checkup_t *checkup, const char *mpicc)
 
 void ucsd_check_mpis(ucsd_checkup_t *checkup)
 {
-    ucsd_list_t paths =
-        find_programs(checkup, UCSD_NAMES("mpicc", "mpicc.openmpi", "mpicc.mpich", "mpicc_abi"));
+    ucsd_list_t paths = find_programs(checkup, UCSD_NAMES("mpicc", "mpicc.openmpi", "mpicc.mpich"));
+    char for_abi[PATH_MAX];
 
+    /* It is a link to mpicc, which then goes by the name that it is called by. */
+    if (ucsd_find_program("mpicc_abi", for_abi, sizeof(for_abi))) {
+        ucsd_list_add(&paths, &checkup->arena, for_abi);
+    }
     UCSD_FOR_EACH (const char, path, &paths) {
         check_mpi(checkup, path);
     }
