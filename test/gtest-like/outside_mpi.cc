@@ -137,6 +137,9 @@ TEST_P(outside_mpi, locks_are_named_with_their_holders)
          {{"none", "orphaned", "condition"},
           {"Rank 1 is waiting for a mutex whose holder has ended",
            "Rank 2 is waiting on a condition variable"}},
+         {{"shuts_out", "answers"},
+          {"hang: in rank 0 on head one thread waits in MPI while another waits for a lock",
+           "another of rank 0's threads is in shuts_out.*, waiting for an OpenMP lock"}},
          {{"none", "omp_critical", "omp_locks"},
           {"Rank 1 is waiting for an OpenMP .*critical section.\n *another of its threads is in "
            "read_restart .*, blocked in read",

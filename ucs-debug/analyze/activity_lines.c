@@ -1,7 +1,9 @@
 #include "analyze/activity_lines.h"
 
 #include "analyze/verdict.h"
+#include "base/text.h"
 #include "model/activity.h"
+#include "model/source.h"
 #include "model/trace.h"
 
 #define CALLERS_MAX 3
@@ -11,9 +13,9 @@
 static const char *refine(const char *words, const ucsd_trace_t *trace)
 {
     static const char *const kinds[][2] = {
-        {"_critical", "waiting for an OpenMP critical section"},
-        {"omp_set_", "waiting for an OpenMP lock"},
-        {"kmpc_set_", "waiting for an OpenMP lock"},
+        {"_critical", UCSD_WAITING_FOR_OPENMP_LOCK ", that of a critical section"},
+        {"omp_set_", UCSD_WAITING_FOR_OPENMP_LOCK},
+        {"kmpc_set_", UCSD_WAITING_FOR_OPENMP_LOCK},
         {"kmpc_barrier", "waiting for other threads at an OpenMP barrier"},
         {"GOMP_barrier", "waiting for other threads at an OpenMP barrier"},
         {"kmpc_fork_call", "waiting for other threads at the end of an OpenMP region"},
@@ -22,7 +24,13 @@ static const char *refine(const char *words, const ucsd_trace_t *trace)
         {"pthread_cond_", "waiting on a condition variable"},
         {"condition_variable", "waiting on a condition variable"},
         {"sem_wait", "waiting for a semaphore"}};
+    const ucsd_frame_t *focus = ucsd_trace_focus(trace);
     const ucsd_frame_t *called = NULL;
+
+    /* Python makes all of its locks, events and queues out of one of these. */
+    if (focus != NULL && focus->kind == UCSD_FRAME_PYTHON) {
+        return words;
+    }
 
     for (size_t i = 0;
          i < trace->count && ucsd_frame_class(trace, &trace->frames[i]) == UCSD_CODE_RUNTIME; i++) {
@@ -75,25 +83,27 @@ static void describe_first_thread(ucsd_job_t *job, int rank, const char *words)
     }
 }
 
-/* A loop that never ends is often in a caller, and a helper that blocks has many. */
-static void describe_callers(ucsd_job_t *job, int rank)
+/* gfortran's main() only calls the program. */
+static bool is_worth_naming(const ucsd_trace_t *trace, const ucsd_frame_t *frame)
 {
-    const ucsd_trace_t *trace = &job->ranks[rank].group->trace;
-    const ucsd_frame_t *end = trace->frames + ucsd_trace_count_without_startup(trace);
+    return ucsd_frame_class(trace, frame) == UCSD_CODE_USERS && ucsd_frame_has_line(frame) &&
+           !(strcmp(frame->function ?: "", "main") == 0 && ucsd_is_fortran_file(frame->file));
+}
+
+/* A loop that never ends is often in a caller, and a helper that blocks has many. "" for none. */
+static const char *callers_of(ucsd_job_t *job, const ucsd_trace_t *trace, size_t count)
+{
     const ucsd_frame_t *focus = ucsd_trace_focus(trace);
     ucsd_list_t callers = {0};
 
-    for (const ucsd_frame_t *frame = focus != NULL ? focus + 1 : end;
-         frame < end && callers.count < CALLERS_MAX; frame++) {
-        if (ucsd_frame_class(trace, frame) == UCSD_CODE_USERS && ucsd_frame_has_line(frame)) {
+    for (size_t i = focus != NULL ? (size_t)(focus - trace->frames) + 1 : trace->count;
+         i < trace->count && callers.count < count; i++) {
+        if (is_worth_naming(trace, &trace->frames[i])) {
             ucsd_list_add(&callers, &job->arena,
-                          ucsd_frame_place(frame, job->directory, &job->arena));
+                          ucsd_frame_place(&trace->frames[i], job->directory, &job->arena));
         }
     }
-    if (callers.count > 0) {
-        ucsd_verdict_add(job, "Rank %d came there from %s.", rank,
-                         ucsd_list_join(&callers, &job->arena, ", called from "));
-    }
+    return ucsd_list_join(&callers, &job->arena, ", called from ");
 }
 
 static void describe_threads(ucsd_job_t *job, int rank, const ucsd_list_t *threads,
@@ -108,8 +118,10 @@ static void describe_threads(ucsd_job_t *job, int rank, const ucsd_list_t *threa
             : thread->count == 1
                 ? ucsd_strf(&job->arena, "another of %s threads is", owner)
                 : ucsd_strf(&job->arena, "%ld more of %s threads are", thread->count, owner);
+        const char *caller = callers_of(job, &trace, 1);
 
-        ucsd_verdict_add(job, "  %s in %s%s%s", who, place_of(job, &trace),
+        ucsd_verdict_add(job, "  %s in %s%s%s%s%s", who, place_of(job, &trace),
+                         caller[0] != '\0' ? ", called from " : "", caller,
                          thread->words[0] != '\0' ? ", " : "", refine(thread->words, &trace));
     }
 }
@@ -141,9 +153,27 @@ void ucsd_verdict_add_activity(ucsd_job_t *job, int rank)
     describe_first_thread(job, rank, activity.words);
     describe_threads(job, rank, &activity.threads, activity.words[0] != '\0');
     describe_python_threads(job, rank);
-    if (state->waiters == NULL) {
-        describe_callers(job, rank);
+
+    const char *callers = callers_of(job, &state->group->trace, CALLERS_MAX);
+    if (state->waiters == NULL && callers[0] != '\0') {
+        ucsd_verdict_add(job, "Rank %d came there from %s.", rank, callers);
     }
+}
+
+bool ucsd_has_thread_behind_lock(ucsd_job_t *job, int rank)
+{
+    static const char *const locks[] = {UCSD_WAITING_FOR_MUTEX, UCSD_WAITING_FOR_OPENMP_LOCK, NULL};
+    ucsd_activity_report_t activity =
+        ucsd_activity_parse(job->ranks[rank].progress.activity, &job->arena);
+
+    UCSD_FOR_EACH (const ucsd_thread_activity_t, thread, &activity.threads) {
+        ucsd_trace_t trace = ucsd_resolve_again(&job->resolver, &thread->frames);
+
+        if (ucsd_starts_with_one_of(refine(thread->words, &trace), locks)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void ucsd_keep_threads_of_verdict(ucsd_job_t *job)

@@ -4,9 +4,12 @@
 
 #include "model/job.h"
 
-/* The words that a verdict can add to, from an earlier sample or from the names in a stack. */
-#define UCSD_COMPUTING          "computing"
-#define UCSD_WAITING_FOR_THREAD "waiting for a lock or for another thread"
+/* The words that a verdict acts on, or adds to from an earlier sample or from the names in a stack.
+ */
+#define UCSD_COMPUTING               "computing"
+#define UCSD_WAITING_FOR_THREAD      "waiting for a lock or for another thread"
+#define UCSD_WAITING_FOR_MUTEX       "waiting for a mutex"
+#define UCSD_WAITING_FOR_OPENMP_LOCK "waiting for an OpenMP lock"
 
 /** Threads that do the same thing in the same place. */
 typedef struct {

@@ -251,6 +251,25 @@ static void late_thread(void)
     pthread_join(thread, NULL);
 }
 
+/* With a rank that answers: the thread that would send never gets into the critical section. */
+static void shuts_out(void)
+{
+    pthread_barrier_init(&both, NULL, 2);
+#pragma omp parallel num_threads(2)
+    {
+        if (omp_get_thread_num() == 1) {
+            pthread_barrier_wait(&both);
+        }
+#pragma omp critical
+        if (omp_get_thread_num() == 0) {
+            pthread_barrier_wait(&both);
+            receives();
+        } else {
+            send_to(rank ^ 1);
+        }
+    }
+}
+
 static void talks(void)
 {
     for (;; usleep(5000)) {
@@ -265,16 +284,18 @@ static void talks(void)
 static const struct {
     const char *name;
     void (*run)(void);
-} ways[] = {
-    WAY(none),         WAY(fifo),         WAY(opens),      WAY(input),       WAY(server),
-    WAY(child),        WAY(child_output), WAY(unkillable), WAY(takes_file),  WAY(wants_file),
-    WAY(mutexes),      WAY(relock),       WAY(orphaned),   WAY(condition),   WAY(omp_locks),
-    WAY(omp_critical), WAY(spins),        WAY(sleeps),     WAY(computes),    WAY(busy_child),
-    WAY(receives),     WAY(answers),      WAY(sends_late), WAY(late_thread), WAY(talks)};
+} ways[] = {WAY(none),       WAY(fifo),       WAY(opens),        WAY(input),
+            WAY(server),     WAY(child),      WAY(child_output), WAY(unkillable),
+            WAY(takes_file), WAY(wants_file), WAY(mutexes),      WAY(relock),
+            WAY(orphaned),   WAY(condition),  WAY(omp_locks),    WAY(omp_critical),
+            WAY(spins),      WAY(sleeps),     WAY(computes),     WAY(busy_child),
+            WAY(receives),   WAY(answers),    WAY(sends_late),   WAY(late_thread),
+            WAY(shuts_out),  WAY(talks)};
 
 int main(int argc, char **argv)
 {
-    int level = strcmp(argv[1], "late_thread") == 0 ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED;
+    int needs_threads = strcmp(argv[1], "late_thread") == 0 || strcmp(argv[1], "shuts_out") == 0;
+    int level = needs_threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_FUNNELED;
     MPI_Request request;
 
     MPI_Init_thread(&argc, &argv, level, &level);

@@ -258,8 +258,8 @@ static bool is_awaited(const ucsd_graph_t *graph, int rank)
     return ucsd_graph_degree(&graph->backward, (ucsd_vertex_t)rank) > 0;
 }
 
-/* Returns false if every rank is inside MPI. */
-static bool name_ranks_outside(ucsd_job_t *job, const ucsd_graph_t *graph)
+/* Returns false if every rank is inside MPI, or if a cycle waits for none of the others. */
+static bool name_ranks_outside(ucsd_job_t *job, const ucsd_graph_t *graph, bool has_cycle)
 {
     ucsd_rank_set_t awaited = {0};
     ucsd_rank_set_t outside = {0};
@@ -274,10 +274,11 @@ static bool name_ranks_outside(ucsd_job_t *job, const ucsd_graph_t *graph)
             }
         }
     }
-    if (outside.count > 0) {
-        blame_awaited(job, awaited.count > 0 ? awaited : outside, awaited.count > 0);
+    if (awaited.count == 0 && (outside.count == 0 || has_cycle)) {
+        return false;
     }
-    return outside.count > 0;
+    blame_awaited(job, awaited.count > 0 ? awaited : outside, awaited.count > 0);
+    return true;
 }
 
 /* No rank is outside MPI, and there is no cycle. Returns whether it has singled out some ranks. */
@@ -323,22 +324,42 @@ static void describe_free_threads(ucsd_job_t *job)
     }
 }
 
+/* A thread that waits in MPI with a lock held shuts out the one that would end its wait. */
+static void name_cycle(ucsd_job_t *job)
+{
+    ucsd_verdict_t *verdict = &job->verdict;
+    const char *all = ucsd_rank_set_phrase(&verdict->ranks, &job->arena);
+    ucsd_rank_set_t locked = {0};
+
+    UCSD_FOR_EACH_RANK (rank, &verdict->ranks) {
+        if (job->ranks[rank].progress.activity != NULL && ucsd_has_thread_behind_lock(job, rank)) {
+            ucsd_rank_set_add(&locked, &job->arena, rank);
+        }
+    }
+    verdict->suspects = locked;
+    verdict->summary =
+        locked.count > 0
+            ? ucsd_strf(&job->arena,
+                        "hang: in %s one thread waits in MPI while another waits for a lock, and "
+                        "%s may be waiting for each other",
+                        ucsd_job_who(job, &locked), all)
+            : ucsd_strf(&job->arena,
+                        "hang: %s may be waiting for each other, but could still go on", all);
+}
+
 static void name_hang(ucsd_job_t *job, ucsd_graph_t *graph)
 {
     ucsd_verdict_t *verdict = &job->verdict;
 
-    if (name_ranks_outside(job, graph)) {
-        ucsd_look_behind_failure(job);
-        return;
-    }
-
     ucsd_graph_find_knots(graph, 0);
     verdict->ranks = ranks_with(job, graph, UCSD_NODE_IN_KNOT);
     bool has_cycle = verdict->ranks.count > 0;
+    if (name_ranks_outside(job, graph, has_cycle)) {
+        ucsd_look_behind_failure(job);
+        return;
+    }
     if (has_cycle) {
-        verdict->summary =
-            ucsd_strf(&job->arena, "hang: %s may be waiting for each other, but could still go on",
-                      ucsd_rank_set_phrase(&verdict->ranks, &job->arena));
+        name_cycle(job);
     } else if (name_hang_without_cycle(job, graph)) {
         return;
     }

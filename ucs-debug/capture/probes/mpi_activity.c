@@ -14,6 +14,7 @@
 #define THREADS_READ_MAX 64
 #define SETS_NAMED_MAX   4
 #define FRAMES_INSIDE    3 /* of the run-time, whose names tell which kind of lock it is */
+#define FRAMES_OUTSIDE   8 /* of which C++ may spend several in headers */
 
 #define AT_BARRIER "waiting for other threads at an OpenMP barrier"
 
@@ -78,15 +79,15 @@ typedef struct {
 static const char *describe_mutex(ucsd_record_t *record, pid_t tid, ucsd_mutex_holder_t holder)
 {
     if (holder.has_ended) {
-        return "waiting for a mutex whose holder has ended without unlocking it";
+        return UCSD_WAITING_FOR_MUTEX " whose holder has ended without unlocking it";
     }
     if (holder.thread == tid) {
-        return "waiting for a mutex that the same thread already holds";
+        return UCSD_WAITING_FOR_MUTEX " that the same thread already holds";
     }
     if (holder.thread == 0 && holder.stranger == 0) {
-        return "waiting for a mutex";
+        return UCSD_WAITING_FOR_MUTEX;
     }
-    return ucsd_record_text(record, "waiting for a mutex that %s holds",
+    return ucsd_record_text(record, UCSD_WAITING_FOR_MUTEX " that %s holds",
                             holder.stranger != 0
                                 ? ucsd_describe_process(holder.stranger, tid, &record->arena)
                             : holder.thread == record->identity.pid
@@ -104,7 +105,7 @@ static const char *describe_openmp(const ucsd_thread_record_t *thread,
     }
 
     int value = (int)blocked->call.args[2];
-    return value == -1  ? "waiting for an OpenMP lock or critical section"
+    return value == -1  ? UCSD_WAITING_FOR_OPENMP_LOCK " or critical section"
            : value >= 0 ? AT_BARRIER
                         : UCSD_WAITING_FOR_THREAD;
 }
@@ -143,31 +144,50 @@ static doing_t examine(ucsd_record_t *record, const ucsd_thread_record_t *thread
     return doing;
 }
 
-/* The innermost frame of the user's, with a few inside it; or no frames. */
-static ucsd_trace_t frames_to_show(const ucsd_trace_t *trace)
+/* An application that came with the system is known by being on the first thread's stack. */
+static bool is_the_programs(const ucsd_record_t *record, const ucsd_module_record_t *module)
 {
-    for (size_t i = 0; i < trace->count; i++) {
-        if (ucsd_module_is_users(trace->frames[i].module)) {
-            size_t first = i;
+    const ucsd_trace_t *first = ucsd_record_trace(record);
+    bool is_on_first = false;
 
-            while (first > 0 && i - first < FRAMES_INSIDE &&
-                   trace->frames[first - 1].module != NULL) {
-                first--;
-            }
-            return (ucsd_trace_t){.frames = trace->frames + first, .count = i + 1 - first};
-        }
+    for (size_t i = 0; i < first->count; i++) {
+        is_on_first |= first->frames[i].module == module;
     }
-    return (ucsd_trace_t){0};
+    return ucsd_module_is_users(module) ||
+           (module != NULL && is_on_first && !ucsd_module_is(module, UCSD_LIBRARY_RUNTIME));
+}
+
+/* The innermost frame of the program's, with a few on each side of it; or no frames. */
+static ucsd_trace_t frames_to_show(const ucsd_record_t *record, const ucsd_trace_t *trace)
+{
+    size_t at = 0;
+
+    while (at < trace->count && !is_the_programs(record, trace->frames[at].module)) {
+        at++;
+    }
+    if (at == trace->count) {
+        return (ucsd_trace_t){0};
+    }
+
+    size_t first = at;
+    size_t end = at;
+    while (first > 0 && at - first < FRAMES_INSIDE && trace->frames[first - 1].module != NULL) {
+        first--;
+    }
+    while (end < trace->count && end - at < FRAMES_OUTSIDE && trace->frames[end].module != NULL) {
+        end++;
+    }
+    return (ucsd_trace_t){.frames = trace->frames + first, .count = end - first};
 }
 
 static void add_to_set(ucsd_record_t *record, ucsd_list_t *sets, const doing_t *doing,
                        bool is_holder)
 {
-    ucsd_trace_t frames = frames_to_show(&doing->thread->trace);
+    ucsd_trace_t frames = frames_to_show(record, &doing->thread->trace);
 
     UCSD_FOR_EACH (ucsd_thread_activity_t, set, sets) {
         if (!is_holder && set->holder == 0 && strcmp(set->words, doing->words) == 0 &&
-            set->frames.frames[set->frames.count - 1].ip == frames.frames[frames.count - 1].ip) {
+            ucsd_trace_hash(&set->frames) == ucsd_trace_hash(&frames)) {
             set->count++;
             return;
         }
@@ -203,7 +223,7 @@ static ucsd_list_t describe_other_threads(ucsd_record_t *record, const doing_t *
         const ucsd_thread_record_t *thread = ucsd_record_thread(record, i);
         const ucsd_wait_t *wait = find_mpi_wait(record, thread->tid);
 
-        if (frames_to_show(&thread->trace).count > 0) {
+        if (frames_to_show(record, &thread->trace).count > 0) {
             all[count++] =
                 wait == NULL
                     ? examine(record, thread, deadline)
