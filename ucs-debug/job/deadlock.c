@@ -77,7 +77,8 @@ void ucsd_deadlock_watch_add_idle_times(const ucsd_deadlock_watch_t *watch, ucsd
     }
 }
 
-/* An MPI may buffer a send, or a root's data. A slow connection can delay that for seconds. */
+/* An MPI may buffer a send or a root's data, and defer a lock. A slow connection can delay that for
+ * seconds. */
 static bool may_be_buffered(const ucsd_job_t *job, ucsd_rank_set_t *ranks)
 {
     UCSD_FOR_EACH_RANK (rank, ranks) {
@@ -86,7 +87,8 @@ static bool may_be_buffered(const ucsd_job_t *job, ucsd_rank_set_t *ranks)
         for (const ucsd_operation_t *at = wait->operations; at < wait->operations + wait->count;
              at++) {
             if (at->is_awaited &&
-                (at->kind == UCSD_OPERATION_SEND || at->kind == UCSD_OPERATION_COLLECTIVE)) {
+                (at->kind == UCSD_OPERATION_SEND || at->kind == UCSD_OPERATION_COLLECTIVE ||
+                 at->kind == UCSD_OPERATION_LOCK)) {
                 return true;
             }
         }
@@ -121,6 +123,7 @@ static void report(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_survey
     if (!watch->aborts) {
         ucsd_warn("the job cannot finish, but is left running; --on-hang abort would end it");
     }
+    ucsd_inquiry_keep(inquiry, &job);
 }
 
 /* Returns false if some node did not answer. */

@@ -253,7 +253,7 @@ static void bad_tag_after_send(void)
 static void bad_type(void)
 {
     if (rank == 3) {
-        MPI_Type_commit(&(MPI_Datatype){MPI_DATATYPE_NULL});
+        MPI_Type_size(MPI_DATATYPE_NULL, &(int){0});
     }
 }
 

@@ -507,11 +507,11 @@ static const char *count_phrase(ucsd_job_t *job, ucsd_rank_set_t *ranks, size_t 
     return phrase;
 }
 
-/* A program that asks MPI for its errors often fails on the next line. */
+/* A program that asks MPI for its errors often crashes on the next line. */
 static void describe_returned_error(ucsd_job_t *job, const ucsd_record_t *culprit)
 {
     UCSD_FOR_EACH (const ucsd_mpi_thread_view_t, thread, &culprit->mpi->threads) {
-        if (thread->error != NULL) {
+        if (thread->error != NULL && culprit->kind == UCSD_VERDICT_CRASH) {
             ucsd_verdict_add(job, "Just before, MPI had returned an error to rank %d: %s.",
                              culprit->identity.rank, thread->error);
             return;
