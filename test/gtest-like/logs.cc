@@ -269,6 +269,58 @@ TEST_F(logs, a_live_log_is_passed_on_as_it_comes_and_a_long_one_in_bounded_memor
     EXPECT_EQ(1, symbolize({"absent"}).exit_code);
 }
 
+class sample_log : public logs
+{
+protected:
+    // Through a filter, such as one that gives it other line endings.
+    std::string merged(const std::string &name, const std::string &filter = "cat") const
+    {
+        return shell("(" + filter + ") <" SOURCE_DIR "/test/samples/logs/" + name + ".log | " +
+                     command + " symbolize --merge 2>/dev/null");
+    }
+};
+
+TEST_F(sample_log, each_gives_its_verdict_without_any_binary)
+{
+    const std::pair<const char *, const char *> verdicts[] = {
+        {"faulthandler", "rank 1 on box crashed in total .*reduce.py:31.*signal 11"},
+        {"forrtl", "rank 5 on n004 crashed in halo::swap .halo.f90:311.: Subscript #1 .*\n.*other "
+                   "rank is in MPI_Waitall"},
+        {"nccl", "rank 2 may have held up .*ranks 0-1,3 timed out in NCCL's ALLREDUCE #41"},
+        {"ompi-mixed", "ranks 1-2 on box crashed in Node::share.*inside MPI_Bcast.*null pointer"},
+        {"petsc", "rank 3 crashed in FillLoad .*load.c:41.*inside VecSetValues"},
+        {"slurm", "ranks 40-43,45 on n160 crashed with SIGABRT"},
+        {"ucx-bfd", "rank 21 on node17 crashed in shift_column .advect.cpp:212.*null pointer"}};
+
+    for (const auto &[name, verdict] : verdicts) {
+        const std::string report = merged(name);
+
+        EXPECT_THAT(report, Has(std::string("^ucs-debug: ") + verdict));
+        EXPECT_EQ(report, merged(name, "sed 's/$/\\r/'")) << name;
+        EXPECT_EQ(report, merged(name, "sed 's/^/09:15:04 /'")) << name;
+    }
+    EXPECT_THAT(merged("ompi-mixed"), Has("^  main .* 2 ranks"));
+    EXPECT_THAT(merged("ucx-bfd"), Not(Has("funlockfile|clone")));
+}
+
+TEST_F(sample_log, a_frame_that_could_be_of_two_processes_cuts_their_traces)
+{
+    EXPECT_THAT(merged("ompi-mixed", "sed s/0x55e1ef4/0x55c57ef/"),
+                AllOf(Has("crashed in Node::share"), Not(Has("^  main")), Has("traces were cut")));
+}
+
+TEST_F(sample_log, other_threads_and_bystanders_are_not_blamed)
+{
+    EXPECT_THAT(merged("faulthandler", "sed '2a Thread 0x7f01 (most recent call first):\\n  File "
+                                       "\"idle.py\", line 3 in wait'"),
+                AllOf(Has("crashed in total"), Not(Has("idle.py"))));
+    EXPECT_THAT(merged("forrtl", "sed '1,10d; s/ [*]*$/ DUE TO TIME LIMIT ***/'"),
+                AllOf(Has("^ucs-debug: the job reached its time limit"), Has("halo.f90:330")));
+    EXPECT_THAT(merged("petsc", "sed 's/Caught signal.*/--- Error Message ---\\n[3]PETSC ERROR: "
+                                "Argument out of range/'"),
+                Has("in FillLoad .*: Argument out of range"));
+}
+
 class job_log : public cluster
 {
 };

@@ -327,12 +327,9 @@ static void name_rank(ucsd_log_merger_t *merger, const char *host, pid_t pid, in
 }
 
 void ucsd_log_merger_add_ending(ucsd_log_merger_t *merger, const ucsd_ending_t *ending,
-                                const ucsd_log_line_t *line)
+                                const char *line)
 {
-    char text[UCSD_LINE_MAX];
-
-    snprintf(text, sizeof(text), "%.*s", (int)line->length, line->bytes);
-    ucsd_log_words_add_ending(&merger->words, merger->job, ending, text);
+    ucsd_log_words_add_ending(&merger->words, merger->job, ending, line);
     name_rank(merger, ending->host ?: "", ending->pid, ending->rank);
 }
 

@@ -23,7 +23,7 @@ void ucsd_log_merger_add(ucsd_log_merger_t *merger, const ucsd_log_line_t *line)
 
 /** What the launcher has said of a rank, in a message that ends with @a line. */
 void ucsd_log_merger_add_ending(ucsd_log_merger_t *merger, const ucsd_ending_t *ending,
-                                const ucsd_log_line_t *line);
+                                const char *line);
 
 /** Add the traces to the job. */
 void ucsd_log_merger_finish(ucsd_log_merger_t *merger);

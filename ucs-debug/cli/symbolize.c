@@ -1,11 +1,13 @@
 /* ucs-debug symbolize */
 #include "analyze/conclude.h"
 #include "analyze/from_log.h"
+#include "capture/logs/prefix.h"
 #include "cli/cli.h"
 #include "launch/endings.h"
 #include "model/trace.h"
 #include "render/render.h"
 
+#include <ctype.h>
 #include <sys/stat.h>
 
 enum {
@@ -55,13 +57,19 @@ static bool merge(const ucsd_log_line_t *line, void *arg)
     merging_t *merging = arg;
     const ucsd_ending_message_t *message;
 
-    if (ucsd_read_ending(&merging->endings, line->bytes, line->length, &message) ==
-            UCSD_SAYS_ENDING &&
+    char copy[UCSD_LINE_MAX];
+    int rank;
+
+    /* A wrapper may have put the time before the launcher's lines too. */
+    snprintf(copy, sizeof(copy), "%.*s", (int)line->length, line->bytes);
+    const char *text =
+        isdigit((unsigned char)copy[copy[0] == '[']) ? ucsd_remove_tags(copy, &rank) : copy;
+    if (ucsd_read_ending(&merging->endings, text, strlen(text), &message) == UCSD_SAYS_ENDING &&
         message->ending.rank >= 0) {
         ucsd_ending_t ending = message->ending;
 
         ending.host = message->host[0] != '\0' ? message->host : NULL;
-        ucsd_log_merger_add_ending(&merging->merger, &ending, line);
+        ucsd_log_merger_add_ending(&merging->merger, &ending, text);
     }
     ucsd_log_merger_add(&merging->merger, line);
     return true;

@@ -14,6 +14,7 @@
 typedef struct {
     unsigned header;
     bool *has_code;
+    unsigned *block; /* for each line, the one that opens its block; NULL if that is not certain */
     size_t count;
     unsigned before, after; /* the lines of the code on both sides of the call; 0 for none */
 } layout_t;
@@ -63,6 +64,33 @@ static const char *callee_of(const ucsd_trace_t *trace, size_t index, ucsd_arena
     return name != NULL ? lower_case(name, arena) : NULL;
 }
 
+static bool starts_with_word(const char *text, const char *word)
+{
+    text += strspn(text, " \t");
+    return ucsd_starts_with(text, word) && strspn(text, NAME_CHARACTERS) == strlen(word);
+}
+
+static bool is_header(const char *statement)
+{
+    return after_word(statement, "end") == NULL && (after_word(statement, "program") != NULL ||
+                                                    after_word(statement, "subroutine") != NULL ||
+                                                    after_word(statement, "function") != NULL ||
+                                                    after_word(statement, "procedure") != NULL);
+}
+
+static bool is_do(const char *text)
+{
+    return starts_with_word(
+        strchr(text, ':') != NULL && strchr(text, '(') == NULL ? strchr(text, ':') + 1 : text,
+        "do");
+}
+
+static bool opens_block(const char *statement)
+{
+    return ucsd_ends_with(statement, "then") || is_do(statement) ||
+           starts_with_word(statement, "select") || starts_with_word(statement, "case");
+}
+
 bool ucsd_may_lack_call_line(const ucsd_trace_t *trace, size_t index)
 {
     UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
@@ -89,10 +117,17 @@ bool ucsd_may_lack_call_line(const ucsd_trace_t *trace, size_t index)
         return calls_mpi;
     }
     statement = lower_case(statement, &arena);
-    return after_word(statement, "end") == NULL && (after_word(statement, "program") != NULL ||
-                                                    after_word(statement, "subroutine") != NULL ||
-                                                    after_word(statement, "function") != NULL ||
-                                                    after_word(statement, "procedure") != NULL);
+
+    /* A condition with brackets of its own may call a function. */
+    const char *name = calls_mpi ? callee_of(trace, index, &arena) : NULL;
+    const char *called = after_word(statement, "call");
+    if (name != NULL && strstr(statement, name) != NULL) {
+        return false;
+    }
+    return is_header(statement) ||
+           (opens_block(statement) &&
+            (calls_mpi || strchr(statement, '(') == strrchr(statement, '('))) ||
+           (name != NULL && ucsd_starts_with(called ?: "", "mpi_"));
 }
 
 /* The procedure of @a frame, which may have been inlined. */
@@ -185,65 +220,115 @@ static ucsd_list_t read_procedure(const ucsd_frame_t *frame, ucsd_arena_t *arena
     return lines;
 }
 
-/* A statement that has code of its own has its line too, unless that code is an `if` before it. */
-static bool may_be_the_call(const ucsd_list_t *lines, const layout_t *layout, size_t offset,
-                            const char *callee)
+/* Loops that end at a label, and conditions of several lines, are not followed. */
+static unsigned *find_blocks(const ucsd_list_t *lines, ucsd_arena_t *arena)
 {
-    const char *text = lines->items[offset];
-    const char *name = after_word(text, "call");
-    bool has_code = layout->has_code[offset];
+    static const char *const ends[] = {"end if",     "endif",     "end do", "enddo",
+                                       "end select", "endselect", NULL};
+    unsigned *block = UCSD_NEW_ARRAY(arena, unsigned, lines->count + 1);
+    unsigned open = 0;
 
-    for (size_t i = offset; i + 1 < lines->count && strchr(lines->items[i], '&') != NULL &&
-                            after_word(lines->items[i + 1], "call") == NULL;
-         i++) {
-        has_code |= layout->has_code[i + 1];
+    for (unsigned i = 1; i < lines->count; i++) {
+        const char *text = (char *)lines->items[i] + strspn(lines->items[i], " \t");
+
+        if ((is_do(text) && isdigit((unsigned char)*after_word(text, "do"))) ||
+            (ucsd_ends_with(text, "then") && strchr(lines->items[i - 1], '&') != NULL)) {
+            return NULL;
+        }
+        if (ucsd_starts_with_one_of(text, ends) ||
+            (ucsd_starts_with(text, "else") && ucsd_ends_with(text, "then"))) {
+            open = block[open];
+        }
+        block[i] = open;
+        open = opens_block(text) && !starts_with_word(text, "case") ? i : open;
     }
-    if (name == NULL || (has_code && ucsd_starts_with(text + strspn(text, " \t"), "call"))) {
-        return false;
-    }
+    return open == 0 ? block : NULL;
+}
+
+static bool calls(const char *text, const char *callee)
+{
+    const char *name = after_word(text, "call");
 
     /* MPI's specific procedures are named as their generic ones; a program's need not be. */
-    if (callee == NULL || !ucsd_starts_with(callee, "mpi_")) {
-        return callee == NULL || !ucsd_starts_with(name, "mpi_");
+    if (name == NULL || callee == NULL || !ucsd_starts_with(callee, "mpi_")) {
+        return name != NULL && (callee == NULL || !ucsd_starts_with(name, "mpi_"));
     }
-    return ucsd_starts_with(name, callee) && strspn(name, NAME_CHARACTERS) == strlen(callee);
+    return starts_with_word(name, callee);
+}
+
+static bool has_own_line(const ucsd_list_t *lines, const layout_t *layout, size_t offset)
+{
+    bool has_code = layout->has_code[offset];
+
+    for (size_t i = offset; i + 1 < lines->count && ucsd_ends_with(lines->items[i], "&"); i++) {
+        has_code |= layout->has_code[i + 1];
+    }
+    return has_code;
+}
+
+/* Each test narrows down the statements that the one before has left. */
+typedef enum {
+    NOT_A_CALL,
+    CALLS_CALLEE,
+    LACKS_LINE,
+    IS_IN_BLOCK, /* whose line the call was given */
+    IS_IN_GAP
+} fit_t;
+
+static fit_t fit_of(const ucsd_list_t *lines, const layout_t *layout, unsigned offset,
+                    const char *callee, unsigned given)
+{
+    if (!calls(lines->items[offset], callee)) {
+        return NOT_A_CALL;
+    }
+    if (has_own_line(lines, layout, offset)) {
+        return ucsd_starts_with(callee ?: "", "mpi_") ? CALLS_CALLEE : NOT_A_CALL;
+    }
+    if (layout->block != NULL && layout->block[offset] != given) {
+        return LACKS_LINE;
+    }
+    return is_in_gap(layout, offset) ? IS_IN_GAP : IS_IN_BLOCK;
 }
 
 unsigned ucsd_find_call_line(const ucsd_trace_t *trace, size_t index, ucsd_binary_t *binary)
 {
     UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
     const ucsd_frame_t *frame = &trace->frames[index];
+    ucsd_frame_t start = *frame;
     Dwarf_Die procedure;
-    int header = 0;
 
     ucsd_dw_unit_t *unit = find_procedure(binary, frame, &procedure);
-    if (unit == NULL || dwarf_decl_line(&procedure, &header) != 0 ||
-        (unsigned)header != frame->line) {
+    if (unit == NULL || dwarf_decl_line(&procedure, (int *)&start.line) != 0 ||
+        start.line > frame->line ||
+        strcmp(ucsd_basename(dwarf_decl_file(&procedure) ?: ""), ucsd_basename(frame->file)) != 0) {
         return frame->line;
     }
 
     const char *callee = callee_of(trace, index, &arena);
-    ucsd_list_t lines = read_procedure(frame, &arena);
-    layout_t layout = {frame->line, UCSD_NEW_ARRAY(&arena, bool, lines.count + 1), lines.count, 0,
-                       0};
+    ucsd_list_t lines = read_procedure(&start, &arena);
+    layout_t layout = {.header = start.line,
+                       .has_code = UCSD_NEW_ARRAY(&arena, bool, lines.count + 1),
+                       .block = find_blocks(&lines, &arena),
+                       .count = lines.count};
     read_layout(unit, &procedure, frame->offset, &layout);
 
-    struct {
-        size_t count;
-        unsigned line;
-    } anywhere = {0}, in_gap = {0};
+    fit_t best = NOT_A_CALL;
+    unsigned line = 0;
     for (unsigned offset = 1; offset < lines.count; offset++) {
-        if (may_be_the_call(&lines, &layout, offset, callee)) {
-            anywhere.count++;
-            anywhere.line = frame->line + offset;
-            in_gap.count += is_in_gap(&layout, offset);
-            in_gap.line = is_in_gap(&layout, offset) ? anywhere.line : in_gap.line;
+        fit_t fit = fit_of(&lines, &layout, offset, callee, frame->line - start.line);
+
+        if (fit != NOT_A_CALL && fit >= best) {
+            line = fit > best ? start.line + offset : 0;
+            best = fit;
         }
     }
 
-    /* A function of the program's may well be called by the declarations. */
-    if (anywhere.count == 0 && callee != NULL && !ucsd_starts_with(callee, "mpi_")) {
-        return frame->line;
+    /* With no name to go by, a statement of another block is no better than the line given. */
+    if (ucsd_starts_with(callee ?: "", "mpi_") ? best != NOT_A_CALL : best >= IS_IN_BLOCK) {
+        return line;
     }
-    return anywhere.count == 1 ? anywhere.line : in_gap.count == 1 ? in_gap.line : 0;
+
+    /* The declarations may call a function of the program's, but never MPI. */
+    return frame->line == start.line && ucsd_starts_with(callee ?: "mpi_", "mpi_") ? 0
+                                                                                   : frame->line;
 }

@@ -1,7 +1,7 @@
 /*
  * gfortran gives no line to a call through a generic interface whose arguments are all plain
  * variables, such as `call MPI_Wait(request, status, ierr)` under Open MPI's `use mpi`. The line
- * table then has the first line of the procedure for it.
+ * table then has a line of the procedure or the block that holds it, most often the first.
  */
 #ifndef UCSD_MODEL_CALL_LINE_H
 #define UCSD_MODEL_CALL_LINE_H

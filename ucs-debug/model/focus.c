@@ -229,6 +229,10 @@ const char *ucsd_frame_place(const ucsd_frame_t *frame, const char *directory, u
 
     const char *function = ucsd_short_name(frame->function ?: "a function", arena);
     if (ucsd_frame_has_line(frame)) {
+        /* The line tells overloads apart, so parameters of more than plain types only take room. */
+        if (strpbrk(strchr(function, '(') ?: "", ":<") != NULL) {
+            function = ucsd_bare_name(frame->function, arena);
+        }
         return ucsd_strf(arena, "%s (%s:%u)", function, ucsd_short_path(directory, frame->file),
                          frame->line);
     }

@@ -25,8 +25,8 @@ static const struct {
     {UCSD_LIBRARY_COMMON,
      {"libm.so", "libblas.", "liblapack", "libscalapack", "libmkl_", "libfftw3", "libpetsc",
       "libslepc", "libHYPRE", "libmetis", "libparmetis", "libhdf5", "libnetcdf", "libpnetcdf",
-      "libkokkos", "libboost_", "libtorch", "libc10"}},
-    {UCSD_LIBRARY_PYTHON, {"libffi"}},
+      "libkokkos", "libboost_"}},
+    {UCSD_LIBRARY_PYTHON, {"libffi", "libtorch", "libc10", "libgloo"}},
 };
 
 bool ucsd_is_interpreter(const char *path)

@@ -47,7 +47,7 @@ static const ucsd_thread_record_t *find_starter(const ucsd_record_t *record, ucs
     return starter;
 }
 
-void ucsd_record_join_parallel_region(ucsd_record_t *record)
+static void join(ucsd_record_t *record)
 {
     ucsd_trace_t *trace = ucsd_record_trace(record);
     ucsd_trace_t path = {0};
@@ -78,4 +78,26 @@ void ucsd_record_join_parallel_region(ucsd_record_t *record)
                      "This thread is an OpenMP worker. The callers of its parallel region are "
                      "those of thread %d, which started the region",
                      starter->tid);
+}
+
+/* Before version 17, clang does not name a region after the function that has it. */
+static void name_regions(ucsd_trace_t *trace, ucsd_arena_t *arena)
+{
+    const char *host = NULL;
+
+    for (size_t i = trace->count; i-- > 0;) {
+        ucsd_frame_t *frame = &trace->frames[i];
+
+        if (ucsd_starts_with(frame->function ?: "", ".omp_outlined") && host != NULL) {
+            frame->function = ucsd_strf(arena, "%s%s", host, frame->function);
+        } else if (ucsd_frame_class(trace, frame) != UCSD_CODE_RUNTIME) {
+            host = frame->function;
+        }
+    }
+}
+
+void ucsd_record_join_parallel_region(ucsd_record_t *record)
+{
+    join(record);
+    name_regions(ucsd_record_trace(record), &record->arena);
 }

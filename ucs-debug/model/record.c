@@ -176,6 +176,7 @@ static const char *key_value(ucsd_record_t *record, const ucsd_variable_t *varia
                                            "<not read",
                                            "{...}",
                                            "{}",
+                                           "{_M_",
                                            NULL};
     const char *value = variable->value;
 
@@ -205,6 +206,12 @@ static void add_value(ucsd_record_t *record, const ucsd_variable_t *variable, uc
     }
 }
 
+/* A call of MPI from Fortran sets it only when it returns. */
+static bool is_status_of_call(const ucsd_variable_t *variable)
+{
+    return strcasecmp(variable->name, "ierr") == 0 || strcasecmp(variable->name, "ierror") == 0;
+}
+
 ucsd_list_t ucsd_record_key_values(ucsd_record_t *record)
 {
     const ucsd_frame_t *focus = ucsd_trace_focus(ucsd_record_trace(record));
@@ -218,11 +225,12 @@ ucsd_list_t ucsd_record_key_values(ucsd_record_t *record)
 
     const char *name = ucsd_bare_name(focus->function ?: "??", &record->arena);
     bool lists_arguments = strcmp(name, "main") != 0;
+    bool is_in_mpi = ucsd_trace_mpi_call(ucsd_record_trace(record), &record->arena) != NULL;
     size_t widths[] = {strlen(name), 0};
     UCSD_FOR_EACH (const ucsd_variable_t, variable, focus->variables) {
         if (variable->is_argument && lists_arguments) {
             add_value(record, variable, &arguments, &widths[0]);
-        } else if (variable->is_on_line) {
+        } else if (variable->is_on_line && !(is_in_mpi && is_status_of_call(variable))) {
             add_value(record, variable, &operands, &widths[1]);
         }
     }

@@ -27,6 +27,12 @@ size_t ucsd_trace_count_without_startup(const ucsd_trace_t *trace)
         const ucsd_frame_t *frame = &trace->frames[count - 1];
         bool is_in_libc = ucsd_module_is(frame->module, UCSD_LIBRARY_LIBC);
 
+        /* In a stripped program, _start is known by its call. */
+        if (count == trace->count && count > 1 && frame->function == NULL &&
+            ucsd_module_is(frame[-1].module, UCSD_LIBRARY_LIBC) &&
+            ucsd_starts_with(frame[-1].function ?: "", "__libc_start_")) {
+            continue;
+        }
         if (frame->function != NULL
                 ? !(is_in_libc ? ucsd_starts_with_one_of(frame->function, startup)
                                : strcmp(frame->function, "_start") == 0)

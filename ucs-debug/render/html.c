@@ -38,16 +38,21 @@ static const char *colour_of(const page_t *page, const ucsd_branch_t *end)
                : "other";
 }
 
+static const char *name_kind(const ucsd_verdict_t *verdict)
+{
+    if (strcmp(verdict->cause ?: "", UCSD_CAUSE_MPI_ABORT) == 0) {
+        return "gave up";
+    }
+    return verdict->kind == UCSD_VERDICT_NONE ? "snapshot" : ucsd_verdict_kinds[verdict->kind].name;
+}
+
 static void put_verdict(const page_t *page, const ucsd_list_t *notes)
 {
     ucsd_job_t *job = page->html.job;
 
     fprintf(page->html.stream, "<header class=\"%s\"><p class=\"facts\">",
             job->verdict.kind == UCSD_VERDICT_NONE ? "calm" : "alarm");
-    ucsd_html_element(&page->html, "span", "kind",
-                      job->verdict.kind == UCSD_VERDICT_NONE
-                          ? "snapshot"
-                          : ucsd_verdict_kinds[job->verdict.kind].name);
+    ucsd_html_element(&page->html, "span", "kind", name_kind(&job->verdict));
     fprintf(page->html.stream, " %s on %zu host%s, %zu distinct stack%s</p>",
             ucsd_tree_count(page->tree,
                             job->is_selection ? page->tree->root.count : (size_t)job->rank_count),

@@ -5,12 +5,12 @@
 #define BOXES_MAX 8 /* the last takes all the ranks that are left */
 #define NO_BOX    UINT8_MAX
 
-#define WIDTH      400
+#define WIDTH      440
 #define HEIGHT     68
-#define COLUMN_GAP 140
+#define COLUMN_GAP 100
 #define ROW_GAP    44
 #define MARGIN     70 /* for the arrows that pass a box of their own column */
-#define LABEL_MAX  58
+#define LABEL_MAX  62
 
 typedef struct {
     ucsd_rank_set_t ranks;
@@ -130,32 +130,54 @@ static size_t lay_out(picture_t *picture)
     return rows;
 }
 
+typedef struct {
+    int x, y;
+} point_t;
+
+/* A curve from @a start to @a tip, which @a pull bends. */
+static void put_curve(const ucsd_html_t *html, point_t start, point_t pull, point_t tip)
+{
+    const int head = 12;
+    point_t way = {tip.x - pull.x, tip.y - pull.y};
+    int length =
+        UCSD_MAX(abs(way.x), abs(way.y)) + UCSD_MIN(abs(way.x), abs(way.y)) / 3; /* nearly */
+    point_t back = {way.x * head / length, way.y * head / length};
+
+    fprintf(html->stream,
+            "<path class=\"arrow\" d=\"M%d %dQ%d %d %d %d\"/>"
+            "<path class=\"head\" d=\"M%d %dl%d %dl%d %dz\"/>\n",
+            start.x, start.y, pull.x, pull.y, tip.x, tip.y, tip.x, tip.y, -back.x - back.y / 2,
+            -back.y + back.x / 2, back.y, -back.x);
+}
+
 /* Arrows of opposite directions run side by side. */
 static void put_arrow(const ucsd_html_t *html, const box_t *from, const box_t *to)
 {
     const int apart = 12;
     int rise = abs(to->y - from->y);
+    bool is_down = to->y > from->y;
+    point_t start;
+    point_t tip;
+    int bulge = 0;
 
-    fputs("<path class=\"arrow\" d=\"", html->stream);
     if (from->column != to->column) {
         int shift = HEIGHT / 2 + (from->column == 0 ? -apart : apart);
 
-        fprintf(html->stream, "M%d %dL%d %d", from->x + (from->column == 0) * WIDTH,
-                from->y + shift, to->x + (to->column == 0) * WIDTH, to->y + shift);
+        start = (point_t){from->x + (from->column == 0) * WIDTH, from->y + shift};
+        tip = (point_t){to->x + (to->column == 0) * WIDTH,
+                        to->y + shift + UCSD_COMPARE(from->y, to->y) * apart};
     } else if (rise == HEIGHT + ROW_GAP) {
-        bool is_down = to->y > from->y;
-
-        fprintf(html->stream, "M%d %dV%d", from->x + WIDTH / 2 + (is_down ? apart : -apart),
-                from->y + is_down * HEIGHT, to->y + !is_down * HEIGHT);
+        start =
+            (point_t){from->x + WIDTH / 2 + (is_down ? apart : -apart), from->y + is_down * HEIGHT};
+        tip = (point_t){start.x, to->y + !is_down * HEIGHT};
     } else {
-        int side = from->x + from->column * WIDTH;
-        int bulge = (from->column == 0 ? -1 : 1) * rise / 3;
-        int shift = HEIGHT / 2 + (to->y > from->y ? apart : -apart);
+        int shift = HEIGHT / 2 + (is_down ? apart : -apart);
 
-        fprintf(html->stream, "M%d %dQ%d %d %d %d", side, from->y + shift, side + bulge,
-                (from->y + to->y) / 2 + shift, side, to->y + shift);
+        start = (point_t){from->x + from->column * WIDTH, from->y + shift};
+        tip = (point_t){start.x, to->y + shift};
+        bulge = (from->column == 0 ? -rise : rise) / 3;
     }
-    fputs("\"/>\n", html->stream);
+    put_curve(html, start, (point_t){(start.x + tip.x) / 2 + bulge, (start.y + tip.y) / 2}, tip);
 }
 
 static void put_label(const ucsd_html_t *html, const box_t *box, int row, const char *class,
@@ -212,9 +234,7 @@ static void put_picture(const ucsd_html_t *html, picture_t *picture)
 
     fprintf(html->stream,
             "<section id=\"waits\"><h2>Who waits for whom</h2>\n"
-            "<svg width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\">"
-            "<marker id=\"head\" markerWidth=\"8\" markerHeight=\"8\" refX=\"8\" refY=\"4\" "
-            "orient=\"auto\"><path d=\"M0 0L8 4L0 8z\"/></marker>\n",
+            "<svg width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\">\n",
             width, height, width, height);
     for (size_t from = 0; from < picture->count; from++) {
         put_box(html, &picture->boxes[from]);

@@ -6,7 +6,6 @@
 #include "ucx/messages.h"
 
 #define LISTED_THREADS_MAX 16
-#define REGISTERS_PER_LINE 4
 
 static void print_cause(ucsd_output_t *output, const ucsd_record_t *record, ucsd_detail_t detail)
 {
@@ -117,21 +116,13 @@ static void print_mpi_state(ucsd_output_t *output, const ucsd_record_t *record,
 static void print_registers(ucsd_output_t *output, const ucsd_record_t *record)
 {
     UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
-    ucsd_list_t registers = ucsd_record_registers(record, &arena);
-    char buffer[UCSD_LINE_MAX];
+    ucsd_list_t lines = ucsd_record_register_lines(record, &arena);
 
-    if (registers.count > 0) {
+    if (lines.count > 0) {
         ucsd_output_line(output, "Registers:");
     }
-    for (size_t first = 0; first < registers.count; first += REGISTERS_PER_LINE) {
-        ucsd_text_t text = ucsd_text_init(buffer, sizeof(buffer));
-
-        for (size_t i = first; i < UCSD_MIN(first + REGISTERS_PER_LINE, registers.count); i++) {
-            const ucsd_named_register_t *reg = registers.items[i];
-
-            ucsd_text_add(&text, "  %3s 0x%016lx", reg->name, reg->value);
-        }
-        ucsd_output_line(output, "%s", buffer);
+    UCSD_FOR_EACH (const char, line, &lines) {
+        ucsd_output_line(output, "%s", line);
     }
 }
 

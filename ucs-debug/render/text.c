@@ -1,4 +1,5 @@
 #include "model/names.h"
+#include "model/registers.h"
 #include "model/trace.h"
 #include "render/render.h"
 #include "render/tree.h"
@@ -200,6 +201,21 @@ static void print_tree(page_t *page)
     fputc('\n', page->stream);
 }
 
+static void print_registers(const page_t *page, const ucsd_job_t *job)
+{
+    UCSD_FOR_EACH (const ucsd_record_t, process, &job->processes) {
+        ucsd_list_t lines = ucsd_record_register_lines(process, page->arena);
+
+        if (lines.count > 0) {
+            fprintf(page->stream, "ucs-debug: the registers of rank %d:\n", process->identity.rank);
+            UCSD_FOR_EACH (const char, line, &lines) {
+                fprintf(page->stream, "%s\n", ucsd_printable(page->arena, line));
+            }
+            return;
+        }
+    }
+}
+
 void ucsd_render_text(ucsd_job_t *job, FILE *stream, ucsd_tree_extent_t extent, bool has_colour)
 {
     page_t page = {ucsd_tree_build(job, &job->groups), &job->arena, {0}, stream,
@@ -220,6 +236,9 @@ void ucsd_render_text(ucsd_job_t *job, FILE *stream, ucsd_tree_extent_t extent, 
         page.rows = (ucsd_list_t){0};
         fputs("ucs-debug: the ranks' other threads:\n", stream);
         print_tree(&page);
+    }
+    if (extent == UCSD_TREE_WHOLE && job->resolver.config->report_detail == UCSD_DETAIL_FULL) {
+        print_registers(&page, job);
     }
     UCSD_FOR_EACH (const char, note, &notes) {
         if (!page.is_whole && note_index == SCREEN_NOTES) {
