@@ -2,25 +2,13 @@
 
 #include "debug/history.h"
 
+#include <stdlib.h>
+
 #define BUSY (-1)
 
 static ucsd_port_baseline_t baseline;
 static ucsd_failure_t kept;
 static pid_t kept_by; /* a process, since a forked child has lost nothing; or 0, or BUSY */
-
-static void note_port(const char *port, void *arg)
-{
-    char state[32];
-
-    (void)arg;
-    if (baseline.count < UCSD_PORTS_MAX && ucsd_port_read(port, "state", state, sizeof(state)) &&
-        strstr(state, "ACTIVE") != NULL) {
-        ucsd_port_counts_t *counts = &baseline.ports[baseline.count++];
-
-        ucsd_format(counts->name, sizeof(counts->name), "%s", port);
-        ucsd_port_read_counts(port, counts->counts);
-    }
-}
 
 void ucsd_lost_peer_prepare(void)
 {
@@ -28,7 +16,7 @@ void ucsd_lost_peer_prepare(void)
 
     /* Open MPI may load libucs more than once. */
     if (baseline.count == 0) {
-        ucsd_for_each_port(note_port, NULL);
+        ucsd_port_baseline_take(&baseline, getenv("UCX_NET_DEVICES"));
     }
 }
 

@@ -9,6 +9,15 @@
 #define DEVICES   "/sys/class/infiniband"
 #define PATH_SIZE 256
 
+/* On real adapters a read may be a command to the firmware, and all ranks start at once. */
+#define BASELINE_BUDGET 5
+
+typedef struct {
+    ucsd_port_baseline_t *baseline;
+    const char *allowed;
+    ucsd_time_t deadline; /* 0 until the first port has been read */
+} survey_t;
+
 /* First as mlx5 and the InfiniBand standard have them, then as Soft-RoCE does. */
 static const char *const counter_files[UCSD_COUNTER_COUNT][2] = {
     [UCSD_COUNTER_LINK_DOWNS] = {"counters/link_downed", "hw_counters/link_downed"},
@@ -101,4 +110,44 @@ void ucsd_port_read_counts(const char *port, uint64_t counts[UCSD_COUNTER_COUNT]
             counts[i] = read_count(port, counter_files[i][1]);
         }
     }
+}
+
+/* Only a plain list of names rules anything out. */
+static bool may_be_used(const char *port, const char *allowed)
+{
+    char device[UCSD_PORT_NAME_SIZE];
+
+    ucsd_format(device, sizeof(device), "%.*s", (int)strcspn(port, ":"), port);
+    return allowed == NULL || allowed[strcspn(allowed, "^*?[")] != '\0' ||
+           strstr(allowed, "all") != NULL || strstr(allowed, device) != NULL;
+}
+
+static void add_to_baseline(const char *port, void *arg)
+{
+    survey_t *survey = arg;
+    ucsd_port_baseline_t *baseline = survey->baseline;
+    ucsd_time_t now = ucsd_now();
+    bool has_time = survey->deadline == 0 || now < survey->deadline;
+    char state[32];
+
+    if (baseline->count == UCSD_PORTS_MAX || !may_be_used(port, survey->allowed)) {
+        return;
+    }
+    survey->deadline = survey->deadline ?: now + BASELINE_BUDGET;
+    if (has_time &&
+        !(ucsd_port_read(port, "state", state, sizeof(state)) && strstr(state, "ACTIVE") != NULL)) {
+        return;
+    }
+
+    ucsd_port_counts_t *counts = &baseline->ports[baseline->count++];
+    ucsd_format(counts->name, sizeof(counts->name), "%s", port);
+    counts->was_read = has_time;
+    if (has_time) {
+        ucsd_port_read_counts(port, counts->counts);
+    }
+}
+
+void ucsd_port_baseline_take(ucsd_port_baseline_t *baseline, const char *allowed)
+{
+    ucsd_for_each_port(add_to_baseline, &(survey_t){baseline, allowed, 0});
 }

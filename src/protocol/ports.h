@@ -24,9 +24,10 @@ typedef enum {
 typedef struct {
     char name[UCSD_PORT_NAME_SIZE]; /* as UCX has it: "mlx5_0:1" */
     uint64_t counts[UCSD_COUNTER_COUNT];
+    bool was_read; /* else there was no time, and it may not even have been active */
 } ucsd_port_counts_t;
 
-/** The ports that were active when UCX started, with what they had counted by then. */
+/** The ports that UCX could use when it started, with what they had counted by then. */
 typedef struct {
     size_t count;
     ucsd_port_counts_t ports[UCSD_PORTS_MAX];
@@ -45,5 +46,8 @@ bool ucsd_port_read(const char *port, const char *file, char *text, size_t size)
 
 /** The totals since the driver was loaded, under whichever names it has for them. */
 void ucsd_port_read_counts(const char *port, uint64_t counts[UCSD_COUNTER_COUNT]);
+
+/** @a allowed is the value of UCX_NET_DEVICES, or NULL. */
+void ucsd_port_baseline_take(ucsd_port_baseline_t *baseline, const char *allowed);
 
 #endif

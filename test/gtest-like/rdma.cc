@@ -87,8 +87,9 @@ protected:
                                          command, "run", "--report-dir", "out", "mpirun.mpich",
                                          "-n", "1", "./case", "local", "O:dev/infiniband/uverbs0",
                                          "S:until [ -e ready ]; do sleep 0.02; done"} +
-                                 steps + strings{":", "-n", "1", "./case", "local"} + peer +
-                                 strings{"S:touch ready", "pause"}));
+                                     steps + strings{":", "-n", "1", "./case", "local"} + peer +
+                                     strings{"S:touch ready", "pause"},
+                                 {"UCX_NET_DEVICES=" + allowed}));
 
         job.await("job\\.html");
         report = job.so_far().err;
@@ -100,6 +101,7 @@ protected:
                      "'suspects')), job['verdict']['summary']] + job['verdict']['details'])");
     }
 
+    std::string allowed = "rxe0:1,mlx5_0:1"; // the first port is read however busy the machine is
     std::string report;
 };
 
@@ -121,6 +123,7 @@ TEST_F(rdma, with_both_ports_active_packets_were_lost_whatever_was_counted_befor
 TEST_F(rdma, its_own_link_is_down_and_newer_ucx_neither_names_the_device_nor_aborts)
 {
     add_soft_roce();
+    allowed = "all";
     const std::string verdict =
         verdict_after({set("rxe0", "state", "1: DOWN"), set("rxe0", "phys_state", "2: Polling"),
                        lost_on("NULL lane"), std::string("3:") + retries_exceeded,
@@ -190,6 +193,17 @@ TEST_F(rdma, mlx5_has_its_own_words_counters_and_addresses)
         AllOf(Has("^rank 0 .* failed in log_message .* with rank 1 .*: Remote access "
                   "\\(rc_mlx5\\)$"),
               Has("^Usual cause: a buffer was freed"), Not(Has("cannot reach|lost"))));
+}
+
+TEST_F(rdma, a_bad_buffer_within_a_node_is_no_lost_connection)
+{
+    add_soft_roce();
+
+    EXPECT_THAT(
+        verdict_after({lost_on("cma/memory"), "0:process_vm_readv(pid=7 {0x10,8}-->{0x20,8}) "
+                                              "returned -1: Bad address"}),
+        AllOf(Has("^rank 0 .* in log_message .*: a buffer is shorter"), Has("^Try: check"),
+              Not(Has("cannot reach"))));
 }
 
 TEST_F(rdma, a_report_that_was_put_off_comes_once_however_the_process_ends)
@@ -361,6 +375,20 @@ TEST_F(rdma_job, no_loss_of_packets_is_claimed_while_a_rank_there_may_have_ended
     EXPECT_THAT(verdict_for_peer("LID 3"), Has("^none: rank 0 on n0 .* cannot reach"));
 }
 
+TEST_F(rdma_job, a_killed_peer_comes_first_and_the_completion_is_its_result)
+{
+    ucsd_ending_t killed{};
+
+    killed.rank = 3;
+    killed.signal = SIGKILL;
+    ucsd_list_add(&job.endings, &job.arena, &killed);
+
+    EXPECT_THAT(verdict_for_peer("LID 3"), HasSubstr("rank 3 was killed"));
+    EXPECT_THAT(
+        ucsd_list_join(&job.verdict.details, &job.arena, "\n"),
+        Has("^As a result, .* to n1 \\(mlx5_1:1, LID 3\\): Transport retry count exceeded"));
+}
+
 TEST_F(rdma_job, an_address_outside_the_job_is_only_quoted)
 {
     EXPECT_THAT(verdict_for_peer("LID 77"), Has("^none: .* cannot reach a peer \\(LID 77\\)"));
@@ -373,9 +401,9 @@ TEST_F(rdma_job, without_an_address_a_spare_port_that_is_down_is_not_blamed)
     EXPECT_THAT(verdict_for_peer(""), Has("^packet-loss: .* cannot reach a peer:"));
 }
 
-TEST_F(rdma_job, without_an_address_a_node_whose_ports_are_all_down_is_blamed)
+TEST_F(rdma_job, without_an_address_a_node_whose_port_on_that_rail_is_down_is_blamed)
 {
-    ports[2][0]->state = ports[2][1]->state = "DOWN";
+    ports[2][1]->state = "DOWN";
 
     EXPECT_THAT(verdict_for_peer(""), Has("^link-down: ranks 4-5 on n2 .* down, so rank 0"));
 }

@@ -11,6 +11,7 @@ shift
 (($# > 0)) || set -- 1 2 3 # 3 cannot be undone
 
 export PATH=$installed/bin:$PATH UCS_CACHE_DIR=/tmp/symbols
+export UCS_REPORT_TIMEOUT=120s UCS_HOLD_TIMEOUT=120s # an emulator on a busy machine is slow
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
 user=("${as_user[@]}" timeout -k 5 150)
 
@@ -57,7 +58,7 @@ check_stacks_of_plain_job() {
     if ((scope == 1)); then
         expect log 'main .*chatter.c:[0-9]'
     else
-        expect log "ranks 0-1.*cannot be read.*ptrace_scope is $scope"
+        expect log "cannot be read.*Yama.*ptrace_scope is $scope"
         refuse log 'deadlock|is gone|are gone'
     fi
 }

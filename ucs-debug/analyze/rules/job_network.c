@@ -2,6 +2,7 @@
 #include "analyze/rules/job_rdma.h"
 #include "analyze/verdict.h"
 #include "model/fold.h"
+#include "ucx/messages.h"
 
 #define LINKS_NAMED_MAX 4
 
@@ -33,6 +34,16 @@ static const char *without_port(ucsd_job_t *job, const char *endpoint)
                : ucsd_strf(&job->arena, "%.*s", (int)strcspn(endpoint, ":"), endpoint);
 }
 
+/* UCX also gives up over a bad buffer, and for that the rank's own line and cause say more. */
+static bool has_lost_connection(const ucsd_record_t *process)
+{
+    const ucsd_known_message_t *known = ucsd_known_message(process->message ?: "");
+
+    return process->kind == UCSD_VERDICT_NETWORK && !ucsd_record_is_child(process) &&
+           (known == NULL ||
+            (known->role != UCSD_MESSAGE_REFUSED && known->role != UCSD_MESSAGE_REGISTERS));
+}
+
 static ucsd_list_t find_breaks(ucsd_job_t *job)
 {
     ucsd_list_t breaks = {0};
@@ -40,7 +51,7 @@ static ucsd_list_t find_breaks(ucsd_job_t *job)
     UCSD_FOR_EACH (const ucsd_record_t, process, &job->processes) {
         const char *peer = process->endpoint != NULL ? process->endpoint->peer : "";
 
-        if (process->kind == UCSD_VERDICT_NETWORK && !ucsd_record_is_child(process)) {
+        if (has_lost_connection(process)) {
             break_t found = {.address = without_port(job, peer),
                              .what = process->message ?: "UCX lost the connection"};
 

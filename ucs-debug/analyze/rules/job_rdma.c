@@ -73,11 +73,11 @@ static end_t find_by_address(ucsd_job_t *job, const ucsd_endpoint_t *endpoint)
     return found[best];
 }
 
-/* Of the ports that @a rank has open, the only one that works; or if none does, any. */
-static ucsd_port_t *port_of_rank(const ucsd_host_t *host, int rank)
+/* Of the ports that @a rank has open: the one on our @a rail, the only one that works, or any. */
+static ucsd_port_t *port_of_rank(const ucsd_host_t *host, int rank, const char *rail)
 {
-    ucsd_port_t *working = NULL;
-    ucsd_port_t *down = NULL;
+    ucsd_port_t *found = NULL;
+    size_t working_count = 0;
 
     if (host == NULL || host->rdma == NULL) {
         return NULL;
@@ -86,27 +86,25 @@ static ucsd_port_t *port_of_rank(const ucsd_host_t *host, int rank)
         if (!ucsd_rank_set_has(&port->ranks, rank)) {
             continue;
         }
-        if (ucsd_port_is_down(port)) {
-            down = down ?: port;
-        } else if (working == NULL) {
-            working = port;
-        } else {
-            return NULL;
+        if (strcmp(port->name, rail) == 0) {
+            return port;
         }
+        working_count += !ucsd_port_is_down(port);
+        found = found == NULL || !ucsd_port_is_down(port) ? port : found;
     }
-    return working ?: down;
+    return working_count <= 1 ? found : NULL;
 }
 
-/* UD names no peer. There is no doubt with two ranks, and little if all of another's ports are
- * down. */
-static end_t find_without_address(ucsd_job_t *job, int own)
+/* UD names no peer. There is no doubt with two ranks, and little if another's port is down. */
+static end_t find_without_address(ucsd_job_t *job, int own, const char *rail)
 {
     for (int rank = 0; rank < job->rank_count; rank++) {
         ucsd_host_t *host = job->ranks[rank].host;
-        ucsd_port_t *port = port_of_rank(host, rank);
+        ucsd_port_t *port = port_of_rank(host, rank, rail);
 
         if (rank != own && host != NULL &&
-            (job->size == 2 || (port != NULL && ucsd_port_is_down(port)))) {
+            (job->size == 2 ||
+             (port != NULL && ucsd_port_is_down(port) && host != job->ranks[own].host))) {
             return (end_t){host, port, {0}};
         }
     }
@@ -129,8 +127,8 @@ static void find_peer(ucsd_job_t *job, failure_t *failure)
     int own = failure->process->identity.rank;
     end_t *peer = &failure->peer;
 
-    *peer =
-        endpoint->peer[0] != '\0' ? find_by_address(job, endpoint) : find_without_address(job, own);
+    *peer = endpoint->peer[0] != '\0' ? find_by_address(job, endpoint)
+                                      : find_without_address(job, own, endpoint->device);
     if (peer->host == NULL) {
         return;
     }

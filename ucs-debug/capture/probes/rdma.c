@@ -193,12 +193,17 @@ static ucsd_port_t *choose_port(ucsd_record_t *record, const ucsd_port_baseline_
                             is_of_one_of(start->name, &devices);
         ucsd_port_t *port = is_candidate ? read_port(&record->arena, start->name) : NULL;
 
-        if (port != NULL) {
+        if (port == NULL) {
+            continue;
+        }
+        if (start->was_read) {
             count_since(port, start->counts);
-            if (weight_of_trouble(port) >= greatest) {
-                chosen = weight_of_trouble(port) > greatest ? port : NULL;
-                greatest = weight_of_trouble(port);
-            }
+        }
+
+        int weight = start->was_read ? weight_of_trouble(port) : 0;
+        if (weight >= greatest) {
+            chosen = weight > greatest ? port : NULL;
+            greatest = weight;
         }
     }
     return chosen ?: read_port(&record->arena, named);
