@@ -32,7 +32,7 @@ protected:
 
 TEST_P(exits_on_nodes, an_exit_gives_its_line_its_words_and_all_other_ranks)
 {
-    build_mpi("exits/endings.c");
+    build_finalizing("exits/endings.c");
     const outcome result = report_of("exit");
 
     EXPECT_TRUE(GetParam().is_hydra() || result.exit_code == 3) << result;
@@ -46,7 +46,7 @@ TEST_P(exits_on_nodes, an_exit_gives_its_line_its_words_and_all_other_ranks)
 
 TEST_P(exits_on_nodes, each_way_out_names_its_line)
 {
-    build_mpi("exits/endings.c");
+    build_finalizing("exits/endings.c");
 
     EXPECT_THAT(report_of("quick_exit").err,
                 Has("rank 1 on n2 exited in solve " + at("endings.c", "quick_exit") +
@@ -64,7 +64,7 @@ TEST_P(exits_on_nodes, each_way_out_names_its_line)
 
 TEST_P(exits_on_nodes, ranks_that_finalize_and_fail_together_get_one_short_verdict)
 {
-    build_mpi("exits/endings.c");
+    build_finalizing("exits/endings.c");
     const outcome result = run_on_head(under_run(job("together")));
 
     EXPECT_EQ(1, result.exit_code);
@@ -79,7 +79,7 @@ TEST_P(exits_on_nodes, ranks_that_finalize_and_fail_together_get_one_short_verdi
 TEST_P(exits_on_nodes, healthy_endings_are_unchanged)
 {
     build_mpi("exits/finalizer.c", "-shared -fPIC -o libfinalizer.so");
-    build_mpi("exits/endings.c", "-Wl,--no-as-needed ./libfinalizer.so");
+    build_finalizing("exits/endings.c", "-Wl,--no-as-needed ./libfinalizer.so");
     write("wrapped", "#!/bin/sh\ngrep -q x /dev/null\n./case child\n", true);
 
     for (const strings &argv :
@@ -92,7 +92,7 @@ TEST_P(exits_on_nodes, healthy_endings_are_unchanged)
 TEST_P(exits_on_nodes, fortran_stops_and_errors_are_quoted)
 {
     REQUIRE(GetParam().tool("mpif90"));
-    build_mpi("exits/stops.f90");
+    build_finalizing("exits/stops.f90");
 
     EXPECT_THAT(report_of("open").err,
                 Has(at("stops.f90", "open") +

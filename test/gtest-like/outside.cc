@@ -83,7 +83,7 @@ TEST_P(outside, a_signal_for_what_a_rank_did_is_its_own_failure)
 
 TEST_P(outside, a_job_that_takes_sigterm_for_a_checkpoint_and_ends_well_gets_no_report)
 {
-    build_mpi("mpi/signalled.c");
+    build_finalizing("mpi/signalled.c");
     const outcome result = run_on_head(under_run(three_ranks() + strings{"./case", "handled"}));
 
     EXPECT_EQ(0, result.exit_code) << result;

@@ -118,7 +118,7 @@ TEST_P(slurm_job, the_time_limit_tells_a_stuck_job_from_a_slow_one_and_spares_on
         run_on_head({"sh", "-c", script}, with_slurm());
     };
 
-    build_mpi("mpi/long_run.c");
+    build_finalizing("mpi/long_run.c");
     for (const std::string way : {"stuck", "slow", "in_time"}) {
         run_on_head({"sbatch", "--time=10", "--partition=shared", "-N3", "--output=log.%j",
                      "--wrap",

@@ -60,6 +60,11 @@ void cluster::build_mpi(const std::string &victim, const std::string &flags) con
     build(victim, flags, "OMPI_CC=gcc OMPI_CXX=g++ OMPI_FC=gfortran " + GetParam().tool(wrapper));
 }
 
+void cluster::build_finalizing(const std::string &victim, const std::string &flags) const
+{
+    build_mpi(victim, GetParam().is_hydra() ? victim_path("mpi/no_flush.c") + " " + flags : flags);
+}
+
 strings cluster::mpirun(int ranks, const std::string &hosts)
 {
     return strings{GetParam().tool("mpirun")} + GetParam().options +

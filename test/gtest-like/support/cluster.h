@@ -26,6 +26,9 @@ protected:
 
     void build_mpi(const std::string &victim, const std::string &flags = "") const;
 
+    // The same for a victim that is to get through MPI_Finalize on three nodes.
+    void build_finalizing(const std::string &victim, const std::string &flags = "") const;
+
     // The launcher, set to spread @a ranks over @a hosts, a list such as "n1:2,n2:2".
     static strings mpirun(int ranks, const std::string &hosts);
 
