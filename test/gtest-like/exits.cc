@@ -23,7 +23,7 @@ protected:
     // Across nodes, hydra may never end a job after a rank's exit, with or without us.
     outcome report_of(const std::string &way) const
     {
-        process running(on_head(under_run(job(way))));
+        process running(on_head(under_run(job(way)), {"OMPI_MCA_odls_base_sigkill_timeout=0"}));
 
         running.await("^(ucs-debug: full report)");
         return GetParam().is_hydra() ? running.so_far() : running.finish();

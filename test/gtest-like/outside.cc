@@ -40,9 +40,9 @@ TEST_P(outside, sigterm_to_a_deadlocked_job_shows_who_waited_for_whom)
                                      "started", 3, "TERM");
 
     EXPECT_THAT(result.err, Has("^ucs-debug: deadlock: ")) << result;
-    EXPECT_THAT(result.err, Has("rank 1 on n2 waits in MPI_Recv from rank 0"));
+    EXPECT_THAT(result.err, Has("ranks 1-2 on n2 and n3 wait in MPI_Recv from rank 0"));
     EXPECT_THAT(result.err, Has("stuck so.* until it was interrupted by SIGTERM"));
-    EXPECT_THAT(verdict_in("out/job.json"), Has("^deadlock 0-1 "));
+    EXPECT_THAT(verdict_in("out/job.json"), Has("^deadlock 0-2 "));
 }
 
 TEST_P(outside, ctrl_c_on_a_healthy_job_gets_one_line_and_no_files)

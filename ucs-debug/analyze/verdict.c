@@ -203,7 +203,8 @@ static void add_clues(ucsd_job_t *job, const ucsd_record_t *first)
 {
     UCSD_FOR_EACH (const ucsd_mpi_thread_view_t, thread,
                    first->mpi != NULL ? &first->mpi->threads : &(ucsd_list_t){0}) {
-        if (thread->error != NULL) {
+        /* After a crash, ucsd_describe_others() says that. */
+        if (thread->error != NULL && first->kind != UCSD_VERDICT_CRASH) {
             ucsd_verdict_add(job, "Just before, MPI had returned an error from %s.", thread->error);
         }
     }

@@ -127,6 +127,13 @@ static bool has_returned_from_main(const ucsd_trace_t *trace)
            !ucsd_module_is(trace->frames[trace->count - 1].module, UCSD_LIBRARY_LIBC);
 }
 
+/* A worker of torchrun has no MPI to finalize, so its exit has no cause, and a message of its own.
+ */
+static bool is_workers_exit(const ucsd_request_t *request)
+{
+    return request->kind == UCSD_INCIDENT_EXIT && request->cause[0] == '\0';
+}
+
 /* The stack should start at the program's call, however far the C library has come with it. */
 static void describe_exit(ucsd_record_t *record, const ucsd_request_t *request)
 {
@@ -144,6 +151,10 @@ static void describe_exit(ucsd_record_t *record, const ucsd_request_t *request)
 
     trace->frames += first;
     trace->count -= first;
+    if (is_workers_exit(request)) {
+        add_innermost_call(record, has_returned ? "main" : "exit");
+        return;
+    }
     add_innermost_call(record, has_returned ? "main" : request->exit_call);
     record->message = ucsd_record_text(
         record, "%s %d, %s MPI_Finalize", has_returned ? "it returned" : "status", request->status,
@@ -230,7 +241,7 @@ int ucsd_capture_incident(ucsd_record_t *record, const ucsd_request_t *request,
     if (request->subject != 0) {
         show_waiter_alone(record, request->subject);
     }
-    if (request->exit_call[0] != '\0') {
+    if (request->exit_call[0] != '\0' || is_workers_exit(request)) {
         describe_exit(record, request);
     } else if (ucsd_record_called_mpi_abort(record) &&
                ucsd_trace_mpi_call(ucsd_record_trace(record), &record->arena) == NULL) {

@@ -2,13 +2,12 @@
 
 #include "base/tasks.h"
 #include "base/text.h"
+#include "base/yama.h"
 #include "remote/os.h"
 #include "util/files.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-#define YAMA_SCOPE "/proc/sys/kernel/yama/ptrace_scope"
 
 const char *ucsd_proc_link(ucsd_arena_t *arena, pid_t pid, const char *name)
 {
@@ -54,15 +53,6 @@ static void find_tracer(pid_t tid, void *tracer_p)
     *(pid_t *)tracer_p = *(pid_t *)tracer_p ?: (pid_t)status_number(tid, "TracerPid:");
 }
 
-static int yama_scope(void)
-{
-    UCSD_AUTO(ucsd_fd_cleanup) int fd = ucsd_open(YAMA_SCOPE);
-    char digit = '0';
-
-    ucsd_read_all(fd, &digit, 1);
-    return digit - '0';
-}
-
 /* Returns the remedy. */
 static const char *describe_denial(pid_t pid, ucsd_text_t *cause)
 {
@@ -76,9 +66,10 @@ static const char *describe_denial(pid_t pid, ucsd_text_t *cause)
         ucsd_text_add(cause, "permission denied: it belongs to another user (uid %ld)", owner);
         return "run this command as that user";
     }
-    if (yama_scope() > 0 && geteuid() != 0) {
-        ucsd_text_add(cause, "permission denied: Yama restricts ptrace (" YAMA_SCOPE " is %d)",
-                      yama_scope());
+    if (ucsd_yama_scope() > 0 && geteuid() != 0) {
+        ucsd_text_add(cause,
+                      "permission denied: Yama restricts ptrace (" UCSD_YAMA_SCOPE_FILE " is %d)",
+                      ucsd_yama_scope());
     } else {
         ucsd_text_add(cause, "permission denied: it is not dumpable, or a sandbox forbids ptrace");
     }
