@@ -23,11 +23,13 @@ protected:
     }
 
     // Its report goes to the directory with the name of its last way.
-    process &start(const strings &flags, const strings &ways, const std::string &hosts = "head")
+    process &start(const strings &flags, const strings &ways, const std::string &hosts = "head",
+                   const strings &environment = {})
     {
-        return m_jobs.emplace_back(on_head(strings{command, "run", "--report-dir", ways.back()} +
-                                           flags + mpirun(static_cast<int>(ways.size()), hosts) +
-                                           strings{"./case"} + ways));
+        return m_jobs.emplace_back(
+            on_head(strings{command, "run", "--report-dir", ways.back()} + flags +
+                        mpirun(static_cast<int>(ways.size()), hosts) + strings{"./case"} + ways,
+                    environment));
     }
 
     void expect_reported(const std::vector<stuck_case> &cases)
@@ -80,6 +82,13 @@ TEST_P(by_default, a_deadlock_is_reported_and_ended_only_on_request)
     process &spread =
         start({"--on-hang", "abort"}, {"receives", "receives", "none"}, "head:1,n2:2");
     process &left = start({}, {"receives", "receives", "talks"});
+    process &off = start({"--hang-timeout", "off"}, {"receives", "receives"});
+
+    write("agent",
+          "#!/bin/sh\necho >>" + path("logins") + "\nexec " + path("cluster/agent") + " \"$@\"\n",
+          true);
+    process &healthy =
+        start({}, {"talks", "sleeps"}, "head,n2", {"HYDRA_LAUNCHER_EXEC=" + path("agent")});
 
     left.await("deadlock: ranks 0-1 (.|\n)*is left running");
     EXPECT_EQ("deadlock 0-1 None", verdict_in("talks/job.json"));
@@ -88,10 +97,17 @@ TEST_P(by_default, a_deadlock_is_reported_and_ended_only_on_request)
     EXPECT_EQ(124, result.exit_code) << result;
     EXPECT_EQ("deadlock 0-1 None", verdict_in("none/job.json"));
 
-    // That took longer than the first job would have needed to end, or to report again.
+    // That took longer than the others would have needed to end, to report, or to be looked at.
+    EXPECT_EQ("\n", read_file(path("logins")));
+    EXPECT_THAT(shell("ls"), Not(Has("^(receives|sleeps)$")));
+    for (const process *job : {&off, &healthy}) {
+        kill(-job->pid(), SIGTERM);
+    }
     EXPECT_THAT(thread_states(left.pid()), Has("^[RS]+$"));
     kill(-left.pid(), SIGTERM);
     EXPECT_EQ(1U, find_all(left.finish().err, "^ucs-debug: deadlock").size());
+    off.finish();
+    healthy.finish();
 }
 
 TEST_P(by_default, a_slow_job_is_neither_stopped_nor_reported)

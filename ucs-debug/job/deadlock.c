@@ -180,7 +180,7 @@ static int by_rank(const void *left, const void *right)
 /* Compare @a pulses with the latest, and keep them in their place. */
 static change_t take_in(ucsd_deadlock_watch_t *watch, ucsd_list_t pulses)
 {
-    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t earlier_arena = watch->arena;
+    ucsd_arena_t earlier_arena = watch->arena;
     const ucsd_list_t earlier = watch->pulses;
     change_t change = {.all = pulses.count};
 
@@ -200,6 +200,7 @@ static change_t take_in(ucsd_deadlock_watch_t *watch, ucsd_list_t pulses)
         ucsd_list_add(&watch->pulses, &watch->arena,
                       ucsd_checked(ucsd_arena_copy(&watch->arena, pulse, sizeof(*pulse))));
     }
+    ucsd_arena_release(&earlier_arena);
     return change;
 }
 
