@@ -4,6 +4,8 @@ libucs_debug_la_SOURCES += \
 	%D%/clues.h \
 	%D%/cores.c \
 	%D%/cores.h \
+	%D%/debugger.c \
+	%D%/debugger.h \
 	%D%/ending_signals.c \
 	%D%/errors.c \
 	%D%/freeze.c \
@@ -17,5 +19,7 @@ libucs_debug_la_SOURCES += \
 	%D%/names.h \
 	%D%/raw_frames.c \
 	%D%/raw_frames.h \
+	%D%/reporting.c \
+	%D%/reporting.h \
 	%D%/state.c \
 	%D%/state.h

@@ -1,11 +1,9 @@
 #include "debug/incident.h"
 
-#include "base/ranks.h"
-#include "debug/clues.h"
 #include "debug/cores.h"
-#include "debug/freeze.h"
+#include "debug/debugger.h"
 #include "debug/history.h"
-#include "debug/raw_frames.h"
+#include "debug/reporting.h"
 #include "debug/state.h"
 #include "protocol/hearing.h"
 #include "protocol/marks.h"
@@ -14,8 +12,6 @@
 #include "signal/handlers.h"
 #include "signal/park.h"
 #include "signal/turn.h"
-
-#include <sys/prctl.h>
 
 /* For the raw frames, after the reporter has had all of its time. */
 #define GRACE (8 * UCSD_SECOND)
@@ -29,17 +25,9 @@
 /* Whoever has sent a signal to end the process should hardly notice the delay. */
 #define INTERRUPTION_BUDGET (UCSD_SECOND * 9 / 10)
 
-#define EXPLICIT_DEBUGGING (UCSD_ACTION_FREEZE | UCSD_ACTION_DEBUG)
-
 /* These belong to whoever has the turn. */
-static ucsd_request_t request;
-static ucsd_output_t output;
-static ucsd_spawn_stacks_t spawn_stacks;
-static int debugger_result;
-static bool is_freeze_futile;
-static int programs_errno;
+static ucsd_request_t *const request = &ucsd_reporting.request;
 static ucsd_regs_t callers_regs;
-static const char *handlers_deed; /* what the program did about the fault, if it caught that */
 
 /* The process that has reported a caught fault or its exit. However it goes on to end, that is no
  * news. */
@@ -53,221 +41,28 @@ static bool is_aborting_hang;
 
 static UCSD_THREAD_LOCAL ucsd_time_t abort_expected_until;
 
-static bool begin(ucsd_incident_kind_t kind, const ucontext_t *context)
-{
-    int error = errno;
-
-    if (!ucsd_turn_take(context)) {
-        return false;
-    }
-    programs_errno = error;
-    ucsd_request_begin(&request, UCSD_TASK_REPORT);
-    handlers_deed = NULL;
-    request.kind = kind;
-    request.context = (uint64_t)context;
-    request.prints = !ucsd_request_is_fatal(&request) ||
-                     (request.config.handle_errors & UCSD_ACTION_BACKTRACE) != 0;
-    request.is_heard = ucsd_is_heard();
-    output = ucsd_identity_output(&request.identity);
-    return true;
-}
-
-static void end(void)
-{
-    ucsd_park_release();
-    ucsd_turn_give_back();
-}
-
-static void print_headline(void)
-{
-    char buffer[2 * UCSD_MESSAGE_SIZE];
-    ucsd_text_t text = ucsd_text_init(buffer, sizeof(buffer));
-
-    ucsd_request_headline(&request, &text);
-    if (request.is_heard) {
-        bool is_effect = request.is_network_error || request.kind == UCSD_INCIDENT_MPI_ERROR;
-        ucsd_mark_t mark = request.forked_from != 0          ? UCSD_MARK_OTHER
-                           : is_effect                       ? UCSD_MARK_EFFECT
-                           : ucsd_request_is_fatal(&request) ? UCSD_MARK_FATAL
-                                                             : UCSD_MARK_OTHER;
-        ucsd_mark_write(&text, ucsd_state.token, &(ucsd_mark_facts_t){.type = mark});
-    }
-    ucsd_output_line(&output, "%s", buffer);
-}
-
-static bool add_own_stack(void)
-{
-    if (!request.has_stack && ucsd_state.can_unwind) {
-        ucsd_stack_capture_own(&request.stack, (const void *)request.context);
-        request.has_stack = true;
-    }
-    return request.has_stack;
-}
-
-static void add_threads(void)
-{
-    ucsd_park_others();
-    request.thread_count = ucsd_park_collect(request.threads);
-    request.has_threads = true;
-}
-
-static int run_reporter(void)
-{
-    /* A program that is not dumpable has asked that nobody read its memory. */
-    ucsd_spawn_t spawn = {.response = &request.focus,
-                          .response_size = sizeof(request.focus),
-                          .deadline = ucsd_deadline(request.config.report_timeout),
-                          .extension = request.config.hold_timeout,
-                          .shares_memory = syscall(SYS_prctl, PR_GET_DUMPABLE, 0L, 0L, 0L, 0L) == 1,
-                          .stacks = &spawn_stacks};
-
-    if (ucsd_request_is_fatal(&request) && ucsd_request_wants_all_threads(&request)) {
-        add_threads();
-    }
-    for (;;) {
-        int result = ucsd_request_send(&request, spawn);
-
-        if (result == UCSD_REPORTER_NEEDS_THREADS && !request.has_threads) {
-            add_threads();
-        } else if (result != UCSD_REPORTER_NEEDS_STACK || request.has_stack || !add_own_stack()) {
-            return result;
-        }
-    }
-}
-
-/* In place of the reporter, so that `run` need not wait for more. */
-static void mark_end_of_report(void)
-{
-    char buffer[UCSD_MESSAGE_SIZE];
-    ucsd_text_t mark = ucsd_text_init(buffer, sizeof(buffer));
-
-    ucsd_mark_write(&mark, ucsd_state.token, &(ucsd_mark_facts_t){.type = UCSD_MARK_END});
-    if (request.is_heard && mark.length > 0) {
-        ucsd_output_line(&output, "End of report%s", buffer);
-    }
-}
-
-static void print_stack(void)
-{
-    request.task = UCSD_TASK_REPORT;
-    request.is_stderr_stuck = output.is_stuck;
-    request.focus.has_printed = false;
-
-    int result = run_reporter();
-    if (result != UCSD_REPORTER_DONE && request.prints && !request.focus.has_printed &&
-        add_own_stack()) {
-        ucsd_print_raw_frames(&output, &request.stack, result);
-        mark_end_of_report();
-    } else if (result == UCSD_SPAWN_TIMED_OUT) {
-        ucsd_output_line(&output,
-                         "Gave up on saving or mailing the report after UCS_REPORT_TIMEOUT");
-    }
-}
-
-static void gather_clues(void)
-{
-    bool may_be_in_handler =
-        request.kind == UCSD_INCIDENT_SIGNAL || strcmp(request.exit_call, "_exit") == 0;
-
-    request.clues = (uint64_t)ucsd_clues_gather(programs_errno, !may_be_in_handler);
-}
-
 static void report(void)
 {
-    if (ucsd_request_is_fatal(&request)) {
-        UCSD_STORE(failed, request.identity.pid);
-        gather_clues();
-        ucsd_lost_peer_take_over(&request);
+    if (ucsd_request_is_fatal(request)) {
+        UCSD_STORE(failed, request->identity.pid);
+        ucsd_reporting_gather_clues();
+        ucsd_lost_peer_take_over(request);
     }
-    request.ucx_message_count = ucsd_history_copy(request.ucx_messages);
-    print_headline();
-    if (handlers_deed != NULL) {
-        ucsd_output_line(&output, "The program's handler caught it, and then %s", handlers_deed);
+    request->ucx_message_count = ucsd_history_copy(request->ucx_messages);
+    ucsd_reporting_print_headline();
+    if (ucsd_reporting.handlers_deed != NULL) {
+        ucsd_output_line(&ucsd_reporting.output, "The program's handler caught it, and then %s",
+                         ucsd_reporting.handlers_deed);
     }
-    print_stack();
-}
-
-static bool run_debugger(void)
-{
-    ucsd_spawn_t spawn = {.deadline = UCSD_NEVER, .is_debugger = true, .stacks = &spawn_stacks};
-
-    request.task = UCSD_TASK_DEBUGGER;
-    debugger_result = ucsd_request_send(&request, spawn);
-    return debugger_result == UCSD_REPORTER_DONE;
-}
-
-/* Without `bt`, a debugger was to show it. */
-static void print_stack_after_all(void)
-{
-    if (!request.prints) {
-        request.prints = true;
-        request.config.mail_to[0] = request.config.report_dir[0] = '\0'; /* done already */
-        print_stack();
-    }
-}
-
-static void explain_missing_debugger(void)
-{
-    if (debugger_result != UCSD_REPORTER_NO_DEBUGGER) { /* then the reporter has said why */
-        ucsd_output_line(&output, "Cannot start the debugger: no process could be started for it");
-    }
-    print_stack_after_all();
-}
-
-static void begin_freeze(void)
-{
-    is_freeze_futile = ucsd_freeze_is_futile(&output, &request);
-    if (is_freeze_futile) {
-        print_stack_after_all();
-    } else {
-        add_threads();
-        ucsd_freeze_announce(&output, &request);
-    }
-}
-
-static void freeze(void)
-{
-    ucsd_time_t deadline = ucsd_deadline(request.config.freeze_timeout);
-    const char *ranks = request.config.freeze_ranks;
-
-    if (ranks[0] != '\0' && !ucsd_ranks_contain(ranks, (uint64_t)request.identity.rank)) {
-        return;
-    }
-
-    ucsd_turn_run(begin_freeze);
-    while (!is_freeze_futile && ucsd_freeze_wait(deadline, ucsd_freeze_has_terminal()) &&
-           !run_debugger()) {
-    }
-}
-
-/* This stays on the thread's own stack, because gdb does not unwind past a switch of stacks. */
-static void offer_to_debugger(void)
-{
-    unsigned actions = request.config.handle_errors;
-
-    if ((actions & EXPLICIT_DEBUGGING) == 0) {
-        return;
-    }
-
-    /* Under Yama, only an ancestor could attach otherwise. */
-    syscall(SYS_prctl, PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0L, 0L, 0L);
-    if ((actions & UCSD_ACTION_DEBUG) != 0) {
-        if (run_debugger()) {
-            return;
-        }
-        ucsd_turn_run(explain_missing_debugger);
-    }
-    if ((actions & UCSD_ACTION_FREEZE) != 0) {
-        freeze();
-    }
+    ucsd_reporting_print_stack();
 }
 
 static ucsd_time_t longest_report(void)
 {
     const ucsd_time_t part_max = UCSD_NEVER / 4;
 
-    return UCSD_MIN(request.config.report_timeout, part_max) + GRACE +
-           (request.is_heard ? UCSD_MIN(request.config.hold_timeout, part_max) : 0);
+    return UCSD_MIN(request->config.report_timeout, part_max) + GRACE +
+           (request->is_heard ? UCSD_MIN(request->config.hold_timeout, part_max) : 0);
 }
 
 static bool has_given_up(void)
@@ -277,18 +72,18 @@ static bool has_given_up(void)
 
 static void take_fault(const ucsd_fault_t *fault)
 {
-    request.info = *fault->info;
-    request.context = (uint64_t)fault->context;
+    request->info = *fault->info;
+    request->context = (uint64_t)fault->context;
 }
 
 /* What the signal in the request says that a handler has done about @a fault_p, or NULL. */
 static const char *find_earlier_fault(ucsd_fault_t *fault_p)
 {
-    const siginfo_t *info = &request.info;
-    const ucontext_t *context = (const void *)request.context;
+    const siginfo_t *info = &request->info;
+    const ucontext_t *context = (const void *)request->context;
 
     if (ucsd_signal_was_sent(info)) {
-        if (info->si_pid != request.identity.pid || !ucsd_caught_find_behind(context, fault_p)) {
+        if (info->si_pid != request->identity.pid || !ucsd_caught_find_behind(context, fault_p)) {
             return NULL;
         }
         return info->si_signo == SIGABRT ? "aborted" : UCSD_DEED_RAISED;
@@ -308,28 +103,28 @@ static void report_first_fault(void)
 {
     ucsd_fault_t fault;
 
-    handlers_deed = ucsd_caught_any() ? find_earlier_fault(&fault) : NULL;
-    if (handlers_deed != NULL) {
+    ucsd_reporting.handlers_deed = ucsd_caught_any() ? find_earlier_fault(&fault) : NULL;
+    if (ucsd_reporting.handlers_deed != NULL) {
         take_fault(&fault);
     }
-    ucsd_core_decide(&request);
+    ucsd_core_decide(request);
     report();
 }
 
 /* For a signal that follows a failure which has been reported. */
 static void limit_cores(void)
 {
-    ucsd_core_decide(&request);
-    ucsd_core_enforce(&request);
+    ucsd_core_decide(request);
+    ucsd_core_enforce(request);
 }
 
 void ucsd_incident_fatal_signal(const siginfo_t *info, ucontext_t *context)
 {
-    if (!begin(UCSD_INCIDENT_SIGNAL, context)) {
+    if (!ucsd_reporting_begin(UCSD_INCIDENT_SIGNAL, context)) {
         return;
     }
 
-    request.info = *info;
+    request->info = *info;
     if (has_given_up() || (info->si_signo == SIGABRT && ucsd_now() < abort_expected_until)) {
         ucsd_turn_run(limit_cores);
         return;
@@ -341,8 +136,8 @@ void ucsd_incident_fatal_signal(const siginfo_t *info, ucontext_t *context)
     ucsd_park_others();
     ucsd_turn_run(report_first_fault);
     ucsd_death_set_deadline(UCSD_NEVER);
-    offer_to_debugger();
-    ucsd_core_enforce(&request);
+    ucsd_offer_to_debugger();
+    ucsd_core_enforce(request);
 }
 
 static void look_for_caught_fault(void)
@@ -358,22 +153,22 @@ bool ucsd_incident_giving_up(const char *deed, ucsd_way_out_t ending)
 {
     UCSD_KEEP_ERRNO();
 
-    if (!ucsd_caught_any() || !begin(UCSD_INCIDENT_SIGNAL, NULL)) {
+    if (!ucsd_caught_any() || !ucsd_reporting_begin(UCSD_INCIDENT_SIGNAL, NULL)) {
         return false;
     }
     ucsd_arch_capture_regs(&callers_regs);
     ucsd_turn_run(look_for_caught_fault);
 
-    bool is_in_handler = ucsd_handlers_is_error_signal(request.info.si_signo);
+    bool is_in_handler = ucsd_handlers_is_error_signal(request->info.si_signo);
     if (is_in_handler && !has_given_up() && ucsd_now() >= abort_expected_until) {
-        UCSD_STORE(given_up, request.identity.pid);
-        handlers_deed = deed;
+        UCSD_STORE(given_up, request->identity.pid);
+        ucsd_reporting.handlers_deed = deed;
         ucsd_death_claim_exit(UCSD_NEVER);
         if (ending == UCSD_ENDS_AT_ONCE) {
             ucsd_park_others();
         }
         ucsd_turn_run(report);
-        offer_to_debugger();
+        ucsd_offer_to_debugger();
         ucsd_death_claim_exit(ucsd_deadline(EXIT_PATIENCE));
     }
     if (ending == UCSD_ENDS_LATER) {
@@ -388,15 +183,15 @@ static void report_error(ucsd_incident_kind_t kind, const char *cause, const cha
 {
     UCSD_KEEP_ERRNO();
 
-    if (ucsd_state.config.handle_errors == 0 || !begin(kind, context)) {
+    if (ucsd_state.config.handle_errors == 0 || !ucsd_reporting_begin(kind, context)) {
         return;
     }
-    ucsd_format(request.cause, sizeof(request.cause), "%s", cause);
-    ucsd_format(request.message, sizeof(request.message), "%s", message != NULL ? message : "");
+    ucsd_format(request->cause, sizeof(request->cause), "%s", cause);
+    ucsd_format(request->message, sizeof(request->message), "%s", message != NULL ? message : "");
     ucsd_turn_run(report);
-    offer_to_debugger();
+    ucsd_offer_to_debugger();
     abort_expected_until = ucsd_deadline(ABORT_WINDOW);
-    end();
+    ucsd_reporting_end();
 }
 
 void ucsd_incident_error(const char *message, const ucontext_t *context)
@@ -449,19 +244,19 @@ static bool begin_exit(int status, const char *cause, const ucontext_t *context)
         return false;
     }
     ucsd_death_claim_exit(UCSD_NEVER);
-    if (!begin(UCSD_INCIDENT_EXIT, context)) {
+    if (!ucsd_reporting_begin(UCSD_INCIDENT_EXIT, context)) {
         ucsd_death_claim_exit(0);
         return false;
     }
-    request.status = status;
-    ucsd_format(request.cause, sizeof(request.cause), "%s", cause != NULL ? cause : "");
+    request->status = status;
+    ucsd_format(request->cause, sizeof(request->cause), "%s", cause != NULL ? cause : "");
     return true;
 }
 
 static void end_exit(void)
 {
     ucsd_death_claim_exit(ucsd_deadline(EXIT_PATIENCE));
-    end();
+    ucsd_reporting_end();
 }
 
 void ucsd_incident_exit(int status, const char *cause, const char *message,
@@ -470,19 +265,20 @@ void ucsd_incident_exit(int status, const char *cause, const char *message,
     UCSD_KEEP_ERRNO();
 
     if (begin_exit(status, cause, context)) {
-        ucsd_format(request.message, sizeof(request.message), "%s", message != NULL ? message : "");
-        UCSD_STORE(given_up, request.identity.pid);
+        ucsd_format(request->message, sizeof(request->message), "%s",
+                    message != NULL ? message : "");
+        UCSD_STORE(given_up, request->identity.pid);
         ucsd_turn_run(report);
-        offer_to_debugger();
+        ucsd_offer_to_debugger();
         end_exit();
     }
 }
 
 static void report_to_run_alone(void)
 {
-    request.prints = false;
-    gather_clues();
-    run_reporter();
+    request->prints = false;
+    ucsd_reporting_gather_clues();
+    ucsd_reporting_run_reporter();
 }
 
 void ucsd_incident_rank_exit(int status, const char *call, bool is_finalized,
@@ -495,13 +291,13 @@ void ucsd_incident_rank_exit(int status, const char *call, bool is_finalized,
                     context)) {
         return;
     }
-    ucsd_format(request.exit_call, sizeof(request.exit_call), "%s", call);
+    ucsd_format(request->exit_call, sizeof(request->exit_call), "%s", call);
     if (is_finalized) {
         ucsd_turn_run(report_to_run_alone);
     } else {
-        UCSD_STORE(given_up, request.identity.pid);
+        UCSD_STORE(given_up, request->identity.pid);
         ucsd_turn_run(report);
-        offer_to_debugger();
+        ucsd_offer_to_debugger();
     }
     end_exit();
 }
@@ -510,34 +306,34 @@ void ucsd_incident_network(const ucsd_failure_t *failure, pid_t subject, const u
 {
     UCSD_KEEP_ERRNO();
 
-    if (!UCSD_LOAD(is_aborting_hang) && begin(UCSD_INCIDENT_NETWORK, context)) {
-        ucsd_lost_peer_describe(&request, failure);
-        request.subject = subject;
+    if (!UCSD_LOAD(is_aborting_hang) && ucsd_reporting_begin(UCSD_INCIDENT_NETWORK, context)) {
+        ucsd_lost_peer_describe(request, failure);
+        request->subject = subject;
         ucsd_turn_run(report);
-        end();
+        ucsd_reporting_end();
     }
 }
 
 void ucsd_incident_dump(const siginfo_t *info, ucontext_t *context)
 {
-    if (begin(UCSD_INCIDENT_DUMP, context)) {
-        request.info = *info;
+    if (ucsd_reporting_begin(UCSD_INCIDENT_DUMP, context)) {
+        request->info = *info;
         ucsd_turn_run(report);
-        end();
+        ucsd_reporting_end();
     }
 }
 
 static void report_silently(void)
 {
-    run_reporter();
+    ucsd_reporting_run_reporter();
 }
 
 void ucsd_incident_snapshot(const ucontext_t *context)
 {
-    if (begin(UCSD_INCIDENT_SNAPSHOT, context)) {
-        request.prints = false;
+    if (ucsd_reporting_begin(UCSD_INCIDENT_SNAPSHOT, context)) {
+        request->prints = false;
         ucsd_turn_run(report_silently);
-        end();
+        ucsd_reporting_end();
     }
 }
 
@@ -546,16 +342,17 @@ void ucsd_incident_interrupted(const siginfo_t *info, const ucontext_t *context)
     UCSD_KEEP_ERRNO();
 
     if (ucsd_getpid() != ucsd_state.identity.pid || UCSD_LOAD(is_aborting_hang) ||
-        !claim_ending() || !ucsd_is_heard() || !begin(UCSD_INCIDENT_INTERRUPTED, context)) {
+        !claim_ending() || !ucsd_is_heard() ||
+        !ucsd_reporting_begin(UCSD_INCIDENT_INTERRUPTED, context)) {
         return;
     }
-    request.info = *info;
-    request.prints = false;
-    request.subject = request.identity.pid;
-    request.config.report_detail = UCSD_DETAIL_BRIEF;
-    request.config.report_timeout = UCSD_MIN(request.config.report_timeout, INTERRUPTION_BUDGET);
+    request->info = *info;
+    request->prints = false;
+    request->subject = request->identity.pid;
+    request->config.report_detail = UCSD_DETAIL_BRIEF;
+    request->config.report_timeout = UCSD_MIN(request->config.report_timeout, INTERRUPTION_BUDGET);
     ucsd_turn_run(report_silently);
-    end();
+    ucsd_reporting_end();
 }
 
 void ucsd_incident_hang(pid_t waiter, ucsd_time_t idle)
@@ -564,12 +361,12 @@ void ucsd_incident_hang(pid_t waiter, ucsd_time_t idle)
 
     getcontext(&here);
     UCSD_STORE(is_aborting_hang, ucsd_state.config.on_hang == UCSD_ON_HANG_ABORT);
-    if (begin(UCSD_INCIDENT_HANG, &here)) {
-        request.subject = waiter;
-        ucsd_format(request.message, sizeof(request.message), "no MPI call has completed for %ld s",
-                    (idle + UCSD_SECOND / 2) / UCSD_SECOND);
+    if (ucsd_reporting_begin(UCSD_INCIDENT_HANG, &here)) {
+        request->subject = waiter;
+        ucsd_format(request->message, sizeof(request->message),
+                    "no MPI call has completed for %ld s", (idle + UCSD_SECOND / 2) / UCSD_SECOND);
         ucsd_turn_run(report);
-        end();
+        ucsd_reporting_end();
     }
 }
 
