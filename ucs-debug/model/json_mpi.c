@@ -126,11 +126,6 @@ ucsd_membership_t ucsd_membership_from_json(const json_t *object)
  */
 #define SELECTOR_BIAS (-UCSD_NO_PEER)
 
-json_t *ucsd_progress_to_json(const ucsd_progress_t *progress, int rank)
-{
-    return ucsd_progress_to_json_after(progress, rank, &(ucsd_progress_t){0});
-}
-
 json_t *ucsd_progress_to_json_after(const ucsd_progress_t *progress, int rank,
                                     const ucsd_progress_t *previous)
 {
@@ -226,12 +221,6 @@ static void read_channels(const char *text, const ucsd_progress_t *previous, ucs
                              .sent = {(uint32_t)fields[3], (uint32_t)fields[4]},
                              .received = {(uint32_t)fields[5], (uint32_t)fields[6]}};
     }
-}
-
-int ucsd_progress_from_json(const json_t *text, ucsd_arena_t *arena, ucsd_progress_t *progress)
-{
-    *progress = (ucsd_progress_t){0};
-    return ucsd_progress_from_json_after(text, arena, progress);
 }
 
 int ucsd_progress_from_json_after(const json_t *text, ucsd_arena_t *arena,
