@@ -118,6 +118,22 @@ TEST_F(torchrun, a_time_out_of_its_own_names_the_rank_that_was_waited_for)
                                  HasSubstr(place("stall")), HasSubstr("Timed out waiting")));
 }
 
+TEST_F(torchrun, a_running_job_can_be_read_and_says_where_sigterm_found_it)
+{
+    process running(in_directory(under_run() + job(2, "stall")));
+
+    running.await("(stalling)");
+    EXPECT_TRUE(eventually([&] {
+        const outcome stacks = run({command, "stacks", "--job", std::to_string(running.pid())});
+
+        return stacks.out.find("Rank 0 waits in all_reduce") != std::string::npos;
+    }));
+    kill(running.pid(), SIGTERM);
+    running.finish();
+    EXPECT_THAT(verdict(), AllOf(HasSubstr("interrupted by SIGTERM"), HasSubstr(place("stall")),
+                                 HasSubstr(place("sum", "train"))));
+}
+
 TEST_F(torchrun, the_run_of_another_node_shows_the_same_verdict)
 {
     process other(in_directory(under_run() + job(1, "raise", {"--nnodes=2", "--node-rank=0"})));

@@ -144,7 +144,8 @@ const char *ucsd_ancestor_option(const ucsd_process_t *process, const char *prog
 
 bool ucsd_process_is_torchrun(const ucsd_process_t *process)
 {
-    return ucsd_torchrun_word((char *const *)process->arguments.items) != 0;
+    return strstr(ucsd_basename(process->executable), "python") != NULL &&
+           ucsd_torchrun_word((char *const *)process->arguments.items) != 0;
 }
 
 bool ucsd_process_is_infrastructure(const ucsd_process_t *process)

@@ -121,28 +121,37 @@ static int status_of(object_t *class, object_t *exception)
     return is_number ? (int)(number & 0xff) : 1;
 }
 
+/* Whether @a method is compiled, and does not print objects whose classes may be the program's. */
+static bool runs_no_python(object_t *method)
+{
+    static const char *const print_any_object[] = {"BaseException",  "KeyError",  "OSError",
+                                                   "AttributeError", "NameError", NULL};
+
+    if (method->class != python.native_method_class) {
+        return strstr(python.class_name(method->class), "cython_function") != NULL;
+    }
+
+    object_t *owner = python.attribute(method, "__objclass__");
+    bool is_safe = owner != NULL && !ucsd_is_one_of(python.class_name(owner), print_any_object);
+    python.release(owner);
+    return is_safe;
+}
+
 /*
- * The reporter makes a message from the exception's arguments, which is wrong for a class such as
- * SyntaxError or mpi4py's. Such a class is asked, unless its __str__ may run Python code.
+ * The reporter makes a message from the exception's arguments, which says little for a class such
+ * as SyntaxError or mpi4py's. So such a class is asked for its own.
  */
 static void add_own_message(object_t *exception, ucsd_text_t *message)
 {
     object_t *method = python.attribute(exception->class, "__str__");
-    object_t *owner = method != NULL && method->class == python.native_method_class
-                          ? python.attribute(method, "__objclass__")
-                          : NULL;
-    static const char *const prints_any_object[] = {"BaseException",  "KeyError",  "OSError",
-                                                    "AttributeError", "NameError", NULL};
-    object_t *string = owner != NULL && !ucsd_is_one_of(python.class_name(owner), prints_any_object)
-                           ? python.to_string(exception)
-                           : NULL;
+    object_t *string =
+        method != NULL && runs_no_python(method) ? python.to_string(exception) : NULL;
     const char *text = string != NULL ? python.to_text(string) : NULL;
 
     if (text != NULL && text[0] != '\0') {
         ucsd_text_add(message, ": %.*s", (int)strcspn(text, "\r\n"), text);
     }
     python.release(string);
-    python.release(owner);
     python.release(method);
     python.clear();
 }

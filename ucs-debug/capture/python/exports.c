@@ -108,19 +108,35 @@ static ucsd_list_t find_code(const ucsd_module_t *module, ucsd_elf_symbols_t sym
     return code;
 }
 
+/*
+ * From 3.10 on the runtime has a section of its own, and 3.9 is known only if it is exported. The
+ * full table of symbols is not searched: it may be large, and the process is being held.
+ */
+static bool embeds_python(const ucsd_elf_file_t *file)
+{
+    GElf_Shdr header;
+
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section)) != NULL;) {
+        const char *name = ucsd_elf_file_section_name(file, section, &header);
+        const Elf_Data *names = strcmp(name, ".dynstr") == 0 ? elf_getdata(section, NULL) : NULL;
+
+        if (strcmp(name, ".PyRuntime") == 0 ||
+            (names != NULL && names->d_buf != NULL &&
+             memmem(names->d_buf, names->d_size, EVALUATOR_NAME, strlen(EVALUATOR_NAME)) != NULL)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 ucsd_py_exports_t ucsd_py_read_embedded(const ucsd_module_t *module, ucsd_arena_t *arena)
 {
     UCSD_AUTO(ucsd_elf_file_close) ucsd_elf_file_t file = {0};
     ucsd_elf_symbols_t symbols;
 
-    if (!open_module(module, &file) || !(ucsd_elf_symbols_open(&symbols, file.elf, SHT_SYMTAB) ||
-                                         ucsd_elf_symbols_open(&symbols, file.elf, SHT_DYNSYM))) {
-        return (ucsd_py_exports_t){0};
-    }
-
-    const Elf_Data *names = elf_getdata(elf_getscn(file.elf, symbols.table.sh_link), NULL);
-    if (names == NULL || names->d_buf == NULL ||
-        memmem(names->d_buf, names->d_size, EVALUATOR_NAME, strlen(EVALUATOR_NAME)) == NULL) {
+    if (!open_module(module, &file) || !embeds_python(&file) ||
+        !(ucsd_elf_symbols_open(&symbols, file.elf, SHT_SYMTAB) ||
+          ucsd_elf_symbols_open(&symbols, file.elf, SHT_DYNSYM))) {
         return (ucsd_py_exports_t){0};
     }
 
