@@ -23,7 +23,7 @@ options | conf | collector)
     cp "$tests/fuzz/seeds/$target"/* corpus
     ;;
 logs)
-    cp "$tests/fuzz/seeds/$target"/* corpus
+    cp "$tests/fuzz/seeds/$target"/* "$tests"/samples/logs/* corpus
     gcc -g "$tests/victims/faults/null_write.c" -o tide
     ;;
 records)

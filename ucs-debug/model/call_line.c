@@ -126,7 +126,7 @@ bool ucsd_may_lack_call_line(const ucsd_trace_t *trace, size_t index)
     }
     return is_header(statement) ||
            (opens_block(statement) &&
-            (calls_mpi || strchr(statement, '(') == strrchr(statement, '('))) ||
+            ((calls_mpi && callee != NULL) || strchr(statement, '(') == strrchr(statement, '('))) ||
            (name != NULL && ucsd_starts_with(called ?: "", "mpi_"));
 }
 

@@ -246,7 +246,7 @@ static ucsd_trace_t keep_frames(ucsd_resolver_t *resolver, const ucsd_vector_t *
         ucsd_arena_copy(&resolver->arena, frames->items, frames->count * frames->item_size);
     ucsd_trace_t trace = {ucsd_checked(kept), frames->count, end};
 
-    for (size_t i = 0; i < trace.count; i++) {
+    for (size_t i = 0; i < trace.count && !resolver->has_lone_frames; i++) {
         correct_call_line(resolver, &trace, i);
     }
     return trace;

@@ -11,6 +11,7 @@ typedef struct {
     const ucsd_config_t *config;
     int executable; /* a descriptor to try for stacks that come without a space, or -1 */
     bool is_raw;    /* open nothing, and leave the frames without names */
+    bool has_lone_frames; /* each comes alone, so nothing tells whether or what it calls */
     ucsd_arena_t arena;
     struct ucsd_known_module *modules;
     ucsd_table_t index; /* of those, by a hash of path and build-id */

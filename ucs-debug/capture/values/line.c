@@ -461,16 +461,19 @@ static bool is_being_declared(const reader_t *reader, const char *name)
 {
     static const char *const statements[] = {"return", "else",   "do",  "case", "throw",
                                              "delete", "sizeof", "new", NULL};
-    const char *last = before(reader, name);
-    const char *start = last;
+    size_t end = (size_t)(name - reader->line);
 
-    if (reader->scope->is_fortran || !is_in_name(*last)) {
-        return false;
+    while (end > 0 && isspace((unsigned char)reader->line[end - 1])) {
+        end--;
     }
-    while (start > reader->line && is_in_name(start[-1])) {
+
+    size_t start = end;
+    while (start > 0 && is_in_name(reader->line[start - 1])) {
         start--;
     }
-    return !ucsd_is_one_of(text_between(reader, start, last + 1), statements);
+    return !reader->scope->is_fortran && start < end &&
+           !ucsd_is_one_of(text_between(reader, reader->line + start, reader->line + end),
+                           statements);
 }
 
 /* Whether NAME(...) cannot itself touch memory: a function has a frame of its own. */
