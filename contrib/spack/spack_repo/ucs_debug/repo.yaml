@@ -1,0 +1,3 @@
+repo:
+  namespace: ucs_debug
+  api: v2.0
