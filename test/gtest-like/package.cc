@@ -30,6 +30,17 @@ TEST_F(package, the_preloaded_library_needs_only_libc)
         testing::IsSubsetOf({"libc.so.6", "libdl.so.2", "libpthread.so.0", "libutil.so.1"}));
 }
 
+TEST_F(package, the_libraries_need_nothing_that_glibc_2_17_lacks)
+{
+    const std::string check = SOURCE_DIR "/test/check-glibc-versions.sh";
+    const outcome result = run({"sh", "-c", check + " " STAGE_DIR LIB_DIR "/libucs-debug*.so"});
+
+    EXPECT_EQ(0, result.exit_code) << result;
+    write("new.c", "#include <sys/random.h>\nlong f(void) { return getrandom(0, 0, 0); }\n");
+    shell("gcc -w -shared -fPIC new.c -o new.so");
+    EXPECT_THAT(run({check, "new.so"}).out, HasSubstr("needs getrandom@GLIBC_2.25"));
+}
+
 // A name may be added to these lists, but none may leave them.
 TEST_F(package, the_libraries_export_exactly_their_interface)
 {
