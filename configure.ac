@@ -79,6 +79,7 @@ AC_MSG_NOTICE([
   Inflating sections    zlib, libdeflate: $with_libdeflate, zstd: $with_zstd
   MPI layer, Open MPI   ${open_mpi_wrapper:-no}
   MPI layer, MPICH      ${mpich_wrapper:-no}
+  MPI layer, MPI 5 ABI  yes
   JSON                  jansson $jansson_version
   Tests                 $have_gtest
 ])

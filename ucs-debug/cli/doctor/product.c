@@ -126,6 +126,22 @@ static void check_symbolizer(ucsd_checkup_t *checkup, ucsd_symbolizer_kind_t kin
     ucsd_binary_close(binary);
 }
 
+static void check_disassembler(ucsd_checkup_t *checkup)
+{
+    if (ucsd_arch_has_decoder()) {
+        ucsd_find(checkup, UCSD_FINDING_OK, "disassembler", "Zydis is loaded", NULL);
+    } else if (UCSD_ARCH_ANALYZES_CODE) {
+        ucsd_find(checkup, UCSD_FINDING_NOTE, "disassembler",
+                  "none, so stacks through code without unwind tables are guessed",
+                  "install Zydis 4 on every node, and build with it");
+    } else {
+        ucsd_find(
+            checkup, UCSD_FINDING_NOTE, "disassembler",
+            "none for this processor, so stacks through code without unwind tables are guessed",
+            NULL);
+    }
+}
+
 void ucsd_check_symbolizers(ucsd_checkup_t *checkup)
 {
     check_symbolizer(checkup, UCSD_SYMBOLIZER_DW, "symbols, dw");
@@ -135,11 +151,7 @@ void ucsd_check_symbolizers(ucsd_checkup_t *checkup)
         ucsd_find(checkup, UCSD_FINDING_NOTE, "symbols, bfd",
                   "not built, so what libdw cannot read gives no lines", "build with binutils-dev");
     }
-    ucsd_find(
-        checkup, ucsd_arch_has_decoder() ? UCSD_FINDING_OK : UCSD_FINDING_NOTE, "disassembler",
-        ucsd_arch_has_decoder() ? "Zydis is loaded"
-                                : "none, so stacks through code without unwind tables are guessed",
-        ucsd_arch_has_decoder() ? NULL : "install Zydis 4 on every node, and build with it");
+    check_disassembler(checkup);
 }
 
 void ucsd_check_cache(ucsd_checkup_t *checkup)
