@@ -60,7 +60,6 @@ For programs that call the debug API of UCX, or the unwinder of ucs-debug.
 
 %build
 %configure \
-    --docdir=%{_docdir}/%{name} \
     --with-mpi=%{?with_mpi:%{mpi_wrappers}}%{!?with_mpi:no} \
     --with-zydis=%{?with_zydis:yes}%{!?with_zydis:no}
 %make_build
@@ -70,7 +69,8 @@ For programs that call the debug API of UCX, or the unwinder of ucs-debug.
 rm %{buildroot}%{_libdir}/*.la
 
 %check
-%{buildroot}%{_bindir}/ucs-debug doctor
+%{buildroot}%{_bindir}/ucs-debug --version
+test/check-glibc-versions.sh %{buildroot}%{_libdir}/libucs-debug*.so
 
 %files
 %license LICENSE
