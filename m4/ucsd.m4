@@ -25,12 +25,12 @@ AC_DEFUN([UCSD_SONAME], [
 ])
 
 # Some toolchains turn on features by default that need the loader of glibc 2.36 or later.
+# Only LIBS comes after the LDFLAGS in which a distribution may do the same.
 AC_DEFUN([UCSD_CHECK_OLD_LOADER], [
     for ucsd_option in nopack-relative-relocs nomark-plt; do
         UCSD_TRY_LINK([ucsd_accepted], [], [], ["-Wl,--fatal-warnings,-z,$ucsd_option"])
-        AS_IF([test -n "$ucsd_accepted"], [OLD_LOADER_LDFLAGS="$OLD_LOADER_LDFLAGS -Wl,-z,$ucsd_option"])
+        AS_IF([test -n "$ucsd_accepted"], [LIBS="$LIBS -Wl,-z,$ucsd_option"])
     done
-    AC_SUBST([OLD_LOADER_LDFLAGS])
 ])
 
 # UCSD_OPTIONAL(option, PREFIX, pkg-config module, what happens without it)

@@ -21,7 +21,7 @@ libold_glibc_la_SOURCES = src/base/old_glibc.c
 libold_glibc_la_LIBADD = -ldl -lpthread
 EXTRA_libold_glibc_la_DEPENDENCIES = old-glibc/libdl.so old-glibc/libpthread.so
 # A plain -L would be recorded in the installed .la files.
-OLD_GLIBC_LDFLAGS = -Wc,-Lold-glibc $(OLD_LOADER_LDFLAGS)
+OLD_GLIBC_LDFLAGS = -Wc,-Lold-glibc
 EXTRA_DIST += src/base/old-glibc-stub.sh
 CLEANFILES += $(EXTRA_libold_glibc_la_DEPENDENCIES)
 

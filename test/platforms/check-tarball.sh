@@ -43,7 +43,7 @@ set_up() {
     mv "$work/ucs-debug" "$prefix"
     cp -a "$installed" "$work/from-source"
 
-    tools=$cache/conda/tarball
+    tools=$cache/conda/tarball-tools
     mpich=$(conda_prefix mpich-3 mpich=3.4.3)
     old=$(conda_prefix glibc-2.17 sysroot_linux-64=2.17)
     [[ -e $cache/busybox/bin/busybox ]] || "$platforms/debs.sh" --only amd64 "$cache/busybox" busybox-static
@@ -133,7 +133,7 @@ shadows_nothing() {
 
     in_root ucs-debug run /app/loaded
     expect log 'libucsd-unwind-x86_64'
-    grep -vE '/lib(ucs-debug|ucsd-|c\.so|dl\.so|pthread\.so)|ld-linux|vdso|^$' log >others || true
+    grep -vE '/libucs(-debug|d-)|^/lib64/|vdso|^$' log >others || true
     refuse others .
 
     # Nor does the command take the user's.

@@ -52,9 +52,9 @@ keeps_the_images_preload() {
     cp -a "$image" own
     mkdir -p own/.singularity.d/env
     touch own/.singularity.d/env/99-base.sh
-    echo 'export LD_PRELOAD=libutil.so.1' >own/.singularity.d/env/90-environment.sh
+    echo 'export LD_PRELOAD=libnss_files.so.2' >own/.singularity.d/env/90-environment.sh
     run tarball apptainer exec --cleanenv own /app/loaded
-    expect log '/libutil.so.1$'
+    expect log '/libnss_files.so.2$'
     expect log '/libucs-debug.so$'
 }
 
