@@ -15,8 +15,8 @@ compiles_with() {
     "$root/configure" --without-mpi CPPFLAGS="${flags[*]}" LDFLAGS="-L$1/lib"
     expect config.h 'HAVE_BFD 1'
     mapfile -t files < <(grep -rlE --include='*.c' \
-        'bfd_|dwarf_|dwfl_|dwelf_|\belf_|gelf_|hwloc_|unw_|libdeflate_|ZSTD_' "$root"/{src,ucs-debug} |
-        grep -v /arch/)
+        '\b(bfd|dwarf|dwfl|dwelf|g?elf|hwloc|unw|libdeflate|ZSTD)_' "$root"/{src,ucs-debug} |
+        grep -vE '/(arch|mpi)/')
     ((${#files[@]} > 10))
     printf '%s\n' "${files[@]}" | xargs -P "$(nproc)" -n 4 cc -fsyntax-only -std=gnu11 -Wall -Wextra -Werror \
         "${flags[@]}" -include config.h -D_GNU_SOURCE -DUCSD_NO_UCX_HEADERS -I"$root"/{src,src/api,ucs-debug} \
