@@ -12,7 +12,8 @@ newest=(binutils_impl_linux-64 elfutils libhwloc libunwind libdeflate zstd)
 compiles_with() {
     local flags=(-isystem "$1/include") files
 
-    "$root/configure" --without-mpi CPPFLAGS="${flags[*]}" LDFLAGS="-L$1/lib"
+    # The oldest libbfd is not position-independent.
+    "$root/configure" --without-mpi CPPFLAGS="${flags[*]}" LDFLAGS="-L$1/lib -no-pie"
     expect config.h 'HAVE_BFD 1'
     mapfile -t files < <(grep -rlE --include='*.c' \
         '\b(bfd|dwarf|dwfl|dwelf|g?elf|hwloc|unw|libdeflate|ZSTD)_' "$root"/{src,ucs-debug} |

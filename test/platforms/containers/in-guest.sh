@@ -21,6 +21,8 @@ for ((directory = ${#cache}; directory > 0; directory--)); do
 done
 echo 'user:x:65534:65534::/home/user:/bin/sh' >/etc/passwd
 install -d -o 65534 /home/user
+modprobe fuse
+chmod 666 /dev/fuse
 
 # run INSTALLATION ARGUMENT...
 run() {
@@ -62,7 +64,7 @@ says_what_to_bind() {
     cp -a "$image" own
     mkdir -p own/opt/tarball own/home/user "own$PWD"
     chown -R 65534 own
-    run tarball mpiexec.hydra -n 3 apptainer exec --writable own /app/tide
+    run tarball mpiexec.hydra -n 1 apptainer exec --writable own /app/crash
     expect log 'Try: .*--bind /opt/tarball\)'
     refuse log 'statically'
 
