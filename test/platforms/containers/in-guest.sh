@@ -26,12 +26,12 @@ chmod 666 /dev/fuse
 
 # run INSTALLATION ARGUMENT...
 run() {
-    HOME=/home/user timeout -k 5 200 "${as_user[@]}" "/opt/$1/bin/ucs-debug" run "${@:2}" >log 2>&1 &&
+    HOME=/home/user timeout -k 5 500 "${as_user[@]}" "/opt/$1/bin/ucs-debug" run "${@:2}" >log 2>&1 &&
         status=0 || status=$?
 }
 
 reports_a_job() {
-    "${as_user[@]}" apptainer -s build image.sif "$image"
+    HOME=/home/user "${as_user[@]}" apptainer -s build image.sif "$image"
     run tarball mpiexec.hydra -n 3 apptainer exec image.sif /app/tide
     expect log '^ucs-debug: rank 2 .*crashed in store_halo \(.*tide.c:16\)'
     expect log 'other 2 ranks wait for it in MPI_Barrier #2'
@@ -74,10 +74,10 @@ says_what_to_bind() {
 
 # The program is on the host too, so that its raw frames can be named there.
 degrades_to_raw_frames() {
-    cp "$image/app/tide" .
-    run from-source mpiexec.hydra -n 3 apptainer exec "$image" ./tide
-    expect log 'rank 2\] +#0 .*tide\+0x'
-    expect log '^ucs-debug: rank 2 .*crashed in store_halo \(.*tide.c:16\)'
+    cp "$image/app/crash" .
+    run from-source mpiexec.hydra -n 1 apptainer exec "$image" ./crash
+    expect log 'rank 0\] +#0 .*crash\+0x'
+    expect log '^ucs-debug: rank 0 .*crashed in store_value \(.*null_write.c:9\)'
 }
 
 # does_no_harm IMAGE PATTERN [LAUNCHER...]

@@ -1,4 +1,4 @@
-/* A thread overflows its stack, which is seen only if our pthread_create() has found the real one. */
+/* A thread overflows its stack, which is seen only if our pthread_create() found the real one. */
 #include <pthread.h>
 #include <stddef.h>
 
