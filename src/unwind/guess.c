@@ -21,19 +21,6 @@ typedef struct {
     bool accepts_unproven;
 } scan_t;
 
-/* Suppose that the word at @a slot is the return address; nothing else is then known. */
-static bool return_through(const ucsd_walk_t *walk, uint64_t slot, ucsd_method_t method,
-                           ucsd_walk_t *caller)
-{
-    *caller = *walk;
-    caller->method = method;
-    caller->location = slot;
-    caller->arrival = UCSD_ARRIVAL_RETURN;
-    caller->regs.known = UCSD_BIT(UCSD_REG_IP) | UCSD_BIT(UCSD_REG_SP);
-    caller->regs.value[UCSD_REG_SP] = ucsd_arch_sp_above(slot);
-    return ucsd_walk_read(walk, slot, &caller->regs.value[UCSD_REG_IP]) && ucsd_walk_arrive(caller);
-}
-
 static ucsd_chain_t try_frame_pointer(ucsd_walk_t *caller, uint64_t value)
 {
     ucsd_walk_t trial = *caller;
@@ -68,7 +55,7 @@ static bool is_believable(const scan_t *scan, uint64_t slot, ucsd_walk_t *caller
 {
     const ucsd_walk_t *walk = scan->walk;
 
-    if (!return_through(walk, slot, UCSD_METHOD_SCAN, caller) || caller->site.module == NULL) {
+    if (!ucsd_return_through(walk, slot, UCSD_METHOD_SCAN, caller) || caller->site.module == NULL) {
         return false;
     }
 
@@ -81,6 +68,9 @@ static bool is_believable(const scan_t *scan, uint64_t slot, ucsd_walk_t *caller
 
     ucsd_chain_t chain = UCSD_HAS_LINK_REGISTER ? ucsd_place_scanned_caller(walk, fit, caller)
                                                 : recover_frame_pointer(walk, caller);
+    if (UCSD_HAS_LINK_REGISTER && chain == UCSD_CHAIN_UNPROVEN && scan->callee_is_lost) {
+        return ucsd_frame_records_bear_out(caller);
+    }
     return chain == UCSD_CHAIN_SOUND ||
            (chain == UCSD_CHAIN_UNPROVEN && (fit == UCSD_FIT_CERTAIN || scan->accepts_unproven));
 }
@@ -123,16 +113,9 @@ static bool scan_from(const ucsd_walk_t *walk, uint64_t start, bool callee_is_lo
 
 static bool follow_frame_pointer(const ucsd_walk_t *walk, ucsd_walk_t *caller)
 {
-    uint64_t frame = walk->regs.value[UCSD_REG_FP];
-    uint64_t saved;
-
-    if (!ucsd_walk_knows(walk, UCSD_REG_FP) || frame < ucsd_walk_sp(walk) ||
-        frame % UCSD_WORD != 0 || !ucsd_walk_read(walk, frame, &saved) ||
-        !return_through(walk, frame + UCSD_FRAME_RETURN_OFFSET, UCSD_METHOD_FRAME_POINTER,
-                        caller)) {
+    if (!ucsd_return_by_frame_pointer(walk, caller)) {
         return false;
     }
-    ucsd_regs_set(&caller->regs, UCSD_REG_FP, saved);
 
     ucsd_call_fit_t fit =
         ucsd_call_fit(walk->space, ucsd_walk_ip(caller), ucsd_walk_position(walk));
@@ -141,7 +124,7 @@ static bool follow_frame_pointer(const ucsd_walk_t *walk, ucsd_walk_t *caller)
     }
     if (fit == UCSD_FIT_POSSIBLE) {
         /* If this function keeps no frame pointer, that frame is its caller's, which we'd skip. */
-        scan_t below = {walk, {ucsd_walk_sp(walk), frame}, false, false};
+        scan_t below = {walk, {ucsd_walk_sp(walk), walk->regs.value[UCSD_REG_FP]}, false, false};
         ucsd_walk_t nearer;
 
         if (scan_stack(&below, &nearer)) {

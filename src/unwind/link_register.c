@@ -5,6 +5,8 @@
 /* How large a frame may be, if its caller keeps no frame pointer. */
 #define FRAME_SIZE_MAX 4096
 
+#define RECORDS_MAX 64
+
 /* A frame pointer points at the saved one, and the caller's tables say where in its frame that is.
  */
 static bool place_by_frame_pointer(ucsd_walk_t *caller)
@@ -98,6 +100,22 @@ ucsd_chain_t ucsd_place_scanned_caller(const ucsd_walk_t *walk, ucsd_call_fit_t 
         }
     }
     return has_candidate ? best : ucsd_place_caller(caller, fit);
+}
+
+bool ucsd_frame_records_bear_out(const ucsd_walk_t *start)
+{
+    ucsd_walk_t walk = *start;
+    ucsd_walk_t caller;
+
+    for (int i = 0; i < RECORDS_MAX && walk.site.recipe.kind == UCSD_RECIPE_NONE; i++) {
+        if (!ucsd_return_by_frame_pointer(&walk, &caller) ||
+            ucsd_call_fit(walk.space, ucsd_walk_ip(&caller), ucsd_walk_position(&walk)) ==
+                UCSD_FIT_IMPOSSIBLE) {
+            return false;
+        }
+        walk = caller;
+    }
+    return ucsd_place_caller(&walk, UCSD_FIT_CERTAIN) == UCSD_CHAIN_SOUND;
 }
 
 /* After a call of its own, the link register points into the function itself. */

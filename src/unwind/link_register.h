@@ -26,4 +26,8 @@ ucsd_chain_t ucsd_place_caller(ucsd_walk_t *caller, ucsd_call_fit_t fit);
 ucsd_chain_t ucsd_place_scanned_caller(const ucsd_walk_t *walk, ucsd_call_fit_t fit,
                                        ucsd_walk_t *caller);
 
+/** For a @a start without tables: whether its frame pointers lead to a sound chain that has them.
+ */
+bool ucsd_frame_records_bear_out(const ucsd_walk_t *start);
+
 #endif

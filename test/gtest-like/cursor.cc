@@ -15,6 +15,45 @@ namespace
 
 using addresses = std::vector<uint64_t>;
 
+#ifdef __aarch64__
+constexpr size_t context_in_signal_frame = sizeof(siginfo_t);
+
+auto &general_registers(ucontext_t &context)
+{
+    return context.uc_mcontext.regs;
+}
+
+void set_place(ucontext_t &context, uint64_t ip, uint64_t sp)
+{
+    context.uc_mcontext.pc = ip;
+    context.uc_mcontext.sp = sp;
+}
+#else
+constexpr size_t context_in_signal_frame = 0;
+
+auto &general_registers(ucontext_t &context)
+{
+    return context.uc_mcontext.gregs;
+}
+
+void set_place(ucontext_t &context, uint64_t ip, uint64_t sp)
+{
+    context.uc_mcontext.gregs[REG_RIP] = static_cast<greg_t>(ip);
+    context.uc_mcontext.gregs[REG_RSP] = static_cast<greg_t>(sp);
+}
+#endif
+
+// The code that a signal handler returns to.
+uint64_t signal_return()
+{
+    static volatile uint64_t address;
+
+    signal(SIGUSR2, [](int) { address = reinterpret_cast<uint64_t>(__builtin_return_address(0)); });
+    raise(SIGUSR2);
+    signal(SIGUSR2, SIG_DFL);
+    return address;
+}
+
 addresses walk(ucsd_cursor_t cursor, ucsd_step_t *end = nullptr)
 {
     addresses ips;
@@ -94,13 +133,13 @@ TEST(cursor, tells_where_a_frame_is_and_how_it_was_found)
     EXPECT_EQ(reinterpret_cast<uint64_t>(__builtin_return_address(0)), ucsd_cursor_ip(&cursor));
     EXPECT_EQ(reinterpret_cast<uint64_t>(__builtin_frame_address(0)) + 8,
               ucsd_cursor_return_address_location(&cursor));
-    EXPECT_EQ(UCS_ERR_NO_ELEM, ucsd_cursor_register(&cursor, UCSD_X86_64_RAX, &value));
+    EXPECT_EQ(UCS_ERR_NO_ELEM, ucsd_cursor_register(&cursor, 0, &value)) << "a scratch register";
 }
 
 TEST(cursor, never_faults_and_always_ends_on_random_stacks_and_registers)
 {
-    const size_t words = 1024;
-    const size_t size = words * sizeof(uint64_t);
+    const size_t size = std::max(8192, getpagesize());
+    const size_t words = size / sizeof(uint64_t);
     std::mt19937_64 random(20261225);
     ucsd_module_info_t libc;
     ucontext_t context;
@@ -115,12 +154,9 @@ TEST(cursor, never_faults_and_always_ends_on_random_stacks_and_registers)
               ucsd_module_find(ucsd_space_self(), reinterpret_cast<uint64_t>(&backtrace), &libc));
 
     // Pure noise ends a walk at once, so most words are things that could pass for real.
-    struct sigaction action = {};
-    signal(SIGUSR2, SIG_DFL);
-    sigaction(SIGUSR2, nullptr, &action);
     ucsd_cursor_init_here(&cursor);
     addresses returns = walk(cursor);
-    returns.push_back(reinterpret_cast<uint64_t>(action.sa_restorer));
+    returns.push_back(signal_return());
     const auto any_word = [&]() -> uint64_t {
         const uint64_t choices[] = {random(),
                                     random() % 64,
@@ -137,11 +173,11 @@ TEST(cursor, never_faults_and_always_ends_on_random_stacks_and_registers)
         size_t steps = 0;
 
         std::generate(stack, stack + words, any_word);
-        std::generate(std::begin(context.uc_mcontext.gregs), std::end(context.uc_mcontext.gregs),
+        std::generate(std::begin(general_registers(context)), std::end(general_registers(context)),
                       any_word);
-        if (round % 4 != 0) {
-            context.uc_mcontext.gregs[REG_RSP] = reinterpret_cast<greg_t>(stack + random() % words);
-        }
+        const uint64_t sp =
+            round % 4 != 0 ? reinterpret_cast<uint64_t>(stack + random() % words) : any_word();
+        set_place(context, any_word(), sp);
         for (ucsd_cursor_init_context(&cursor, &context); ucsd_cursor_step(&cursor) > 0;) {
             ASSERT_LT(++steps, 64 * words) << "round " << round;
         }
@@ -153,25 +189,33 @@ TEST(cursor, never_faults_and_always_ends_on_random_stacks_and_registers)
 
 TEST(cursor, ends_on_a_signal_frame_that_points_at_itself)
 {
-    struct sigaction action = {};
     ucontext_t context{};
     ucsd_cursor_t cursor;
     ucsd_step_t end;
 
-    signal(SIGUSR2, SIG_DFL);
-    sigaction(SIGUSR2, nullptr, &action);
-    context.uc_mcontext.gregs[REG_RIP] = reinterpret_cast<greg_t>(action.sa_restorer);
-    context.uc_mcontext.gregs[REG_RSP] = reinterpret_cast<greg_t>(&context);
+    set_place(context, signal_return(),
+              reinterpret_cast<uint64_t>(&context) - context_in_signal_frame);
     ucsd_cursor_init_context(&cursor, &context);
     EXPECT_THAT(walk(cursor), testing::SizeIs(AllOf(testing::Gt(2U), testing::Lt(200U))));
 
-    context.uc_mcontext.gregs[REG_RSP] = 8;
+    set_place(context, signal_return(), 8);
     ucsd_cursor_init_context(&cursor, &context);
     walk(cursor, &end);
     EXPECT_EQ(UCSD_STEP_ERROR, end);
 }
 
 using modules = fixture;
+
+TEST_F(modules, lookups_survive_a_library_that_another_thread_unloads)
+{
+    build("api/plugin.c", "-O2 -shared -fPIC -DFRAME=256 -o libplugin.so");
+    build("unwind/unloading.c", "-ldl" + client_of("ucs-debug-unwind"));
+
+    EXPECT_THAT(shell("./case"), HasSubstr("survived"));
+}
+
+// The rest needs the analysis of machine code.
+#ifdef __x86_64__
 
 int expect_whole_stack()
 {
@@ -220,14 +264,6 @@ TEST_F(modules, a_library_that_takes_anothers_address_does_not_get_its_recipes)
         }
         EXPECT_NE(ids[0], ids[1]);
     }
-}
-
-TEST_F(modules, lookups_survive_a_library_that_another_thread_unloads)
-{
-    build("api/plugin.c", "-O2 -shared -fPIC -DFRAME=256 -o libplugin.so");
-    build("unwind/unloading.c", "-ldl" + client_of("ucs-debug-unwind"));
-
-    EXPECT_THAT(shell("./case"), HasSubstr("survived"));
 }
 
 TEST_F(modules, bounds_in_stripped_code_without_tables_are_those_of_the_symbols)
@@ -342,5 +378,7 @@ TEST_F(intervals, relative_to_a_frame_pointer_that_is_not_standard_or_unknown)
     EXPECT_THAT(of("push %rbp; push %rbx; mov %rsp,%rbp; and $-32,%rsp; xor %ebp,%ebp; ud2"),
                 IsSupersetOf({"at rbp+16, rbp saved at rbp+8", "unknown, rbp lost"}));
 }
+
+#endif
 
 } // namespace

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <sys/utsname.h>
 
 namespace
 {
@@ -32,7 +33,12 @@ protected:
 
     static strings directives(const std::string &name)
     {
-        return find_all(read_file(victim_path(victim())), "^ *[*!] @" + name + " (.*)");
+        const std::string source = read_file(victim_path(victim()));
+        utsname system{};
+
+        uname(&system);
+        return find_all(source, "^ *[*!] @" + name + " (.*)") +
+               find_all(source, "^ *[*!] @" + std::string(system.machine) + " " + name + " (.*)");
     }
 
     static std::string pattern_of(const std::string &word)
@@ -60,9 +66,9 @@ protected:
 
 TEST_P(fault, ends_and_is_reported_as_its_header_says)
 {
-    const std::map<std::string, int> signals = {{"SIGSEGV", SIGSEGV}, {"SIGABRT", SIGABRT},
-                                                {"SIGBUS", SIGBUS},   {"SIGFPE", SIGFPE},
-                                                {"SIGILL", SIGILL},   {"SIGHUP", SIGHUP}};
+    const std::map<int, std::string> signals = {{SIGSEGV, "SIGSEGV"}, {SIGABRT, "SIGABRT"},
+                                                {SIGBUS, "SIGBUS"},   {SIGFPE, "SIGFPE"},
+                                                {SIGILL, "SIGILL"},   {SIGHUP, "SIGHUP"}};
 
     for (const auto &needed : directives("needs") + directives("build (gfortran|g\\+\\+)")) {
         REQUIRE(needed);
@@ -72,10 +78,11 @@ TEST_P(fault, ends_and_is_reported_as_its_header_says)
     }
 
     const outcome result = run({"./case"}, strings{preload} + directives("env"));
-    const std::string end = directives("end").at(0);
     SCOPED_TRACE(result);
-    EXPECT_EQ(signals.count(end) ? signals.at(end) : 0, result.signal);
-    EXPECT_EQ(signals.count(end) ? -1 : std::stoi(end.substr(strlen("exit "))), result.exit_code);
+    EXPECT_THAT(find_all(directives("end").at(0), "SIG[A-Z]+|exit [0-9]+"),
+                Contains(signals.count(result.signal)
+                             ? signals.at(result.signal)
+                             : "exit " + std::to_string(result.exit_code)));
 
     const strings traces = directives("frames");
     if (!traces.empty()) {

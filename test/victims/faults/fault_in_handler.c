@@ -4,6 +4,7 @@
  * @end SIGABRT
  * @stderr Caught signal 6
  * @absent Caught signal 11
+ * @absent #0 
  */
 #include "fault.h"
 
@@ -11,6 +12,28 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#ifdef __aarch64__
+/* libunwind is not used there. This replaces a function with which the unwinder reads the maps. */
+static int is_broken;
+
+size_t strcspn(const char *text, const char *rejected)
+{
+    size_t length = 0;
+
+    if (is_broken && strcmp(rejected, "- ") == 0) {
+        *nowhere = 1;
+    }
+    while (strchr(rejected, text[length]) == NULL) {
+        length++;
+    }
+    return length;
+}
+
+static int break_unwinder(struct dl_phdr_info *module, size_t size, void *arg)
+{
+    return is_broken = 1;
+}
+#else
 static int break_unwinder(struct dl_phdr_info *module, size_t size, void *arg)
 {
     for (int i = 0; strstr(module->dlpi_name, "libunwind-") && i < module->dlpi_phnum; i++) {
@@ -23,6 +46,7 @@ static int break_unwinder(struct dl_phdr_info *module, size_t size, void *arg)
     }
     return 0;
 }
+#endif
 
 int main(void)
 {

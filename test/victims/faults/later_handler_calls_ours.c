@@ -12,10 +12,10 @@ int __sigaction(int signo, const struct sigaction *action, struct sigaction *old
 
 static void (*before)(int);
 
+/* The other two arguments are whatever their registers hold. */
 static void pass_on(int signo)
 {
-    __asm__ volatile("mov $1, %%esi; xor %%edx, %%edx" ::: "rsi", "rdx");
-    before(signo); /* @frame pass_on */
+    ((void (*)(int, long, long))before)(signo, 1, 0); /* @frame pass_on */
 }
 
 int main(void)

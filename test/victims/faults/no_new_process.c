@@ -9,9 +9,12 @@
 
 int main(void)
 {
-    const unsigned calls[] = {SYS_fork,   SYS_vfork,    SYS_clone, SYS_clone3,
-                              SYS_execve, SYS_execveat, SYS_ptrace};
+    const unsigned calls[] = {SYS_clone, SYS_clone3, SYS_execve, SYS_execveat, SYS_ptrace};
 
+#ifdef SYS_fork
+    refuse(SYS_fork);
+    refuse(SYS_vfork);
+#endif
     for (size_t i = 0; i < sizeof(calls) / sizeof(*calls); i++) {
         refuse(calls[i]);
     }

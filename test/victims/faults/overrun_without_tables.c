@@ -1,8 +1,12 @@
 /* A buffer overrun smashes a return address in optimized code that has no unwind tables.
+ * On aarch64 it is the caller's, and the fault comes only after that one has returned.
  *
- * @build gcc -O2 -g -fno-asynchronous-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE $SRC -o case
- * @end SIGSEGV
- * @frames ~copy_name load main
+ * @build gcc -O2 -g -fno-asynchronous-unwind-tables -fno-unwind-tables -fno-stack-protector -U_FORTIFY_SOURCE $SRC -o case
+ * @x86_64 end SIGSEGV
+ * @x86_64 frames ~copy_name load main
+ * @aarch64 end SIGBUS or SIGSEGV
+ * @aarch64 frames main
+ * @aarch64 stderr which is not code
  */
 #include <string.h>
 

@@ -4,7 +4,8 @@
  * @end SIGSEGV
  * @env UCS_REPORT_DETAIL=full
  * @frames main ~progress
- * @stderr rip 0x
+ * @x86_64 stderr rip 0x
+ * @aarch64 stderr pc 0x
  * @stderr Memory map
  */
 #include "fault.h"

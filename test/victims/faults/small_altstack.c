@@ -13,10 +13,11 @@
 int main(void)
 {
     size_t size = (getauxval(AT_MINSIGSTKSZ) ?: 4096) + 2048;
-    char *pages = mmap(0, 4096 + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    size_t page = getauxval(AT_PAGESZ);
+    char *pages = mmap(0, page + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-    if (mprotect(pages, 4096, PROT_NONE) ||
-        sigaltstack(&(stack_t){.ss_sp = pages + 4096, .ss_size = size}, 0)) {
+    if (mprotect(pages, page, PROT_NONE) ||
+        sigaltstack(&(stack_t){.ss_sp = pages + page, .ss_size = size}, 0)) {
         return CANNOT_SET_UP;
     }
     *nowhere = 1; /* @frame main */

@@ -8,6 +8,18 @@
  */
 void opaque_kernel(long size, const int *data);
 
+#ifdef __aarch64__
+__asm__(".text\n"
+        "opaque_kernel: .globl opaque_kernel\n"
+        "    stp  x29, x30, [sp, -16]!\n"
+        "    mov  x29, 0\n"
+        "    mov  x30, 0\n"
+        "    sub  sp, sp, x0\n"
+        "    ldr  w2, [x1]\n"
+        "    add  sp, sp, x0\n"
+        "    ldp  x29, x30, [sp], 16\n"
+        "    ret\n");
+#else
 __asm__(".text\n"
         "opaque_kernel: .globl opaque_kernel\n"
         "    push %rbp\n"
@@ -17,6 +29,7 @@ __asm__(".text\n"
         "    add  %rdi, %rsp\n"
         "    pop  %rbp\n"
         "    ret\n");
+#endif
 
 static void warm_up(int depth);
 static void (*volatile indirect)(int) = warm_up;
