@@ -23,10 +23,3 @@ include bench/Makefile.am
 include contrib/Makefile.am
 include docs/Makefile.am
 include test/Makefile.am
-include pending/layer.am
-include pending/watch.am
-include pending/report.am
-include pending/python.am
-include pending/arm.am
-include pending/fabric.am
-include pending/package.am

@@ -108,7 +108,7 @@ static void put_progress(FILE *out, const scenario_t *scenario, ucsd_rank_set_t 
         channels[0] = make_channel(scenario, left, left);
         channels[1] = make_channel(scenario, (rank + 1) % size, rank);
 
-        json_t *text = ucsd_progress_to_json_after(&progress, rank, &previous);
+        json_t *text = ucsd_progress_to_json(&progress, rank, &previous);
         fprintf(out, ",\"%s\"", json_string_value(text));
         json_decref(text);
         previous = progress;

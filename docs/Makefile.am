@@ -12,7 +12,7 @@ EXTRA_DIST += docs/man/ucs-debug.1.in docs/record.schema.json docs/architecture.
 	docs/unwinding.md docs/jobs.md docs/hangs.md docs/logs.md docs/troubleshooting.md \
 	docs/performance.md docs/installing.md docs/limits.md docs/job-page.png docs/signals.md docs/values.md \
 	docs/exits.md docs/endings.md docs/python.md \
-	docs/launchers.md docs/watchdog.md
+	docs/launchers.md docs/watchdog.md docs/porting.md
 
 # The options come from the table that the program itself uses.
 ucs-debug.1: docs/man/ucs-debug.1.in bin/ucs-debug

@@ -2,7 +2,7 @@
 STAGE = $(abs_builddir)/stage
 
 EXTRA_DIST += test/abi test/call-graph.awk test/addresses.sh test/differential.py test/soak.sh \
-	test/value_differential.py \
+	test/value_differential.py test/check-glibc-versions.sh \
 	test/cluster.sh test/run.sh test/slurm.sh test/check-signal-safety.sh test/samples test/victims \
 	test/platforms
 
@@ -35,13 +35,16 @@ bin_frame_registers_LDADD = $(bin_ucs_debug_LDADD)
 
 check_PROGRAMS = bin/tests
 bin_tests_SOURCES = \
+	test/gtest-like/architectures.cc \
 	test/gtest-like/cache.cc \
 	test/gtest-like/caught_faults.cc \
 	test/gtest-like/causes.cc \
 	test/gtest-like/config.cc \
+	test/gtest-like/containers.cc \
 	test/gtest-like/correct_programs.cc \
 	test/gtest-like/cursor.cc \
 	test/gtest-like/debugging.cc \
+	test/gtest-like/exits.cc \
 	test/gtest-like/faults.cc \
 	test/gtest-like/hangs.cc \
 	test/gtest-like/invisible_launch.cc \
@@ -55,11 +58,16 @@ bin_tests_SOURCES = \
 	test/gtest-like/logs.cc \
 	test/gtest-like/model.cc \
 	test/gtest-like/mpi_jobs.cc \
+	test/gtest-like/odd_ranks.cc \
 	test/gtest-like/oracle.cc \
+	test/gtest-like/outside.cc \
+	test/gtest-like/outside_mpi.cc \
 	test/gtest-like/package.cc \
 	test/gtest-like/privileges.cc \
 	test/gtest-like/properties.cc \
 	test/gtest-like/protocol.cc \
+	test/gtest-like/python.cc \
+	test/gtest-like/rdma.cc \
 	test/gtest-like/reliability.cc \
 	test/gtest-like/report.cc \
 	test/gtest-like/run.cc \
@@ -68,16 +76,15 @@ bin_tests_SOURCES = \
 	test/gtest-like/signals.cc \
 	test/gtest-like/site.cc \
 	test/gtest-like/slurm.cc \
+	test/gtest-like/spool.cc \
 	test/gtest-like/stacks.cc \
 	test/gtest-like/symbols.cc \
+	test/gtest-like/torchrun.cc \
 	test/gtest-like/ucx.cc \
 	test/gtest-like/values.cc \
-	test/gtest-like/exits.cc \
-	test/gtest-like/outside.cc \
-	test/gtest-like/spool.cc \
-	test/gtest-like/python.cc \
-	test/gtest-like/odd_ranks.cc \
+	test/gtest-like/verdicts.cc \
 	test/gtest-like/watchdog.cc \
+	test/gtest-like/whole_mpi.cc \
 	test/gtest-like/support/cluster.cc \
 	test/gtest-like/support/cluster.h \
 	test/gtest-like/support/fixture.cc \
@@ -85,6 +92,7 @@ bin_tests_SOURCES = \
 	test/gtest-like/support/main.cc \
 	test/gtest-like/support/process.cc \
 	test/gtest-like/support/process.h \
+	test/gtest-like/support/sampler.h \
 	test/gtest-like/support/text.cc \
 	test/gtest-like/support/text.h
 bin_tests_CPPFLAGS = -DUCSD_NO_UCX_HEADERS -I$(srcdir)/src -I$(srcdir)/src/api -I$(srcdir)/ucs-debug $(GTEST_CFLAGS) $(LIBDW_CFLAGS) \

@@ -1,3 +1,5 @@
+libcommon_la_SOURCES += %D%/lineage.c %D%/lineage.h %D%/yama.c %D%/yama.h
+
 # The fuzzer has an arena of its own.
 libbase_la_SOURCES = %D%/arena.c $(BASE_FILES)
 BASE_FILES = \

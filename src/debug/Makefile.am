@@ -15,6 +15,8 @@ libucs_debug_la_SOURCES += \
 	%D%/incident.c \
 	%D%/incident.h \
 	%D%/lookup.c \
+	%D%/lost_peer.c \
+	%D%/lost_peer.h \
 	%D%/names.c \
 	%D%/names.h \
 	%D%/raw_frames.c \

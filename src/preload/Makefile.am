@@ -1,4 +1,6 @@
 libucs_debug_la_SOURCES += \
+	%D%/container.c \
+	%D%/container.h \
 	%D%/dl_error.c \
 	%D%/dl_error.h \
 	%D%/dlopen.c \
@@ -23,5 +25,5 @@ libucs_debug_la_SOURCES += \
 	%D%/threads.c \
 	%D%/threads.h \
 	%D%/weak_mpi.c \
-	%D%/writes.c \
-	%D%/weak_mpi.h
+	%D%/weak_mpi.h \
+	%D%/writes.c

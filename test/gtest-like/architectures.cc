@@ -17,7 +17,8 @@ strings registers_in(const std::string &json)
 {
     const size_t start = json.find("\"registers\"");
 
-    return find_all(json.substr(start, json.find('}', start) - start), "\"[a-z0-9]+\": *\"0x.[^\"]*");
+    return find_all(json.substr(start, json.find('}', start) - start),
+                    "\"[a-z0-9]+\": *\"0x.[^\"]*");
 }
 
 TEST_F(architectures, a_record_of_either_is_shown_and_saved_again_with_its_registers)
@@ -63,7 +64,8 @@ using aarch64 = fixture;
 TEST_F(aarch64, a_walk_from_any_instruction_agrees_with_glibc)
 {
     for (const std::string flags : {"-O0", "-O2 -fomit-frame-pointer -fstack-clash-protection"}) {
-        build("unwind/interrupted.c", flags + " -I" STAGE_DIR "/usr/local/include -L" STAGE_DIR LIB_DIR
+        build("unwind/interrupted.c", flags + " -I" STAGE_DIR
+                                              "/usr/local/include -L" STAGE_DIR LIB_DIR
                                               " -lucs-debug-unwind -Wl,-rpath," STAGE_DIR LIB_DIR);
         EXPECT_THAT(shell("./case"), HasSubstr("compared"));
     }
@@ -107,16 +109,19 @@ TEST_F(aarch64, a_frame_with_sve_vectors_is_unwound_or_the_lack_of_sve_is_named)
 TEST_F(aarch64, each_instruction_is_put_in_its_extension)
 {
     const std::vector<std::pair<std::string, strings>> extensions = {
-        {"", {"add x0, x1, x2", "ldxr x0, [x1]", "ldar x0, [x1]", "stxp w0, x1, x2, [x3]",
-              "ldr x0, [x1, x2]", "fmla v0.2d, v1.2d, v2.2d", "fcvt s0, h0", "udiv x0, x1, x2",
-              "mla v0.4s, v1.4s, v2.4s", "add v0.8h, v1.8h, v2.8h", "dup v0.4s, w0", "udf 0", "ret"}},
-        {"sve", {"ptrue p0.d", "ld1d z0.d, p0/z, [x0]", "fmla z0.d, p0/m, z1.d, z2.d", "cntd x0",
-                 "sdot z0.s, z1.b, z2.b", "udot z0.s, z1.b, z2.b[1]"}},
+        {"",
+         {"add x0, x1, x2", "ldxr x0, [x1]", "ldar x0, [x1]", "stxp w0, x1, x2, [x3]",
+          "ldr x0, [x1, x2]", "fmla v0.2d, v1.2d, v2.2d", "fcvt s0, h0", "udiv x0, x1, x2",
+          "mla v0.4s, v1.4s, v2.4s", "add v0.8h, v1.8h, v2.8h", "dup v0.4s, w0", "udf 0", "ret"}},
+        {"sve",
+         {"ptrue p0.d", "ld1d z0.d, p0/z, [x0]", "fmla z0.d, p0/m, z1.d, z2.d", "cntd x0",
+          "sdot z0.s, z1.b, z2.b", "udot z0.s, z1.b, z2.b[1]"}},
         {"sve2", {"smlalb z0.s, z1.h, z2.h", "match p0.b, p1/z, z0.b, z1.b"}},
         {"svei8mm", {"smmla z0.s, z1.b, z2.b"}},
         {"sme", {"smstart", "fmopa za0.s, p0/m, p1/m, z0.s, z1.s"}},
-        {"atomics", {"ldaddal x0, x1, [x2]", "swp w0, w1, [x2]", "casal x0, x1, [x2]",
-                     "casp x0, x1, x2, x3, [x4]"}},
+        {"atomics",
+         {"ldaddal x0, x1, [x2]", "swp w0, w1, [x2]", "casal x0, x1, [x2]",
+          "casp x0, x1, x2, x3, [x4]"}},
         {"lrcpc", {"ldapr x0, [x1]"}},
         {"ilrcpc", {"ldapur x0, [x1, 8]"}},
         {"paca", {"retaa", "pacia x0, x1"}},
@@ -146,7 +151,8 @@ TEST_F(aarch64, each_instruction_is_put_in_its_extension)
         for (const auto &instruction : instructions) {
             ucsd_extension_use_t use{};
 
-            EXPECT_EQ(flag, ucsd_arch_extension_at(ucsd_space_self(), address, &use) ? use.flag : "")
+            EXPECT_EQ(flag,
+                      ucsd_arch_extension_at(ucsd_space_self(), address, &use) ? use.flag : "")
                 << instruction;
             address += sizeof(uint32_t);
         }

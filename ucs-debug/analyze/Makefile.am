@@ -1,10 +1,5 @@
 libtools_la_SOURCES += \
-	ucs-debug/capture/probes/mpi_activity.c \
-	ucs-debug/capture/probes/mpi_activity.h \
-	ucs-debug/capture/probes/mpi_history.c \
-	ucs-debug/capture/probes/mpi_history.h \
-	ucs-debug/model/history.c \
-	ucs-debug/model/history.h \
+	%D%/activity_lines.h \
 	%D%/causes.c \
 	%D%/causes.h \
 	%D%/conclude.c \
@@ -13,8 +8,13 @@ libtools_la_SOURCES += \
 	%D%/from_log.h \
 	%D%/graph.c \
 	%D%/graph.h \
+	%D%/locks.c \
+	%D%/locks.h \
+	%D%/log_words.c \
+	%D%/log_words.h \
 	%D%/messages.c \
 	%D%/messages.h \
+	%D%/near_miss.c \
 	%D%/odd_rank.c \
 	%D%/odd_rank.h \
 	%D%/parting.c \
@@ -22,4 +22,11 @@ libtools_la_SOURCES += \
 	%D%/verdict.c \
 	%D%/verdict.h \
 	%D%/wait_graph.c \
-	%D%/wait_graph.h
+	%D%/wait_graph.h \
+	ucs-debug/analyze/activity_lines.c \
+	ucs-debug/capture/probes/mpi_activity.c \
+	ucs-debug/capture/probes/mpi_activity.h \
+	ucs-debug/capture/probes/mpi_history.c \
+	ucs-debug/capture/probes/mpi_history.h \
+	ucs-debug/model/history.c \
+	ucs-debug/model/history.h

@@ -15,4 +15,8 @@ libtools_la_SOURCES += \
 	%D%/processes.c \
 	%D%/processes.h \
 	%D%/role.c \
-	%D%/role.h
+	%D%/role.h \
+	%D%/unstopped.c \
+	%D%/unstopped.h \
+	%D%/workers.c \
+	%D%/workers.h

@@ -12,6 +12,7 @@ bin_ucs_debug_SOURCES = \
 	%D%/lookup.c \
 	%D%/main.c \
 	%D%/manual.c \
+	%D%/peers.c \
 	%D%/report.c \
 	%D%/reporter.c \
 	%D%/reporter.h \

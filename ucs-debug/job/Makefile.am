@@ -1,4 +1,5 @@
 libtools_la_SOURCES += \
+	%D%/deadlock.c \
 	%D%/forwarder.c \
 	%D%/forwarder.h \
 	%D%/gather.c \
@@ -19,9 +20,13 @@ libtools_la_SOURCES += \
 	%D%/outside_memory.h \
 	%D%/outside_time.c \
 	%D%/outside_time.h \
+	%D%/peers.c \
+	%D%/peers.h \
 	%D%/pieces.c \
 	%D%/pieces.h \
 	%D%/publish.c \
+	%D%/pulse.c \
+	%D%/pulse.h \
 	%D%/relay.c \
 	%D%/relay.h \
 	%D%/scanner.c \
@@ -38,5 +43,9 @@ libtools_la_SOURCES += \
 	%D%/survey.h \
 	%D%/terminal.c \
 	%D%/terminal.h \
+	%D%/unloaded.c \
+	%D%/unloaded.h \
 	%D%/watcher.c \
-	%D%/watcher.h
+	%D%/watcher.h \
+	%D%/workers.c \
+	%D%/workers.h

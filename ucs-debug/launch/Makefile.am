@@ -1,13 +1,15 @@
 libtools_la_SOURCES += \
 	%D%/command.c \
 	%D%/command.h \
+	%D%/container.c \
+	%D%/container.h \
+	%D%/endings.c \
+	%D%/endings.h \
 	%D%/hosts.c \
 	%D%/hosts.h \
 	%D%/hydra.c \
 	%D%/launcher.c \
 	%D%/launcher.h \
-	%D%/endings.c \
-	%D%/endings.h \
 	%D%/open_mpi.c \
 	%D%/open_mpi_parameters.c \
 	%D%/open_mpi_parameters.h \

@@ -1,5 +1,9 @@
 libtools_la_SOURCES += \
+	%D%/activity.c \
+	%D%/activity.h \
 	%D%/binding.h \
+	%D%/call_line.c \
+	%D%/call_line.h \
 	%D%/focus.c \
 	%D%/fold.c \
 	%D%/fold.h \
@@ -35,10 +39,16 @@ libtools_la_SOURCES += \
 	%D%/merge_mpi.c \
 	%D%/names.c \
 	%D%/names.h \
+	%D%/openmp.c \
+	%D%/openmp.h \
+	%D%/ports.c \
+	%D%/ports.h \
 	%D%/quote.c \
 	%D%/quote.h \
 	%D%/record.c \
 	%D%/record.h \
+	%D%/registers.c \
+	%D%/registers.h \
 	%D%/resolver.c \
 	%D%/resolver.h \
 	%D%/save.c \

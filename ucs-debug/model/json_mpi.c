@@ -126,8 +126,8 @@ ucsd_membership_t ucsd_membership_from_json(const json_t *object)
  */
 #define SELECTOR_BIAS (-UCSD_NO_PEER)
 
-json_t *ucsd_progress_to_json_after(const ucsd_progress_t *progress, int rank,
-                                    const ucsd_progress_t *previous)
+json_t *ucsd_progress_to_json(const ucsd_progress_t *progress, int rank,
+                              const ucsd_progress_t *previous)
 {
     char *text = NULL;
     size_t size;
@@ -223,8 +223,7 @@ static void read_channels(const char *text, const ucsd_progress_t *previous, ucs
     }
 }
 
-int ucsd_progress_from_json_after(const json_t *text, ucsd_arena_t *arena,
-                                  ucsd_progress_t *progress)
+int ucsd_progress_from_json(const json_t *text, ucsd_arena_t *arena, ucsd_progress_t *progress)
 {
     const ucsd_progress_t previous = *progress;
     const char *at = json_string_value(text) ?: "";

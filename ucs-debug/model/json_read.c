@@ -230,7 +230,7 @@ static void read_mpi(reader_t *reader)
 
     ucsd_progress_t progress = {0};
     UCSD_JSON_FOR_EACH (item, mpi, "progress") {
-        int rank = ucsd_progress_from_json_after(item, &reader->arena, &progress);
+        int rank = ucsd_progress_from_json(item, &reader->arena, &progress);
 
         ucsd_job_add_progress(reader->job, &progress, rank);
     }

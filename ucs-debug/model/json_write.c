@@ -171,7 +171,7 @@ static void put_mpi(writer_t *writer)
                 if (job->ranks[rank].has_progress) {
                     const ucsd_progress_t *progress = &job->ranks[rank].progress;
 
-                    put(writer, NULL, ucsd_progress_to_json_after(progress, rank, previous));
+                    put(writer, NULL, ucsd_progress_to_json(progress, rank, previous));
                     previous = progress;
                 }
             }

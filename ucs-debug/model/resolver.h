@@ -9,8 +9,8 @@
 /** Records point into it, so release it after them. */
 typedef struct {
     const ucsd_config_t *config;
-    int executable; /* a descriptor to try for stacks that come without a space, or -1 */
-    bool is_raw;    /* open nothing, and leave the frames without names */
+    int executable;       /* a descriptor to try for stacks that come without a space, or -1 */
+    bool is_raw;          /* open nothing, and leave the frames without names */
     bool has_lone_frames; /* each comes alone, so nothing tells whether or what it calls */
     ucsd_arena_t arena;
     struct ucsd_known_module *modules;

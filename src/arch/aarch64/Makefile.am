@@ -22,4 +22,5 @@ libucs_debug_la_SOURCES += \
 	%D%/signal/kernel_action.h
 
 libtools_la_SOURCES += \
-	%D%/instruction_set.c
+	%D%/instruction_set.c \
+	src/arch/no_operands.c

@@ -9,7 +9,7 @@ static const struct {
     const char *extension;
     const char *flag;
 } extensions[] = {
-    {{0xff00f800, 0x44000000}, "SVE", "sve"},          /* sdot, udot */
+    {{0xff00f800, 0x44000000}, "SVE", "sve"}, /* sdot, udot */
     {{0xffa0f800, 0x44a00000}, "SVE", "sve"},
     {{0xff20fc00, 0x45009800}, "SVE I8MM", "svei8mm"}, /* smmla, ummla, usmmla */
     {{0xfe000000, 0x44000000}, "SVE2", "sve2"},        /* most of its integer instructions */

@@ -29,4 +29,5 @@ libucs_debug_la_SOURCES += \
 	%D%/signal/restorer.c
 
 libtools_la_SOURCES += \
-	%D%/instruction_set.c
+	%D%/instruction_set.c \
+	%D%/operands.c

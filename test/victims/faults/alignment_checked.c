@@ -10,8 +10,9 @@
 #define LOAD_STRICTLY(address) __asm__ volatile("ldxr w0, [%0]" ::"r"(address) : "x0")
 #else
 #define LOAD_STRICTLY(address)                                                                     \
-    __asm__ volatile("pushfq; orl $0x40000, (%%rsp); popfq; mov (%0), %%eax" ::"r"(address) : "ea" \
-                                                                                              "x")
+    __asm__ volatile("pushfq; orl $0x40000, (%%rsp); popfq; mov (%0), %%eax" ::"r"(address)        \
+                     : "ea"                                                                        \
+                       "x")
 #endif
 
 static char bytes[32] __attribute__((aligned(16)));

@@ -3,7 +3,8 @@
 #include <map>
 #include <string>
 
-template <class Policy, class Body> __attribute__((noinline)) void repeat(Policy, int count, Body body)
+template <class Policy, class Body>
+__attribute__((noinline)) void repeat(Policy, int count, Body body)
 {
     for (int i = 0; i < count; i++) {
         body(i);
@@ -14,7 +15,8 @@ double *volatile halo;
 
 __attribute__((noinline)) double relax(const std::string &way)
 {
-    Eigen::VectorXd x = Eigen::VectorXd::Ones(way == "assert" ? 49 : 50), b = Eigen::VectorXd::Ones(50);
+    Eigen::VectorXd x = Eigen::VectorXd::Ones(way == "assert" ? 49 : 50),
+                    b = Eigen::VectorXd::Ones(50);
     std::map<std::string, std::string> settings;
 
     if (way == "throw") {
@@ -23,7 +25,7 @@ __attribute__((noinline)) double relax(const std::string &way)
     repeat(settings, 2, [&](int) {
         Eigen::Map<Eigen::VectorXd> h(halo, 50);
         b = (b.array() * x.array() + 2.0 * b.array().square()).matrix(); // @frame assert
-        b += 0.5 * (h.cwiseProduct(b) - x).cwiseAbs(); // @frame segv
+        b += 0.5 * (h.cwiseProduct(b) - x).cwiseAbs();                   // @frame segv
     });
     return b.sum();
 }

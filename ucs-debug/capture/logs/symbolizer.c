@@ -404,7 +404,8 @@ bool ucsd_symbolize(ucsd_symbolizer_t *symbolizer, int fd)
     run_t *run = UCSD_NEW(&arena, run_t);
 
     run->symbolizer = symbolizer;
-    run->resolver = (ucsd_resolver_t){.config = symbolizer->config, .executable = -1, .has_lone_frames = true};
+    run->resolver =
+        (ucsd_resolver_t){.config = symbolizer->config, .executable = -1, .has_lone_frames = true};
     if (symbolizer->executable != NULL &&
         (run->executable =
              ucsd_log_binary_find(&symbolizer->binaries, symbolizer->executable, NULL)) != NULL) {
