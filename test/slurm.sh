@@ -34,6 +34,7 @@ KillWait=2
 NodeName=n[1-3] CPUs=2 RealMemory=1000
 PartitionName=all Nodes=ALL Default=YES
 PartitionName=shared Nodes=ALL OverSubscribe=FORCE:4
+PartitionName=lenient Nodes=ALL OverSubscribe=FORCE:4 OverTimeLimit=UNLIMITED
 CONF
 echo CgroupPlugin=cgroup/v1 >cgroup.conf
 (umask 077 && head -c 64 /dev/urandom >munge.key)

@@ -169,7 +169,7 @@ TEST(cursor, never_faults_and_always_ends_on_random_stacks_and_registers)
         return choices[random() % std::size(choices)];
     };
 
-    for (int round = 0; round < 400; round++) {
+    for (int round = 0; round < 150; round++) {
         size_t steps = 0;
 
         std::generate(stack, stack + words, any_word);

@@ -174,8 +174,9 @@ TEST_F(exits, a_rank_that_may_write_no_file_still_gives_its_line)
 {
     build("exits/endings.c", "", "mpicc.mpich");
 
-    EXPECT_THAT(verdict_of(job("file_size")), Has("^ucs-debug: rank 1 .* in solve " +
-                                                  at("endings.c", "file_size") + ": File size"));
+    EXPECT_THAT(verdict_of(job("file_size")),
+                Has("^ucs-debug: rank 1 .* in solve " + at("endings.c", "file_size") +
+                    ": File size limit exceeded .* past 4 bytes"));
 }
 
 TEST_F(exits, the_files_get_the_command_line_and_the_status_once_the_launcher_has_ended)

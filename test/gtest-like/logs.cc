@@ -264,7 +264,7 @@ TEST_F(logs, a_live_log_is_passed_on_as_it_comes_and_a_long_one_in_bounded_memor
     EXPECT_EQ("20000\n",
               shell("ulimit -v 400000; (for i in 1 2 3 4; do yes \"$(cat log)\" | head -n $((5000 "
                     "* $(wc -l < log)));"
-                    "yes 'step 12: residual 0x1p-3' | head -c 120000000; echo; done) | " +
+                    "yes \"$(seq -s ' 0x1p-' 100)\" | head -c 120000000; echo; done) | " +
                     std::string(command) + " symbolize | grep -c '  store at '"));
     EXPECT_EQ(1, symbolize({"absent"}).exit_code);
 }

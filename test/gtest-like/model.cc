@@ -11,6 +11,7 @@ extern "C" {
 #include "model/fold.h"
 #include "model/json.h"
 #include "model/merge.h"
+#include "model/registers.h"
 #include "model/trace.h"
 }
 
@@ -207,8 +208,9 @@ TEST_F(model, a_process_keeps_its_registers_and_its_signal_through_a_file)
     ASSERT_EQ(nullptr, ucsd_job_add_text(&job, text.data(), text.size()));
     ASSERT_EQ(1U, job.processes.count);
     const auto *read = static_cast<ucsd_record_t *>(job.processes.items[0]);
-    EXPECT_EQ(1U << 1, ucsd_record_thread(read, 0)->regs.known);
-    EXPECT_EQ(0xfeedU, ucsd_record_thread(read, 0)->regs.value[1]);
+    const ucsd_list_t registers = ucsd_record_registers(read, &job.arena);
+    ASSERT_EQ(1U, registers.count);
+    EXPECT_EQ(0xfeedU, static_cast<ucsd_named_register_t *>(registers.items[0])->value);
     EXPECT_EQ(SEGV_ACCERR, read->signal->si_code);
     EXPECT_EQ(process.signal->si_addr, read->signal->si_addr);
     EXPECT_EQ(ucsd_record_signature(&process), read->signature);

@@ -73,8 +73,9 @@ TEST_P(outside, a_signal_for_what_a_rank_did_is_its_own_failure)
     build_mpi("mpi/signalled.c");
     const outcome result = run_on_head(under_run(three_ranks() + strings{"./case", "pipe"}));
 
-    EXPECT_THAT(result.err,
-                Has("^ucs-debug: rank 1 on n2 crashed in write_to_closed_pipe .*Broken pipe"))
+    EXPECT_THAT(
+        result.err,
+        Has("^ucs-debug: rank 1 on n2 crashed in write_to_closed_pipe .*Broken pipe.*nobody reads"))
         << result;
     EXPECT_THAT(result.err, Not(Has("SIGTERM|SIGKILL|nterrupted")));
     EXPECT_THAT(groups_in("out/job.json"),

@@ -20,7 +20,7 @@ TEST_F(report, gives_the_answer_first_and_names_the_rank_on_every_line)
                               "object at address 0x0\\)$"));
     EXPECT_THAT(lines[1],
                 Has("Probable cause: write through a null pointer: `slot` is null in `\\*slot`$"));
-    EXPECT_THAT(lines[5], Has("> +9 \\|     \\*slot = 42;"));
+    EXPECT_THAT(lines[5], Has("> +10 \\|     \\*slot = 42;"));
     EXPECT_THAT(frames_in(result.err),
                 ElementsAre(marked(null_write, "store_value"), marked(null_write, "fill_slot"),
                             marked(null_write, "main")));
@@ -88,7 +88,7 @@ TEST_F(report, keeps_odd_file_names_harmless)
     const outcome result = run({"./case"}, {preload, "UCS_REPORT_DIR=out"});
 
     EXPECT_THAT(result.err,
-                AllOf(HasSubstr("we\\x1b[2Jird\\xff \"q\".c:9"), Not(HasSubstr("\033"))));
+                AllOf(HasSubstr("we\\x1b[2Jird\\xff \"q\".c:10"), Not(HasSubstr("\033"))));
     EXPECT_THAT(query("out/*", "job['groups'][0]['frames'][0]['file']"),
                 testing::EndsWith("we\033[2Jird\xef\xbf\xbd \"q\".c"));
 }
@@ -128,7 +128,7 @@ TEST_F(report, record_offsets_resolve_to_the_same_lines_later)
     const std::string offset = query("out/*", "job['groups'][0]['frames'][1]['offset']");
 
     EXPECT_THAT(run({command, "lookup", "-e", "case", offset}).out,
-                Has("fill_slot  .*null_write.c:14$"));
+                Has("fill_slot  .*null_write.c:15$"));
 }
 
 TEST_F(report, sample_of_format_1_still_fits_the_schema)
@@ -166,7 +166,7 @@ protected:
 
         const std::string offset =
             find_all(result.err, "#0 /.*/case\\+(0x[0-9a-f]+) build-id [0-9a-f]+$").at(0);
-        EXPECT_THAT(run({command, "lookup", "-e", "case", offset}).out, Has("store_value .*:9$"));
+        EXPECT_THAT(run({command, "lookup", "-e", "case", offset}).out, Has("store_value .*:10$"));
         return result;
     }
 };

@@ -148,7 +148,7 @@ TEST_P(symbolizer, takes_addresses_from_standard_input_as_people_paste_them)
     reader.send("junk\n./case+0x" + address);
     const outcome result = reader.finish();
 
-    EXPECT_EQ(2U, find_all(result.out, "fill_slot  /.*null_write.c:13$").size()) << result;
+    EXPECT_EQ(2U, find_all(result.out, "fill_slot  /.*null_write.c:14$").size()) << result;
     EXPECT_THAT(result.err, HasSubstr("line 3: 'junk'"));
     EXPECT_EQ(1, result.exit_code);
 }

@@ -1,6 +1,8 @@
 // torchrun as a launcher, on a stand-in for PyTorch. The last rank is the one that goes wrong.
 #include "support/fixture.h"
 
+#include <unistd.h>
+
 namespace
 {
 
@@ -16,7 +18,11 @@ protected:
 
     static strings under_run(const strings &flags = {})
     {
-        return strings{"env", "PYTHONPATH=site-packages", command, "run", "--report-dir", "out"} +
+        // Nodes know each other by where they meet, and other tests run beside this one.
+        const std::string meeting = "PET_RDZV_ID=" + std::to_string(getpid());
+
+        return strings{"env", "PYTHONPATH=site-packages", meeting, command, "run", "--report-dir",
+                       "out"} +
                flags;
     }
 

@@ -1,7 +1,5 @@
 #include "analyze/log_words.h"
 
-#include "model/interruption.h"
-
 #define PLACED_MAX   200000 /* ranks */
 #define TIMEOUTS_MAX 4
 

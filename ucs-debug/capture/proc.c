@@ -5,6 +5,7 @@
 #include "base/yama.h"
 #include "remote/os.h"
 #include "util/files.h"
+#include "util/list.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -102,4 +103,23 @@ ucsd_refusal_t ucsd_proc_refusal(pid_t pid, ucs_status_t status, ucsd_arena_t *a
         remedy = "use gdb for this one";
     }
     return (ucsd_refusal_t){ucsd_keep(arena, buffer), remedy};
+}
+
+/* In /proc/PID/stat, among the fields that follow the name. */
+#define START_TIME_FIELD 19
+
+double ucsd_proc_start_time(pid_t pid)
+{
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+    const char *stat = ucsd_file_text(&arena, ucsd_strf(&arena, "/proc/%d/stat", pid)) ?: "";
+    ucsd_list_t fields = ucsd_list_split(strrchr(stat, ')') ?: "", &arena, ") ");
+    struct timespec now;
+
+    if (fields.count <= START_TIME_FIELD) {
+        return 0;
+    }
+    clock_gettime(CLOCK_BOOTTIME, &now);
+
+    double start = strtod(fields.items[START_TIME_FIELD], NULL) / (double)sysconf(_SC_CLK_TCK);
+    return ucsd_wall_time() - ((double)now.tv_sec + (double)now.tv_nsec / 1e9 - start);
 }

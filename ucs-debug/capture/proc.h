@@ -13,6 +13,9 @@ const char *ucsd_proc_thread_name(ucsd_arena_t *arena, pid_t tid);
 /** The soft limit with this name in /proc/PID/limits; UINT64_MAX if there is none. */
 uint64_t ucsd_proc_limit(pid_t pid, const char *name);
 
+/** In seconds since 1970; or 0 if the process is gone. */
+double ucsd_proc_start_time(pid_t pid);
+
 typedef struct {
     const char *cause;
     const char *remedy;

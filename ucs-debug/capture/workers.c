@@ -1,6 +1,7 @@
 #include "capture/workers.h"
 
 #include "capture/probes/sockets.h"
+#include "capture/proc.h"
 #include "protocol/asks.h"
 #include "protocol/torchrun.h"
 #include "util/files.h"
@@ -12,23 +13,9 @@
 #include <netinet/tcp.h>
 #include <stdlib.h>
 
-/* In /proc/PID/stat, among the fields that follow the name. */
-#define START_TIME_FIELD 19
-
 double ucsd_worker_start(pid_t pid)
 {
-    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
-    const char *stat = ucsd_file_text(&arena, ucsd_strf(&arena, "/proc/%d/stat", pid)) ?: "";
-    ucsd_list_t fields = ucsd_list_split(strrchr(stat, ')') ?: "", &arena, ") ");
-    struct timespec now;
-
-    if (fields.count <= START_TIME_FIELD || !ucsd_is_worker(pid)) {
-        return 0;
-    }
-    clock_gettime(CLOCK_BOOTTIME, &now);
-
-    double start = strtod(fields.items[START_TIME_FIELD], NULL) / (double)sysconf(_SC_CLK_TCK);
-    return ucsd_wall_time() - ((double)now.tv_sec + (double)now.tv_nsec / 1e9 - start);
+    return ucsd_is_worker(pid) ? ucsd_proc_start_time(pid) : 0;
 }
 
 typedef struct {
@@ -112,14 +99,4 @@ ucsd_time_t ucsd_worker_idle(const ucsd_process_t *process)
         least = UCSD_MIN(least, UCSD_MIN(*idle, UCSD_IDLE_MAX));
     }
     return least;
-}
-
-void ucsd_worker_add_idle(ucsd_job_t *job, const ucsd_process_t *process)
-{
-    ucsd_time_t idle = ucsd_worker_idle(process);
-
-    if (idle != UCSD_NEVER && process->identity.rank < job->rank_count) {
-        job->ranks[process->identity.rank].idle = idle;
-        job->ranks[process->identity.rank].has_idle = true;
-    }
 }

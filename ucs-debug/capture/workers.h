@@ -2,8 +2,8 @@
 #ifndef UCSD_CAPTURE_WORKERS_H
 #define UCSD_CAPTURE_WORKERS_H
 
+#include "base/sys.h"
 #include "capture/processes.h"
-#include "model/job.h"
 
 /** When it was started, in seconds since 1970; or 0 if it is no worker. */
 double ucsd_worker_start(pid_t pid);
@@ -13,8 +13,5 @@ double ucsd_worker_start(pid_t pid);
  * UCSD_NEVER if it is no worker, has no connections, or uses a GPU and so may have other ways.
  */
 ucsd_time_t ucsd_worker_idle(const ucsd_process_t *process);
-
-/** Add that time to a rank of @a job, if there is one. */
-void ucsd_worker_add_idle(ucsd_job_t *job, const ucsd_process_t *process);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/tasks.h"
 #include "capture/capture.h"
 #include "capture/probes/blocked_call.h"
+#include "capture/probes/interruption.h"
 #include "capture/probes/rdma.h"
 #include "capture/probes/sockets.h"
 #include "capture/proc.h"
@@ -11,7 +12,6 @@
 #include "capture/workers.h"
 #include "job/outside_memory.h"
 #include "launch/running.h"
-#include "model/interruption.h"
 #include "model/json.h"
 #include "model/merge.h"
 #include "protocol/asks.h"
@@ -144,8 +144,8 @@ static void add_record(const ucsd_node_t *node, const ucsd_process_t *rank, ucsd
     job->keeps_threads |=
         node->wants_threads && (record->wait == NULL || record->wait->is_one_of_many);
     if (ucsd_job_add_process(job, record) == NULL) {
-        ucsd_job_add_idle_time(job, &rank->identity);
-        ucsd_worker_add_idle(job, rank);
+        ucsd_job_set_idle(job, rank->identity.rank, ucsd_read_idle_time(rank->identity.pid));
+        ucsd_job_set_idle(job, rank->identity.rank, ucsd_worker_idle(rank));
     }
     job->keeps_threads = keeps_threads;
 }

@@ -1,5 +1,6 @@
 #include "job/peers.h"
 
+#include "capture/proc.h"
 #include "job/gather.h"
 #include "job/spool.h"
 #include "protocol/environment.h"
@@ -170,7 +171,16 @@ static bool answer(const ucsd_launch_t *launch, const char *question, int inbox,
     return true;
 }
 
-/* A message that is there from the start was left by an earlier job, which was killed. */
+/* Only asked of what is there from the start, since a file server's clock may be behind ours. */
+static bool is_of_an_earlier_job(const ucsd_launch_t *launch, const char *question)
+{
+    struct stat status;
+
+    return stat(question, &status) != 0 ||
+           (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec / 1e9 <
+               ucsd_proc_start_time(launch->pid);
+}
+
 static UCSD_NORETURN void serve(const ucsd_launch_t *launch, int inbox)
 {
     const ucsd_peers_t *peers = launch->peers;
@@ -181,10 +191,12 @@ static UCSD_NORETURN void serve(const ucsd_launch_t *launch, int inbox)
         ucsd_list_t questions = list_own(peers->spool, &arena);
 
         UCSD_FOR_EACH (const char, name, &questions) {
+            const char *question = path_in(peers->spool, name, &arena);
+
             if (!ucsd_starts_with(name, ucsd_strf(&arena, "%s.", peers->name)) &&
                 ucsd_table_find(&done, name, strlen(name)) == NULL &&
-                answer(launch, path_in(peers->spool, name, &arena), is_first ? -1 : inbox,
-                       &arena)) {
+                answer(launch, question,
+                       is_first && is_of_an_earlier_job(launch, question) ? -1 : inbox, &arena)) {
                 ucsd_table_add(&done, launch->arena, name, strlen(name));
             }
         }

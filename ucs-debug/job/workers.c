@@ -207,7 +207,7 @@ static bool show_peers_verdict(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked,
     return true;
 }
 
-/* Once the command has exited, no launch is the current one. */
+/* The launch that is being reported on; after the command has exited, the last with peers. */
 static ucsd_tracked_t *find_publisher(const ucsd_inquiry_t *inquiry)
 {
     ucsd_tracked_t *latest = NULL;

@@ -7,8 +7,6 @@ libtools_la_SOURCES += \
 	%D%/focus.c \
 	%D%/fold.c \
 	%D%/fold.h \
-	%D%/interruption.c \
-	%D%/interruption.h \
 	%D%/job.c \
 	%D%/job.h \
 	%D%/json.h \

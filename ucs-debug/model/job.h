@@ -105,16 +105,6 @@ typedef struct {
     ucsd_sigset_t possible_signals; /* if the launcher only hints: one of these ended a rank */
 } ucsd_ending_t;
 
-/** The ranks that have told us of one signal from one kind of sender before they died by it. */
-typedef struct {
-    ucsd_rank_set_t ranks;
-    int signal;
-    pid_t sender;            /* of the first rank's; 0 if it is not known */
-    uid_t user;              /* of the sender */
-    const char *sender_name; /* or NULL */
-    bool may_be_clean_up;    /* a launcher signals the ranks that survive a failure, too */
-} ucsd_signalled_t;
-
 /** What `run` knows of an end that came from outside. */
 typedef struct {
     int signal; /* that reached `run` itself; -1 if it is not known which; 0 for none */

@@ -1,5 +1,4 @@
 /* Lists are written an item at a time, so that a large job is never in memory twice. */
-#include "model/interruption.h"
 #include "model/json.h"
 #include "model/json_mpi.h"
 #include "model/json_network.h"
@@ -316,8 +315,12 @@ const char *ucsd_record_json(ucsd_record_t *record)
     }
     job.world = record->identity.world;
     ucsd_job_add_rank(&job, record);
-    if (record->kind == UCSD_VERDICT_INTERRUPTED && record->signal != NULL) {
-        ucsd_job_add_interruption(&job, record);
+    if (record->kind == UCSD_VERDICT_INTERRUPTED && record->interruption != NULL) {
+        ucsd_signalled_t signalled = record->interruption->signalled;
+
+        signalled.ranks = UCSD_ONE_RANK(record->identity.rank);
+        ucsd_job_add_signalled(&job, &signalled);
+        ucsd_job_set_idle(&job, record->identity.rank, record->interruption->idle);
     }
     job.verdict = (ucsd_verdict_t){
         .kind = record->kind, .cause = record->cause.name, .summary = ucsd_record_summary(record)};

@@ -229,6 +229,14 @@ static void add_other_threads(ucsd_job_t *job, ucsd_record_t *record)
     }
 }
 
+void ucsd_job_set_idle(ucsd_job_t *job, int rank, ucsd_time_t idle)
+{
+    if (idle != UCSD_NEVER && rank >= 0 && rank < job->rank_count) {
+        job->ranks[rank].idle = idle;
+        job->ranks[rank].has_idle = true;
+    }
+}
+
 void ucsd_job_add_signalled(ucsd_job_t *job, const ucsd_signalled_t *signalled)
 {
     ucsd_signalled_t *kept = NULL;

@@ -59,6 +59,9 @@ void ucsd_job_add_progress(ucsd_job_t *job, const ucsd_progress_t *progress, int
 
 void ucsd_job_add_signalled(ucsd_job_t *job, const ucsd_signalled_t *signalled);
 
+/** Note how long a rank that the job has is idle, unless that is UCSD_NEVER. */
+void ucsd_job_set_idle(ucsd_job_t *job, int rank, ucsd_time_t idle);
+
 /** Keep the details of a process if it failed: each of the first, then one of each kind. */
 void ucsd_job_keep_process(ucsd_job_t *job, ucsd_record_t *record);
 

@@ -246,3 +246,10 @@ ucsd_list_t ucsd_record_key_values(ucsd_record_t *record)
     }
     return lines;
 }
+
+const char *ucsd_signal_word(int signo, ucsd_arena_t *arena)
+{
+    const char *name = ucsd_signal_name(signo);
+
+    return name != NULL ? ucsd_strf(arena, "SIG%s", name) : ucsd_strf(arena, "signal %d", signo);
+}

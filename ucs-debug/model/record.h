@@ -87,6 +87,22 @@ typedef struct {
     const char *allocation_place, *throw_place;
 } ucsd_last_moments_t;
 
+/** The ranks that have told us of one signal from one kind of sender before they died by it. */
+typedef struct {
+    ucsd_rank_set_t ranks;
+    int signal;
+    pid_t sender;            /* of the first rank's; 0 if it is not known */
+    uid_t user;              /* of the sender */
+    const char *sender_name; /* or NULL */
+    bool may_be_clean_up;    /* a launcher signals the ranks that survive a failure, too */
+} ucsd_signalled_t;
+
+/** What else an interrupted rank tells. Its set of ranks is empty. */
+typedef struct {
+    ucsd_signalled_t signalled;
+    ucsd_time_t idle; /* since it completed an MPI call; UCSD_NEVER if no watchdog says */
+} ucsd_interruption_t;
+
 typedef struct {
     ucsd_arena_t arena; /* holds everything below */
     ucsd_identity_t identity;
@@ -103,7 +119,8 @@ typedef struct {
     ucsd_cause_t cause;
     const char *headline;
     const siginfo_t *signal;
-    const char *access;   /* "read" or "write", if the fault says */
+    ucsd_interruption_t *interruption; /* or NULL */
+    const char *access;                /* "read" or "write", if the fault says */
     ucsd_list_t accesses; /* ucsd_access_t, on the innermost line of the user's; not saved */
     const char *message;
     const ucsd_endpoint_t *endpoint;
@@ -187,6 +204,9 @@ ucsd_list_t ucsd_record_key_values(ucsd_record_t *record);
 
 /** Why it failed, in a few words; or NULL. */
 const char *ucsd_record_reason(ucsd_record_t *record);
+
+/** "SIGTERM", or "signal 40" */
+const char *ucsd_signal_word(int signo, ucsd_arena_t *arena);
 
 /** @a file, relative to @a directory (or NULL) if it lies below that. */
 const char *ucsd_short_path(const char *directory, const char *file);

@@ -77,7 +77,7 @@ degrades_to_raw_frames() {
     cp "$image/app/crash" .
     run from-source mpiexec.hydra -n 1 apptainer exec "$image" ./crash
     expect log 'rank 0\] +#0 .*crash\+0x'
-    expect log '^ucs-debug: rank 0 .*crashed in store_value \(.*null_write.c:9\)'
+    expect log '^ucs-debug: rank 0 .*crashed in store_value \(.*null_write.c:10\)'
 }
 
 # does_no_harm IMAGE PATTERN [LAUNCHER...]

@@ -23,4 +23,5 @@ libtools_la_SOURCES += \
 	%D%/pointers.c \
 	%D%/rules.def \
 	%D%/rules.h \
-	%D%/ucx.c
+	%D%/ucx.c \
+	%D%/writes.c

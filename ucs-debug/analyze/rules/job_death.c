@@ -1,6 +1,5 @@
 /* A rank that ended without a report, as its launcher or its absence tells. */
 #include "analyze/verdict.h"
-#include "model/interruption.h"
 
 static bool has_reported(ucsd_job_t *job, const ucsd_ending_t *ending)
 {

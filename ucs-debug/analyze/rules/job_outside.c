@@ -2,7 +2,6 @@
 #include "analyze/rules/job_outside.h"
 
 #include "analyze/verdict.h"
-#include "model/interruption.h"
 #include "protocol/asks.h"
 
 #include <ctype.h>

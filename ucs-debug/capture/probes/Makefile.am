@@ -3,6 +3,8 @@ libtools_la_SOURCES += \
 	%D%/blocked_call.h \
 	%D%/blocked_words.c \
 	%D%/blocked_words.h \
+	%D%/interruption.c \
+	%D%/interruption.h \
 	%D%/last_words.c \
 	%D%/lock_holder.c \
 	%D%/lock_holder.h \

@@ -1,5 +1,6 @@
 #include "capture/probes/probes.h"
 
+#include "capture/probes/interruption.h"
 #include "capture/probes/mpi_state.h"
 #include "capture/probes/mpi_wait.h"
 #include "capture/python/probe.h"
@@ -31,6 +32,7 @@ static const struct {
     {probe_mpi_state, UCSD_PROBE_HELD, NEEDS_MEMORY},
     {ucsd_probe_python, UCSD_PROBE_HELD, NEEDS_MEMORY},
     {ucsd_probe_modules, UCSD_PROBE_RESUMED, NEEDS_MEMORY},
+    {ucsd_probe_interruption, UCSD_PROBE_RESUMED, NEEDS_PROCESS},
     {ucsd_probe_paths, UCSD_PROBE_RESUMED, NEEDS_PROCESS},
     {probe_mpi_wait, UCSD_PROBE_NAMED, NEEDS_MEMORY},
     {ucsd_probe_values, UCSD_PROBE_NAMED, NEEDS_MEMORY},
