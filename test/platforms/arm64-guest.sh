@@ -38,7 +38,7 @@ gtests() {
 
 # line_of VICTIM LABEL: a pattern for the place that is marked "@frame LABEL".
 line_of() {
-    echo "${1##*/}:$(grep -nE "@frame $2( |$)" "$victims/$1" | cut -d: -f1)\b"
+    printf '%s:%s\\b' "${1##*/}" "$(grep -nE "@frame $2( |$)" "$victims/$1" | cut -d: -f1)"
 }
 
 live_process_and_core() {

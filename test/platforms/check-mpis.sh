@@ -76,7 +76,7 @@ same_constants() {
     {
         echo 'int main(void) {'
         sed -n 's/^#define \(MPI_[A-Z0-9_]*\) .*/printf("\1 %ld\\n", (long)\1);/p' "$ours"
-        echo 'printf("%zu %zu %zu %zu\n", sizeof(MPI_Aint), sizeof(MPI_Count), sizeof(MPI_Offset), sizeof(MPI_Comm)); }'
+        echo 'printf("%zu %zu %zu %zu", sizeof(MPI_Aint), sizeof(MPI_Count), sizeof(MPI_Offset), sizeof(MPI_Comm)); }'
     } >constants.c
     gcc -include stdio.h -include "$ours" constants.c -o ours
     gcc -include stdio.h -include mpi.h "${flags[@]}" constants.c -o theirs

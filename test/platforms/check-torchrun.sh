@@ -99,31 +99,31 @@ restarts() {
     [[ -e out/job.2.json && ! -e out/job.3.json ]]
 }
 
-# Each node has a `run` of its own, and its output goes to ./nN.
+# Each node has a `run` of its own, and its output goes to ./nN.log.
 through_spool() {
     local node
 
     for node in 1 2; do
         on_head "$cluster" agent n$node "cd $PWD &&" GLOO_SOCKET_IFNAME=eth0 \
             OMP_NUM_THREADS=1 "$tool" run --report-dir out "$torch/bin/torchrun" "${across[@]}" \
-            --node-rank $((node - 1)) "$train" "$1" >n$node 2>&1 &
+            --node-rank $((node - 1)) "$train" "$1" >n$node.log 2>&1 &
     done
     wait
-    cat n1 n2 >log
+    cat n1.log n2.log >log
 }
 
 spool_exception() {
     through_spool raise
     verdict exit 1 none
-    expect n1 "^ucs-debug: rank 1 on n2 exited in load_batch"
-    expect n2 "Rank 0 waits in all_reduce"
+    expect n1.log "^ucs-debug: rank 1 on n2 exited in load_batch"
+    expect n2.log "Rank 0 waits in all_reduce"
     [[ -z $(find . -name '.spool*') ]]
 }
 
 spool_kill() {
     through_spool kill
     verdict killed 1 1
-    expect n1 "^ucs-debug: rank 1 on n2 was killed by SIGKILL"
+    expect n1.log "^ucs-debug: rank 1 on n2 was killed by SIGKILL"
 }
 
 # The shell has the variables of Slurm's rank, and is none of the job's.
