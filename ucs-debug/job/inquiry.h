@@ -13,9 +13,10 @@ typedef struct {
     pid_t pid;                       /* of the launcher; 0 for the processes that have none */
     const ucsd_launcher_t *launcher; /* NULL if that is not known */
     ucsd_launch_t *launch;           /* NULL until it is needed */
-    bool has_own_log;                /* a script has sent its stderr elsewhere */
     const ucsd_event_t *start;       /* or NULL */
     const ucsd_event_t *end;         /* with its status, if a script started it; else NULL */
+    bool has_own_log;                /* a script has sent its stderr elsewhere */
+    bool has_workers;                /* torchrun has started its ranks */
     bool has_ended;
     ucsd_time_t started_at;
     ucsd_time_t last_alive;
@@ -33,7 +34,6 @@ typedef struct {
     ucsd_hang_watch_t hang;
     struct ucsd_outside *outside; /* what outside.c knows of it, or NULL */
     struct ucsd_attempt *attempt; /* the same for workers.c */
-    bool has_workers;             /* torchrun has started its ranks */
 } ucsd_tracked_t;
 
 /** The latest report, while it lacks the status of its launch. */

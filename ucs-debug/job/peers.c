@@ -98,10 +98,12 @@ static bool post(const ucsd_peers_t *peers, const char *file, const char *text, 
         ucsd_strf(&arena, "%s/%s.%d.%ld", peers->spool, peers->name, getpid(), ucsd_now());
 
     /* A peer that has finished may remove the spool just as we make it. */
-    bool is_complete =
-        (ucsd_make_directories(question) == 0 || ucsd_make_directories(question) == 0) &&
-        put_file(question, file, text, &arena) &&
-        await_answers(question, (size_t)peers->count, budget);
+    if (ucsd_make_directories(question) != 0) {
+        ucsd_make_directories(question);
+    }
+
+    bool is_complete = put_file(question, file, text, &arena) &&
+                       await_answers(question, (size_t)peers->count, budget);
 
     unlink(path_in(question, file, &arena));
     ucsd_spool_remove(question, true);

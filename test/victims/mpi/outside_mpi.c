@@ -2,7 +2,9 @@
  * Ranks that are held up outside MPI. Each argument is the way of one rank, in order; a rank that
  * is done with its way waits for the others.
  */
+#ifndef _GNU_SOURCE
 #define _GNU_SOURCE
+#endif
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <mpi.h>
@@ -64,10 +66,10 @@ static void server(void)
     int listener = socket(AF_INET, SOCK_STREAM, 0);
     int client = socket(AF_INET, SOCK_STREAM, 0);
 
-    bind(listener, (void *)&address, sizeof(address));
+    (void)bind(listener, (void *)&address, sizeof(address));
     listen(listener, 1);
     getsockname(listener, (void *)&address, &(socklen_t){sizeof(address)});
-    connect(client, (void *)&address, sizeof(address));
+    (void)connect(client, (void *)&address, sizeof(address));
     poll(&(struct pollfd){.fd = client, .events = POLLIN}, 1, -1);
 }
 

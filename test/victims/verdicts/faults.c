@@ -90,29 +90,41 @@ int main(int argc, char **argv)
     static double values[8] __attribute__((aligned(16)));
     const char *way = argv[1];
 
-    if (strcmp(way, "inlined") == 0)
+    if (strcmp(way, "inlined") == 0) {
         store_halo(atoi(way), argc);
-    if (strcmp(way, "macro") == 0)
+    }
+    if (strcmp(way, "macro") == 0) {
         behind_macro(NULL, (double *[]){values});
-    if (strcmp(way, "continued") == 0)
+    }
+    if (strcmp(way, "continued") == 0) {
         continued(values, values, 1L << 40);
-    if (strcmp(way, "stream") == 0)
+    }
+    if (strcmp(way, "stream") == 0) {
         read_deck(fopen("absent", "r"), &argc);
-    if (strcmp(way, "literal") == 0)
+    }
+    if (strcmp(way, "literal") == 0) {
         capitalize("north");
-    if (strcmp(way, "hook") == 0)
+    }
+    if (strcmp(way, "hook") == 0) {
         step(&(hooks_t){0});
-    if (strcmp(way, "divide") == 0)
+    }
+    if (strcmp(way, "divide") == 0) {
         share(7, 2, 2);
-    if (strcmp(way, "misaligned") == 0)
+    }
+    if (strcmp(way, "misaligned") == 0) {
         twice(values + 1);
-    if (strcmp(way, "impossible") == 0)
+    }
+    if (strcmp(way, "impossible") == 0) {
         fill((void *)0x3ff0000000000000, 0, 4);
-    if (strcmp(way, "overrun") == 0)
+    }
+    if (strcmp(way, "overrun") == 0) {
         overrun(64);
-    if (strcmp(way, "large") == 0)
+    }
+    if (strcmp(way, "large") == 0) {
         large_frame(64 << 20);
-    if (strcmp(way, "openmp") == 0)
+    }
+    if (strcmp(way, "openmp") == 0) {
         relax(NULL, 10); /* @frame main */
+    }
     return 0;
 }

@@ -30,13 +30,17 @@ int main(int, char **argv)
 {
     solver empty;
 
-    if (strcmp(argv[1], "unique") == 0)
+    if (strcmp(argv[1], "unique") == 0) {
         return empty.cells();
-    if (strcmp(argv[1], "this") == 0)
+    }
+    if (strcmp(argv[1], "this") == 0) {
         return empty.fine->size();
-    if (strcmp(argv[1], "back") == 0)
+    }
+    if (strcmp(argv[1], "back") == 0) {
         return (int)empty.last();
-    if (strcmp(argv[1], "text") == 0)
+    }
+    if (strcmp(argv[1], "text") == 0) {
         throw "no such solver";
+    }
     throw std::string("no such mesh");
 }
