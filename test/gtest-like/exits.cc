@@ -97,6 +97,9 @@ TEST_P(exits_on_nodes, fortran_stops_and_errors_are_quoted)
     EXPECT_THAT(report_of("open").err,
                 Has(at("stops.f90", "open") +
                     ": status 2.*\n.*\"At line .*\n.*Cannot open file 'restart.dat'.*\n +[^ \"]"));
+    EXPECT_THAT(report_of("allocate").err,
+                AllOf(Has(at("stops.f90", "allocate") + ": status 2.*\n.*\n.*already allocated"),
+                      Not(HasSubstr("errno"))));
     EXPECT_THAT(report_of("error_stop").err,
                 Has(at("stops.f90", "error_stop") + ": status 1.*\n.*\"ERROR STOP CFL violated\""));
     EXPECT_THAT(report_of("stop").err, Has(at("stops.f90", "stop") +
@@ -213,6 +216,16 @@ TEST_F(exits, errno_a_failed_allocation_and_a_returned_mpi_error_are_evidence)
     EXPECT_THAT(
         verdict_of(job("returned")),
         AllOf(Has("MPI had returned an error from MPI_Send: Invalid rank"), Not(Has("errno"))));
+}
+
+TEST_F(exits, a_message_that_went_only_to_a_file_is_found_in_the_function_that_reports_errors)
+{
+    build("exits/endings.c", "", "mpicc.mpich");
+
+    EXPECT_THAT(verdict_of(job("logged")),
+                Has("through fatal_error .*held the text \"error: cell 7 has no neighbour\""));
+    EXPECT_THAT(verdict_of(job("logged"), {"UCS_REPORT_VARIABLES=off"}), Not(Has("neighbour")));
+    EXPECT_THAT(verdict_of(job("die")), Not(Has("held the text")));
 }
 
 TEST_F(exits, a_caught_exception_gives_its_message_and_the_line_that_threw)

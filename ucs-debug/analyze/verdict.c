@@ -248,11 +248,14 @@ void ucsd_blame(ucsd_job_t *job, ucsd_record_t *first)
 
     ucsd_list_t values = ucsd_record_key_values(first);
     UCSD_FOR_EACH (const char, line, &values) {
-        ucsd_verdict_add(job, "%s%s",
-                         ucsd_rank_set_size(&verdict->ranks) > 1 && line_index == 0
-                             ? ucsd_strf(&job->arena, "In rank %d: ", first->identity.rank)
-                             : "",
-                         line);
+        if (ucsd_rank_set_size(&verdict->ranks) <= 1 || line_index > 0) {
+            ucsd_verdict_add(job, "%s", line);
+        } else if (ucsd_starts_with(line, UCSD_ON_THAT_LINE)) {
+            ucsd_verdict_add(job, UCSD_ON_THAT_LINE " in rank %d%s", first->identity.rank,
+                             line + strlen(UCSD_ON_THAT_LINE));
+        } else {
+            ucsd_verdict_add(job, "In rank %d: %s", first->identity.rank, line);
+        }
     }
 
     const char *remedy = first->cause.remedy ?: child != NULL ? child->cause.remedy : NULL;

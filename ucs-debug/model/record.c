@@ -189,9 +189,9 @@ static const char *key_value(ucsd_record_t *record, const ucsd_variable_t *varia
     return ucsd_starts_with_one_of(value, absences) ? NULL : value;
 }
 
-/* Add to @a parts while their line stays within its width. */
-static void add_value(ucsd_record_t *record, const ucsd_variable_t *variable, ucsd_list_t *parts,
-                      size_t *width_p)
+/* Add to @a parts while their line stays within its width. A list of arguments shows its gaps. */
+static void add_value(ucsd_record_t *record, const ucsd_variable_t *variable, bool shows_gaps,
+                      ucsd_list_t *parts, size_t *width_p)
 {
     const char *value = key_value(record, variable);
     const char *part = ucsd_record_text(record, "%s = %s", variable->name, value ?: "");
@@ -200,7 +200,7 @@ static void add_value(ucsd_record_t *record, const ucsd_variable_t *variable, uc
     if (value != NULL && *width_p + strlen(part) <= KEY_LINE_MAX) {
         *width_p += strlen(part) + strlen(", ");
         ucsd_list_add(parts, &record->arena, part);
-    } else if (variable->is_argument && !follows_gap) {
+    } else if (shows_gaps && !follows_gap) {
         *width_p += strlen(GAP ", ");
         ucsd_list_add(parts, &record->arena, GAP);
     }
@@ -229,9 +229,9 @@ ucsd_list_t ucsd_record_key_values(ucsd_record_t *record)
     size_t widths[] = {strlen(name), 0};
     UCSD_FOR_EACH (const ucsd_variable_t, variable, focus->variables) {
         if (variable->is_argument && lists_arguments) {
-            add_value(record, variable, &arguments, &widths[0]);
+            add_value(record, variable, true, &arguments, &widths[0]);
         } else if (variable->is_on_line && !(is_in_mpi && is_status_of_call(variable))) {
-            add_value(record, variable, &operands, &widths[1]);
+            add_value(record, variable, false, &operands, &widths[1]);
         }
     }
     if (arguments.count > 1 || (arguments.count == 1 && strcmp(arguments.items[0], GAP) != 0)) {
@@ -241,7 +241,7 @@ ucsd_list_t ucsd_record_key_values(ucsd_record_t *record)
     }
     if (operands.count > 0) {
         ucsd_list_add(&lines, &record->arena,
-                      ucsd_record_text(record, "On that line, %s.",
+                      ucsd_record_text(record, UCSD_ON_THAT_LINE ", %s.",
                                        ucsd_list_join(&operands, &record->arena, ", ")));
     }
     return lines;

@@ -199,6 +199,8 @@ const char *ucsd_record_summary(ucsd_record_t *record);
 const char *ucsd_record_summary_for(ucsd_record_t *record, const char *who, size_t count,
                                     const char *directory);
 
+#define UCSD_ON_THAT_LINE "On that line"
+
 /** "store_halo(index = 2, flux = 0.25)", then what else the line that failed uses; or nothing. */
 ucsd_list_t ucsd_record_key_values(ucsd_record_t *record);
 

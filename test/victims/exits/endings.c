@@ -41,6 +41,16 @@ static void die(const char *why)
     MPI_Abort(MPI_COMM_WORLD, 5);
 }
 
+static void fatal_error(int cell)
+{
+    char message[100];
+    const char *volatile text = message;
+
+    snprintf(message, sizeof(message), "error: cell %d has no neighbour", cell);
+    dprintf(creat("errors.log", 0600), "%s\n", text);
+    MPI_Abort(MPI_COMM_WORLD, 5);
+}
+
 static int crash_in_child(void)
 {
     int status;
@@ -80,6 +90,8 @@ static void solve(void)
     } else if (is("returned")) {
         MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
         exit(MPI_Send(NULL, 0, MPI_INT, 99, 0, MPI_COMM_WORLD) != MPI_SUCCESS);
+    } else if (is("logged")) {
+        fatal_error(7);
     } else if (is("told")) {
         signal(SIGTERM, leave_at_once);
         raise(SIGTERM);

@@ -8,6 +8,7 @@ libtools_la_SOURCES += \
 	%D%/faults.c \
 	%D%/files.c \
 	%D%/glibc.c \
+	%D%/held_message.c \
 	%D%/job_death.c \
 	%D%/job_failure.c \
 	%D%/job_network.c \

@@ -1,6 +1,8 @@
 /* What a failing thread knew: evidence that is quoted beside the cause, and never taken for it. */
 #include "analyze/rules/rules.h"
 
+#include <ctype.h>
+
 /* A mishap that the program has outlived by this long was dealt with. */
 #define RECENT (10 * UCSD_SECOND)
 
@@ -44,13 +46,28 @@ static const char *describe_allocation(const ucsd_evidence_t *evidence)
                     (int64_t)allocation->size < 0 ? ", which may be a negative number" : "");
 }
 
+static bool has_word_that_starts_with(const char *line, const char *start)
+{
+    for (const char *at = line; (at = strcasestr(at, start)) != NULL; at++) {
+        if (at == line || !isalpha((unsigned char)at[-1])) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool speaks_of_a_file(const ucsd_record_t *record)
 {
-    static const char *const words[] = {"open", "file", "read", "writ", "director", "load"};
+    static const char *const words[] = {"open", "fopen",    "file", "read",
+                                        "writ", "director", "load"};
+    static const char *const source_places[] = {"At line ", "In file '", NULL}; /* gfortran's */
 
-    for (size_t i = 0; i < UCSD_COUNT(words); i++) {
-        if (has_said(record, words[i])) {
-            return true;
+    UCSD_FOR_EACH (const char, line, &record->last_words.lines) {
+        for (size_t i = 0; i < UCSD_COUNT(words); i++) {
+            if (!ucsd_starts_with_one_of(line, source_places) &&
+                has_word_that_starts_with(line, words[i])) {
+                return true;
+            }
         }
     }
     return false;
@@ -125,8 +142,16 @@ static const char *describe_helper(const ucsd_evidence_t *evidence)
     if (helper == NULL || focus <= helper || record->signal != NULL) {
         return NULL;
     }
-    return UCSD_SAY(evidence, "It ended through %s.",
-                    ucsd_frame_place(helper, record->directory, &record->arena));
+
+    const char *place = ucsd_frame_place(helper, record->directory, &record->arena);
+    const char *message =
+        evidence->space != NULL && evidence->may_quote_values && !record->last_words.is_error
+            ? ucsd_find_held_message(evidence, helper, focus)
+            : NULL;
+    return message == NULL || has_said(record, message)
+               ? UCSD_SAY(evidence, "It ended through %s.", place)
+               : UCSD_SAY(evidence, "It ended through %s, which held the text \"%s\".", place,
+                          message);
 }
 
 void ucsd_add_clues(const ucsd_evidence_t *evidence)

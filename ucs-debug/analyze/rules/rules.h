@@ -66,4 +66,8 @@ const char *ucsd_name_cxx_type(const ucsd_evidence_t *evidence, uint64_t type);
 /** Fill record->clues, once the record has its cause. */
 void ucsd_add_clues(const ucsd_evidence_t *evidence);
 
+/** A line worded as an error that the frames from @a helper up to @a caller point at, or NULL. */
+const char *ucsd_find_held_message(const ucsd_evidence_t *evidence, const ucsd_frame_t *helper,
+                                   const ucsd_frame_t *caller);
+
 #endif
