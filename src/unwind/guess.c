@@ -19,6 +19,7 @@ typedef struct {
     ucsd_range_t range;
     bool callee_is_lost; /* the frame that would return there is gone, so any call will do */
     bool accepts_unproven;
+    bool needs_direct_call;
 } scan_t;
 
 static ucsd_chain_t try_frame_pointer(ucsd_walk_t *caller, uint64_t value)
@@ -62,7 +63,7 @@ static bool is_believable(const scan_t *scan, uint64_t slot, ucsd_walk_t *caller
     ucsd_call_fit_t fit = scan->callee_is_lost ? UCSD_FIT_POSSIBLE
                                                : ucsd_call_fit(walk->space, ucsd_walk_ip(caller),
                                                                ucsd_walk_position(walk));
-    if (fit == UCSD_FIT_IMPOSSIBLE) {
+    if (fit == UCSD_FIT_IMPOSSIBLE || (scan->needs_direct_call && fit != UCSD_FIT_CERTAIN)) {
         return false;
     }
 
@@ -102,8 +103,16 @@ static bool scan_stack(const scan_t *scan, ucsd_walk_t *caller)
 static bool scan_from(const ucsd_walk_t *walk, uint64_t start, bool callee_is_lost,
                       ucsd_walk_t *caller)
 {
-    scan_t scan = {walk, {start, start + SCAN_BYTES_MAX}, callee_is_lost, false};
+    scan_t scan = {
+        .walk = walk, .range = {start, start + SCAN_BYTES_MAX}, .callee_is_lost = callee_is_lost};
 
+    /* With a link register no call overwrites the last one's return, so whole stale chains remain.
+     */
+    scan.needs_direct_call = UCSD_HAS_LINK_REGISTER && !callee_is_lost;
+    if (scan.needs_direct_call && scan_stack(&scan, caller)) {
+        return true;
+    }
+    scan.needs_direct_call = false;
     if (scan_stack(&scan, caller)) {
         return true;
     }
@@ -124,7 +133,7 @@ static bool follow_frame_pointer(const ucsd_walk_t *walk, ucsd_walk_t *caller)
     }
     if (fit == UCSD_FIT_POSSIBLE) {
         /* If this function keeps no frame pointer, that frame is its caller's, which we'd skip. */
-        scan_t below = {walk, {ucsd_walk_sp(walk), walk->regs.value[UCSD_REG_FP]}, false, false};
+        scan_t below = {.walk = walk, .range = {ucsd_walk_sp(walk), walk->regs.value[UCSD_REG_FP]}};
         ucsd_walk_t nearer;
 
         if (scan_stack(&below, &nearer)) {

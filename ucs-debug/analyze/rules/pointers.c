@@ -189,7 +189,8 @@ const ucsd_rule_t ucsd_rule_bad_index = {
 static const ucsd_access_t *find_pointer_near(const ucsd_evidence_t *evidence, uint64_t address)
 {
     UCSD_FOR_EACH (const ucsd_access_t, access, &evidence->record->accesses) {
-        if (access->base_address != 0 && address - access->base_address < ucsd_page_size()) {
+        if (access->base_address != 0 &&
+            address - ucsd_arch_reported_address(access->base_address) < ucsd_page_size()) {
             return access;
         }
     }
