@@ -13,6 +13,7 @@
  *   ucsd_kernel_regs_t, ucsd_kernel_fp_regs_t    NT_PRSTATUS and NT_PRFPREG, of ptrace and cores
  *   UCSD_STACK_ALIGNMENT       of the stack pointer at a call
  *   UCSD_ELF_MACHINE, UCSD_LIBUNWIND_PREFIX
+ *   UCSD_MORE_ERROR_SIGNALS    ",TRAP" if that is what __builtin_trap() raises, else ""
  *   UCSD_CFI_NEEDS_LIBUNWIND   whether ucsd_arch_cfi_recipe() is ucsd_cfi_recipe()
  *   UCSD_ARCH_ANALYZES_CODE    whether the port can have a disassembler
  *   UCSD_HWLOC_CPU_BACKEND     optional: hwloc's component that runs on each CPU in turn

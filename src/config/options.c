@@ -1,5 +1,7 @@
 #include "config/options.h"
 
+#include "arch/arch.h"
+
 #define FIELD(member) offsetof(ucsd_config_t, member)
 #define CHOICES(...)  ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -17,7 +19,7 @@ const ucsd_option_t ucsd_options[] = {
     {.name = "ERROR_SIGNALS",
      .type = &ucsd_type_signals,
      .offset = FIELD(error_signals),
-     .dfl = "ILL,SEGV,BUS,FPE,ABRT",
+     .dfl = "ILL,SEGV,BUS,FPE,ABRT" UCSD_MORE_ERROR_SIGNALS,
      .doc = "The signals that count as errors.",
      .is_from_ucx = true},
     {.name = "DEBUG_SIGNO",

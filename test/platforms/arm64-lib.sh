@@ -53,6 +53,7 @@ serve_tools() {
     while read -r name && [[ $name != end ]]; do
         job=$1/$name
         mapfile -d '' words <"$job/command"
+        words[0]+=" -fdebug-prefix-map=$job/files=$(<"$job/directory")"
         (cd "$job/files" && PATH=$tools:$PATH env "${words[@]}" >../output 2>&1 </dev/null) &&
             echo 0 >"$job/status" || echo $? >"$job/status"
     done < <(tail -f -n +1 -s 0.05 --pid=$BASHPID "$1/queue")

@@ -5,6 +5,7 @@ set -eu
 job=/out/jobs/$$
 mkdir "$job"
 cp -a . "$job/files"
+echo "$PWD" >"$job/directory"
 printf '%s\0' "EXTRA_FLAGS=$(</out/flags)" "${0##*/}" "$@" >"$job/command"
 echo "$$" >>/out/jobs/queue
 

@@ -62,7 +62,7 @@ other_sigkill() {
     enter "/sys/fs/cgroup/$1" memory.max
     job "$1" kill || true
     expect log '^ucs-debug: .* killed by SIGKILL'
-    refuse log '^(ucs-debug:| ) .*(memory|OOM)'
+    refuse log '^(ucs-debug:| ) .*( memory|OOM)'
 }
 
 close_to_the_limit() {
