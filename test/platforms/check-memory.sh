@@ -85,7 +85,7 @@ on_another_node() {
 #!/bin/sh
 host=\$1
 shift
-exec $cluster agent \$host "mountpoint -q /sys/fs/cgroup || mount -t cgroup2 none /sys/fs/cgroup;
+exec $cluster agent \$host "test -e /sys/fs/cgroup/cgroup.procs || mount -t cgroup2 none /sys/fs/cgroup;
 echo 0 >/sys/fs/cgroup/\$host/job_$id/cgroup.procs; export SLURM_JOB_ID=$id HWLOC_PLUGINS_PATH=/none; \$*"
 END
     chmod +x agent
