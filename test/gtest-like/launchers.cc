@@ -161,6 +161,19 @@ TEST_F(launcher, torchruns_rank_is_read_and_an_unrelated_one_is_not)
     EXPECT_EQ("1", rank_under({"RANK=3", "WORLD_SIZE=4", "SLURM_PROCID=1"}));
 }
 
+TEST_F(launcher, sruns_word_is_proof_of_a_lack_of_memory)
+{
+    // Slurm says so only with cgroups of its own, so a script plays srun.
+    const auto verdict_after = [&](const std::string &how) {
+        write("srun", "#!/bin/sh\necho 'srun: error: n2: task 3: " + how + "' >&2\nexit 1\n", true);
+        return run({command, "run", "./srun", "app"}).err;
+    };
+
+    EXPECT_THAT(verdict_after("Out Of Memory"),
+                Has("^ucs-debug: rank 3 on n2 was killed for lack of memory"));
+    EXPECT_THAT(verdict_after("Killed"), Not(Has("memory")));
+}
+
 TEST_F(launcher, the_reason_for_a_silent_node_is_the_error_and_not_the_first_line)
 {
     const std::string output = "Warning: Permanently added 'n2' to the list of known hosts.\n"

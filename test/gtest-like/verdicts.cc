@@ -158,6 +158,19 @@ TEST_F(verdicts, a_rebuild_among_the_debug_files_is_not_used_and_the_report_says
                 Has("null_write.c:[0-9]"));
 }
 
+TEST_F(verdicts, the_symbols_of_each_fortran_compiler_are_shown_as_module_and_procedure)
+{
+    write("case.c", "void inner(int *p) __asm__(\"_QMoceanFstore_haloPinner\");"
+                    "void swap(void) __asm__(\"halo_mp_swap_\");"
+                    "void program(void) __asm__(\"_QQmain\");"
+                    "void inner(int *p) { *p = 1; } void swap(void) { inner(0); }"
+                    "void program(void) { swap(); } int main(void) { program(); }\n");
+    shell("gcc case.c -o case");
+
+    EXPECT_THAT(report_of(""),
+                AllOf(Has("#0 ocean::store_halo::inner "), Has("#1 halo::swap "), Has("#2 MAIN ")));
+}
+
 TEST_F(verdicts, the_page_has_the_launch_the_values_and_all_threads)
 {
     build("verdicts/faults.c", "-O0 -fopenmp");

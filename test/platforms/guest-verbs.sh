@@ -30,7 +30,6 @@ export OMPI_MCA_pml=ucx OMPI_MCA_pml_ucx_tls=any OMPI_MCA_pml_ucx_devices=any OM
 export OMPI_MCA_osc=ucx PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
 export UCX_IB_GID_INDEX=1 UCX_UD_VERBS_ETH_DGID_CHECK=n UCX_WARN_UNUSED_ENV_VARS=n
 export UCX_RC_RETRY_COUNT=3 UCX_RC_TIMEOUT=200ms UCS_CACHE_DIR=/tmp/symbols
-export UCS_REPORT_TIMEOUT=120s UCS_HOLD_TIMEOUT=120s # an emulator on a busy machine is slow
 
 # start ARGUMENT...: the job, in the background. Rank 1 is started by the words in `wrapper`.
 start() {

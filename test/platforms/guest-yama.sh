@@ -11,7 +11,6 @@ shift
 (($# > 0)) || set -- 1 2 3 # 3 cannot be undone
 
 export PATH=$installed/bin:$PATH UCS_CACHE_DIR=/tmp/symbols
-export UCS_REPORT_TIMEOUT=120s UCS_HOLD_TIMEOUT=120s # an emulator on a busy machine is slow
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
 user=("${as_user[@]}" timeout -k 5 150)
 

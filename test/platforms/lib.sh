@@ -78,6 +78,7 @@ require_guest() {
     fi
     export HOME=/tmp OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_rmaps_base_oversubscribe=1
     export HWLOC_PLUGINS_PATH=/none # loading them is slow under emulation
+    export UCS_REPORT_TIMEOUT=120s UCS_HOLD_TIMEOUT=120s # and so is all else, on a busy machine
 }
 
 # conda_prefix NAME PACKAGE...: installs these from conda-forge, once, and prints where they are.

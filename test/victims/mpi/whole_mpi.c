@@ -243,7 +243,9 @@ static void large_count_cycle(void)
         MPI_Recv_c(data, 1, MPI_INT, 1 - rank, 7, WORLD, IGNORED);
     }
 }
+#endif
 
+#ifdef MPI_SESSION_NULL
 /* Without MPI_Init. */
 static void session_cycle(void)
 {
@@ -284,7 +286,7 @@ int main(int argc, char **argv)
     };
     /* clang-format on */
 
-#if MPI_VERSION >= 4
+#ifdef MPI_SESSION_NULL
     if (strcmp(argv[1], "session_cycle") == 0) {
         session_cycle();
     }
