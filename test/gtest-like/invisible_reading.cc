@@ -6,6 +6,14 @@
 namespace
 {
 
+// For a thread that is not stopped, the caller of a function that keeps its return address in a
+// register is lost. semop() and syscall() are such functions.
+#ifdef __aarch64__
+constexpr int lost_per_leaf = 1;
+#else
+constexpr int lost_per_leaf = 0;
+#endif
+
 class reading : public fixture
 {
 protected:
@@ -52,6 +60,10 @@ protected:
     {
         for (const std::string call :
              {"epoll_wait", "sigwaitinfo", "semop", "write", "writev", "recv"}) {
+            if (call == "semop" && lost_per_leaf > 0) {
+                EXPECT_THAT(report, Has("#0 semtimedop .*\n.* make_call .*\\(guessed"));
+                continue;
+            }
             EXPECT_THAT(report, Has(" endless_" + call + " .*blocked.c:[0-9]+.*\n.* make_call "));
         }
     }
@@ -65,7 +77,8 @@ TEST_F(reading, calls_without_a_time_out_go_on_and_their_stacks_are_whole)
         await_sleep(victim, 7);
 
         expect_every_endless_call(run({command, "stacks", std::to_string(victim.pid())}).out);
-        EXPECT_GE(read_once(victim.pid()), 6) << "only the frame of variable size needs a guess";
+        EXPECT_GE(read_once(victim.pid()), 6 - lost_per_leaf)
+            << "only the frame of variable size needs a guess";
         expect_undisturbed(victim);
     }
 }
@@ -123,7 +136,7 @@ TEST_F(reading, time_outs_are_neither_cut_nor_put_off_by_constant_reading)
         most = std::max(most, read_once(victim.pid()));
         return thread_states(victim.pid()).size() <= 1;
     }));
-    EXPECT_EQ(11, most);
+    EXPECT_EQ(11 - 2 * lost_per_leaf, most);
     expect_undisturbed(victim);
 }
 

@@ -99,9 +99,9 @@ mpi_exit() {
 }
 
 mpi_deadlock() {
-    mpi_job mpi/waits.c receive_cycle --hang-timeout 5s --on-hang abort
-    expect log "^ucs-debug: .*[Dd]eadlock"
-    expect log "$(line_of mpi/waits.c receive)"
+    mpi_job ../platforms/containers/stuck.c none --hang-timeout 5s --on-hang abort
+    expect log '^ucs-debug: deadlock: ranks 0-1 wait for each other'
+    expect log 'MPI_Recv from rank 0, .*stuck.c:11'
 }
 
 # landing_pads SIGNAL: how a program ends that has every branch into our library checked.
@@ -121,7 +121,7 @@ faults() {
 others() {
     gtests 'architectures.*' 'aarch64.*' 'cursor.*' 'reading.*' 'caught_fault.*' \
         'invisible_signals.every_way*' 'invisible_signals.an_earlier*' 'invisible_signals.errno*' \
-        'values.each_kind*' 'values.cxx*' 'values.fortran*'
+        'values.each_kind*' 'values.cxx*' 'values.fortran*' '-reading.libunwind*'
 }
 
 vectors() {

@@ -14,6 +14,9 @@
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
+/* SA_RESTORER. Without it, glibc gives the kernel whatever lay on its stack. */
+#define HAS_RESTORER 0x04000000
+
 sighandler_t bsd_signal(int signo, sighandler_t handler);
 
 static int bits_of(const sigset_t *set)
@@ -55,7 +58,7 @@ static void show(const char *step, int signo)
     sigaction(signo, NULL, &action);
     printf("%s %d: %s, flags %x, mask %x, restorer %d, errno %d\n", step, signo,
            name_of(action.sa_handler), action.sa_flags, bits_of(&action.sa_mask),
-           action.sa_restorer != NULL, errno);
+           (action.sa_flags & HAS_RESTORER) != 0 && action.sa_restorer != NULL, errno);
     errno = EDOM;
 }
 
