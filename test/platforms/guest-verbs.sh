@@ -63,7 +63,7 @@ await_verdict() {
     (($(wc -l <verdict) <= 9)) || complain verdict "The verdict is too long"
 
     grep -aE 'rank [01]\] (Network error|Fatal error|MPI error|Caught signal)' log |
-        grep -oE 'rank [01]' | sort | uniq -c >reports
+        grep -aoE 'rank [01]' | sort | uniq -c >reports
     expect reports '^ +1 rank'
     refuse reports '^ +([02-9]|1[0-9])'
     [[ $(jq '[.processes[].rank] | length - (unique | length)' out/job.json) == 0 ]]
