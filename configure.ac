@@ -13,6 +13,8 @@ AM_CONDITIONAL([ARCH_X86_64], [test "$host_cpu" = x86_64])
 AM_CONDITIONAL([ARCH_AARCH64], [test "$host_cpu" = aarch64])
 
 AC_PROG_CC
+dnl Link-time optimization would bind the libraries to this machine's glibc; see old-glibc-stub.sh.
+AS_CASE([$CFLAGS], [*-flto*], [CFLAGS="$CFLAGS -fno-lto"])
 AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 : "${CXXFLAGS=-O0}" # C++ is only for the tests, which build faster so
 AC_PROG_CXX

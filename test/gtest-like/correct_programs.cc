@@ -29,7 +29,8 @@ TEST_P(correct_programs, none_is_called_a_deadlock_and_only_the_slow_rank_is_bla
             on_head(strings{"sh", "-c", "echo $$ > pid; exec \"$@\"", "sh"} +
                         under_run({GetParam().tool("mpirun"), GetParam().hosts_flag, "n1:4", "-n",
                                    "4", "./case", std::to_string(start), std::to_string(count)}),
-                    {"OMPI_MCA_mpi_yield_when_idle=1", "OMPI_MCA_hwloc_base_binding_policy=none"}));
+                    {"OMPI_MCA_mpi_yield_when_idle=1", "OMPI_MCA_hwloc_base_binding_policy=none",
+                     own_windows}));
 
         for (int seed = start; seed < start + count; seed++) {
             const std::string slow_rank = job.await("slow " + std::to_string(seed) + " ([0-9]+)\n");

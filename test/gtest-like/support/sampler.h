@@ -14,6 +14,9 @@ extern "C" {
 class sampled_job : public cluster
 {
 protected:
+    // Open MPI 4's other kinds of window fail if two halves of a job make one at the same time.
+    static constexpr const char *own_windows = "OMPI_MCA_osc=pt2pt";
+
     // The library's name makes its frames count as the transport's, and not as a callback.
     void build_politely(const std::string &victim) const
     {
@@ -32,7 +35,7 @@ protected:
         return in_directory(strings{GetParam().tool("mpirun")} + options +
                                 strings{"-n", "4", "env", preload, "./case"} + arguments,
                             {"OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
-                             "OMPI_MCA_btl=^tcp", "UCX_TLS=self,sm"});
+                             "OMPI_MCA_btl=^tcp", own_windows, "UCX_TLS=self,sm"});
     }
 };
 

@@ -32,7 +32,11 @@ run() {
 
 reports_a_job() {
     HOME=/home/user "${as_user[@]}" apptainer -s build image.sif "$image"
-    run tarball mpiexec.hydra -n 3 apptainer exec image.sif /app/tide
+
+    # The FUSE daemons of the ranks that hydra kills keep its pipes open, so it never ends.
+    run tarball mpiexec.hydra -n 3 apptainer exec image.sif /app/tide &
+    await grep -q 'full report' log
+    expect log 'exchange .*tide.c:25 +2 ranks'
     expect log '^ucs-debug: rank 2 .*crashed in store_halo \(.*tide.c:16\)'
     expect log 'other 2 ranks wait for it in MPI_Barrier #2'
     refuse log 'cannot be preloaded'
