@@ -20,7 +20,7 @@ __attribute__((noinline)) double relax(const std::string &way)
     std::map<std::string, std::string> settings;
 
     if (way == "throw") {
-        b[0] = settings.at("dt").size(); // @frame throw
+        b[0] = (double)settings.at("dt").size(); // @frame throw
     }
     repeat(settings, 2, [&](int) {
         Eigen::Map<Eigen::VectorXd> h(halo, 50);
