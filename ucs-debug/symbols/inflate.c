@@ -45,13 +45,13 @@ static bool inflate_as(GElf_Word type, const char *packed, size_t packed_size, c
     return type == ELFCOMPRESS_ZLIB && inflate_zlib(packed, packed_size, plain, size);
 }
 
-static void forget_pages(const void *start, size_t size)
+static void advise_on_whole_pages(const void *start, size_t size, int advice)
 {
     uint64_t first = ucsd_page_of((uint64_t)start + ucsd_page_size() - 1);
     uint64_t end = ucsd_page_of((uint64_t)start + size);
 
     if (first < end) {
-        madvise((void *)first, end - first, MADV_DONTNEED);
+        madvise((void *)first, end - first, advice);
     }
 }
 
@@ -68,12 +68,18 @@ static bool inflate_section(Elf *elf, Elf_Scn *section, GElf_Shdr *header, ucsd_
     }
 
     char *plain = ucsd_arena_alloc(arena, packing.ch_size);
-    if (plain == NULL || !inflate_as(packing.ch_type, (const char *)raw->d_buf + skip,
-                                     raw->d_size - skip, plain, packing.ch_size)) {
+    if (plain == NULL) {
         return false;
     }
 
-    forget_pages(raw->d_buf, raw->d_size);
+    /* Every page will be written, so fewer and larger ones save faults. */
+    advise_on_whole_pages(plain, packing.ch_size, MADV_HUGEPAGE);
+    if (!inflate_as(packing.ch_type, (const char *)raw->d_buf + skip, raw->d_size - skip, plain,
+                    packing.ch_size)) {
+        return false;
+    }
+
+    advise_on_whole_pages(raw->d_buf, raw->d_size, MADV_DONTNEED);
     raw->d_buf = data->d_buf = plain;
     raw->d_size = data->d_size = header->sh_size = packing.ch_size;
     raw->d_type = data->d_type = ELF_T_BYTE;

@@ -2,6 +2,7 @@
 
 #include "symbols/elf_symbols.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* How many symbols that end before an address may hide the one that holds it. */
@@ -69,7 +70,9 @@ void ucsd_symtab_load(ucsd_vector_t *vector, const ucsd_elf_file_t *binary,
     if (!add_table(vector, binary, SHT_SYMTAB) && !add_table(vector, debug, SHT_SYMTAB)) {
         add_table(vector, binary, SHT_DYNSYM);
     }
-    ucsd_vector_sort(vector, compare_symbols);
+    if (vector->count > 0) {
+        qsort(vector->items, vector->count, vector->item_size, compare_symbols);
+    }
 
     ucsd_elf_symbol_t *symbols = vector->items;
     size_t kept = 0;
