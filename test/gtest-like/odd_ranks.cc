@@ -89,6 +89,12 @@ protected:
     }
 };
 
+TEST_P(odd_rank_on_one_mpi, the_one_that_has_freed_a_communicator_in_use_is_named)
+{
+    EXPECT_THAT(verdict_of("frees_early"),
+                Has("^(hang|deadlock): [^0-9]*rank 1 on n1 .*MPI_Barrier"));
+}
+
 TEST_P(odd_rank_on_one_mpi, an_error_in_an_innocent_rank_is_blamed_on_the_other_count)
 {
     EXPECT_THAT(

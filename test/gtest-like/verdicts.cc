@@ -158,6 +158,22 @@ TEST_F(verdicts, a_rebuild_among_the_debug_files_is_not_used_and_the_report_says
                 Has("null_write.c:[0-9]"));
 }
 
+TEST_F(verdicts, a_frame_whose_caller_is_a_guess_gets_no_value_from_the_wrong_place)
+{
+    write("case.c",
+          "int *volatile nowhere;\n"
+          "void fill(void) { long *frame = __builtin_frame_address(0), mark = 4711;\n"
+          "frame[0] = frame[1] = 0; *nowhere = mark; }\n"
+          "void step(void) { volatile long other[8] = {1, 1, 1, 1, 1, 1, 1, 1}; fill(); }\n"
+          "int main(void) { step(); }\n");
+    shell("gcc -g -fno-stack-protector case.c -o case");
+    const std::string report = report_of("");
+
+    EXPECT_THAT(report, Has("main .*guessed"));
+    EXPECT_THAT(find_all(report, "\\] +mark = (.*)"),
+                ElementsAre(testing::AnyOf("4711", "<optimized out>")));
+}
+
 TEST_F(verdicts, the_symbols_of_each_fortran_compiler_are_shown_as_module_and_procedure)
 {
     write("case.c", "void inner(int *p) __asm__(\"_QMoceanFstore_haloPinner\");"

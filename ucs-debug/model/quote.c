@@ -93,7 +93,7 @@ static bool says_nothing(const char *text)
 
 static bool is_worded_as_error(const char *text)
 {
-    static const char *const starts[] = {"STOP ", "At line ", "Traceback ", NULL};
+    static const char *const starts[] = {"STOP ", "At line ", "Traceback ", "pure virtual ", NULL};
     static const char *const words[] = {
         "error",    "fatal",   "abort",   "fail",      "cannot",  "can't",     "could not",
         "couldn't", "unable",  "invalid", "not found", "no such", "exception", "illegal",

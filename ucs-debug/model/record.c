@@ -206,10 +206,11 @@ static void add_value(ucsd_record_t *record, const ucsd_variable_t *variable, bo
     }
 }
 
-/* A call of MPI from Fortran sets it only when it returns. */
-static bool is_status_of_call(const ucsd_variable_t *variable)
+/* Fortran's MPI has its constants as numbers, and sets a call's status only when it returns. */
+static bool is_part_of_binding(const ucsd_variable_t *variable)
 {
-    return strcasecmp(variable->name, "ierr") == 0 || strcasecmp(variable->name, "ierror") == 0;
+    return strncasecmp(variable->name, "MPI_", strlen("MPI_")) == 0 ||
+           strcasecmp(variable->name, "ierr") == 0 || strcasecmp(variable->name, "ierror") == 0;
 }
 
 ucsd_list_t ucsd_record_key_values(ucsd_record_t *record)
@@ -230,7 +231,7 @@ ucsd_list_t ucsd_record_key_values(ucsd_record_t *record)
     UCSD_FOR_EACH (const ucsd_variable_t, variable, focus->variables) {
         if (variable->is_argument && lists_arguments) {
             add_value(record, variable, true, &arguments, &widths[0]);
-        } else if (variable->is_on_line && !(is_in_mpi && is_status_of_call(variable))) {
+        } else if (variable->is_on_line && !(is_in_mpi && is_part_of_binding(variable))) {
             add_value(record, variable, false, &operands, &widths[1]);
         }
     }

@@ -168,6 +168,17 @@ static void returned_error(void)
     }
 }
 
+static void frees_early(void)
+{
+    MPI_Comm comm;
+
+    MPI_Comm_dup(WORLD, &comm);
+    if (rank != 1) {
+        MPI_Allreduce(MPI_IN_PLACE, data, 1, MPI_INT, MPI_SUM, comm);
+    }
+    MPI_Comm_free(&comm);
+}
+
 static void aborts_with_0(void)
 {
     if (rank == 1) {
@@ -188,7 +199,8 @@ int main(int argc, char **argv)
                 WAY(other_comm),     WAY(message_on_other_comm), WAY(left_over),
                 WAY(skipped_fence),  WAY(spins_on_window),       WAY(polls_a_finished_request),
                 WAY(reads_a_fifo),   WAY(joins_a_stuck_thread),  WAY(rank_out_of_range),
-                WAY(negative_count), WAY(returned_error),        WAY(aborts_with_0)};
+                WAY(negative_count), WAY(returned_error),        WAY(aborts_with_0),
+                WAY(frees_early)};
 
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);

@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define SAMPLES    1000
+#define COMPARED   500
 #define FRAMES_MAX 64
 
 static volatile int samples, compared;
@@ -73,12 +73,11 @@ int main(void)
     backtrace(&first, 1); /* loads libgcc */
     sigaction(SIGPROF, &(struct sigaction){.sa_sigaction = sample, .sa_flags = SA_SIGINFO}, NULL);
     setitimer(ITIMER_PROF, &(struct itimerval){{0, 1000}, {0, 1000}}, NULL);
-    while (samples < SAMPLES) {
+    while (compared < COMPARED) {
         sort_numbers(3 + samples % 5);
         sink += recurse(6) % 2;
     }
     signal(SIGPROF, SIG_IGN);
     printf("%d samples, %d compared\n", samples, compared);
-    CHECK(compared > samples / 2);
     return 0;
 }

@@ -60,11 +60,12 @@ static bool speaks_of_a_file(const ucsd_record_t *record)
 {
     static const char *const words[] = {"open", "fopen",    "file", "read",
                                         "writ", "director", "load"};
-    static const char *const source_places[] = {"At line ", "In file '", NULL}; /* gfortran's */
+    /* gfortran names a source file, and gives errno itself where that matters. */
+    static const char *const of_gfortran[] = {"At line ", "In file '", "Fortran runtime ", NULL};
 
     UCSD_FOR_EACH (const char, line, &record->last_words.lines) {
         for (size_t i = 0; i < UCSD_COUNT(words); i++) {
-            if (!ucsd_starts_with_one_of(line, source_places) &&
+            if (!ucsd_starts_with_one_of(line, of_gfortran) &&
                 has_word_that_starts_with(line, words[i])) {
                 return true;
             }
@@ -162,8 +163,9 @@ void ucsd_add_clues(const ucsd_evidence_t *evidence)
         return;
     }
 
-    /* The cause has quoted what the C library or the C++ run-time printed. */
-    if (record->signal != NULL && record->cause.text != NULL) {
+    /* The cause has said what the C library, the C++ run-time or a finalized MPI printed. */
+    if ((record->signal != NULL && record->cause.text != NULL) ||
+        strcmp(record->cause.name ?: "", ucsd_rule_call_after_finalize.name) == 0) {
         record->last_words = (ucsd_quote_t){0};
     }
     add(evidence, describe_exception(evidence));

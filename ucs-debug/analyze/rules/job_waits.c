@@ -96,11 +96,14 @@ static const char *describe_state(ucsd_job_t *job, ucsd_rank_set_t *ranks)
                          rank->group->trace.frames->is_folded ? "" : "outside MPI, ", place);
     }
 
+    /* When a Python program has ended, mpi4py finalizes with no frame of the program's left. */
     const ucsd_wait_t *wait = &rank->waiters->wait;
-    return ucsd_strf(&job->arena, "%s %s, in %s",
+    const char *call = describe_wait(job, ucsd_rank_set_first(ranks));
+    bool has_place = strcmp(call, place) != 0;
+    return ucsd_strf(&job->arena, "%s %s%s%s",
                      wait->is_polling ? ucsd_agree(ranks, "polls with", "poll with")
                                       : ucsd_agree(ranks, "waits in", "wait in"),
-                     describe_wait(job, ucsd_rank_set_first(ranks)), place);
+                     call, has_place ? ", in " : "", has_place ? place : "");
 }
 
 /* The first few sets of ranks that are at one place and wait alike. Returns whether that is all. */
@@ -281,6 +284,22 @@ static bool name_ranks_outside(ucsd_job_t *job, const ucsd_graph_t *graph, bool 
     return true;
 }
 
+/* Nobody is known to wait for anybody, as when a rank has freed what the others are using. */
+static const char *describe_hang_inside(ucsd_job_t *job)
+{
+    ucsd_rank_set_t rest = {0};
+    ucsd_list_t parts = {0};
+
+    split_alike(job, &job->verdict.ranks, &parts, &rest);
+    UCSD_FOR_EACH (ucsd_rank_set_t, part, &parts) {
+        if (parts.count == 2 && 2 * ucsd_rank_set_size(part) < (size_t)job->rank_count) {
+            return ucsd_strf(&job->arena, "hang: every rank is inside MPI, but only %s %s",
+                             ucsd_job_who(job, part), describe_state(job, part));
+        }
+    }
+    return "hang: every rank is inside MPI, and none can be shown to hold up the others";
+}
+
 /* No rank is outside MPI, and there is no cycle. Returns whether it has singled out some ranks. */
 static bool name_hang_without_cycle(ucsd_job_t *job, const ucsd_graph_t *graph)
 {
@@ -306,7 +325,7 @@ static bool name_hang_without_cycle(ucsd_job_t *job, const ucsd_graph_t *graph)
             ? ucsd_strf(&job->arena,
                         "hang: every rank is inside MPI, and what %s waits for is not known",
                         unfollowed)
-            : "hang: every rank is inside MPI, and none can be shown to hold up the others";
+            : describe_hang_inside(job);
     return false;
 }
 

@@ -3,6 +3,7 @@
  * information says what it passed at each call. That holds only if the call led straight here.
  */
 #include "capture/values/location.h"
+#include "model/trace.h"
 
 #define NESTING_MAX 32
 
@@ -102,7 +103,10 @@ static const ucsd_frame_t *find_caller(const ucsd_scope_t *scope)
         frame++;
     }
     frame++;
-    return frame < trace->frames + trace->count && frame->sp == scope->frame->cfa ? frame : NULL;
+    return frame < trace->frames + trace->count && frame->sp == scope->frame->cfa &&
+                   !ucsd_frame_is_guessed(frame)
+               ? frame
+               : NULL;
 }
 
 bool ucsd_entry_value(ucsd_scope_t *scope, int reg, Dwarf_Die *parameter, uint64_t *value_p)

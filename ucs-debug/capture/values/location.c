@@ -2,6 +2,7 @@
 
 #include "capture/values/arithmetic.h"
 #include "capture/values/object.h"
+#include "model/trace.h"
 #include "symbols/binary.h"
 
 #define STACK_MAX    32
@@ -96,6 +97,19 @@ static void push_register(machine_t *machine, uint64_t reg, uint64_t offset)
 
     memcpy(&value, bytes, sizeof(value));
     push_if(machine, is_known, value + offset);
+}
+
+/* It is taken from the caller's stack pointer, which is only as good as the caller itself. */
+static bool knows_frame_address(const ucsd_scope_t *scope)
+{
+    const ucsd_trace_t *trace = &scope->reading->thread->trace;
+    const ucsd_frame_t *end = trace->frames + trace->count;
+    const ucsd_frame_t *frame = scope->frame;
+
+    while (frame + 1 < end && frame->is_inlined) {
+        frame++;
+    }
+    return frame->cfa != 0 && !(frame + 1 < end && ucsd_frame_is_guessed(frame + 1));
 }
 
 static void push_frame_base(machine_t *machine, uint64_t offset)
@@ -252,7 +266,7 @@ static bool load(machine_t *machine, const Dwarf_Op *op)
         push_frame_base(machine, op->number);
         return true;
     case DW_OP_call_frame_cfa:
-        push_if(machine, scope->frame->cfa != 0, scope->frame->cfa);
+        push_if(machine, knows_frame_address(scope), scope->frame->cfa);
         return true;
     case DW_OP_push_object_address:
         push_if(machine, object != NULL && object->place == UCSD_OBJECT_IN_MEMORY,
