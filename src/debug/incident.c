@@ -93,7 +93,8 @@ static const char *find_earlier_fault(ucsd_fault_t *fault_p)
      */
     ucsd_arch_regs_from_context(context, &callers_regs);
     if (ucsd_caught_find(&callers_regs, fault_p) &&
-        (info->si_signo == SIGILL || ucsd_handlers_would_kill(fault_p->info->si_signo))) {
+        (info->si_signo == SIGILL || info->si_signo == SIGTRAP ||
+         ucsd_handlers_would_kill(fault_p->info->si_signo))) {
         return "crashed as well";
     }
     return NULL;
