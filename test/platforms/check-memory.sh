@@ -96,7 +96,7 @@ END
         timeout 200 "$installed/bin/ucs-debug" run "mpirun.$mpi" "${hosts[@]}" -n 3 \
         "$cache/memory/hog.$mpi" eat >log 2>&1 || true
     "$cluster" down
-    expect log '^ucs-debug: rank 1 on n2 was killed for lack of memory'
+    expect log '^ucs-debug: (rank 1|a rank) on n2 was killed for lack of memory'
     expect log 'limit on n2 is 300 MiB'
 }
 

@@ -8,7 +8,6 @@
 #include "model/openmp.h"
 #include "model/save.h"
 #include "model/trace.h"
-#include "protocol/containers.h"
 #include "protocol/environment.h"
 #include "protocol/marks.h"
 #include "render/mail.h"
@@ -149,20 +148,14 @@ static void pass_to_run(ucsd_record_t *record, const ucsd_request_t *request)
     }
 }
 
-/* `run` names each address once for all ranks, but it may be unable to read a container's files. */
-static bool leaves_names_to_run(const ucsd_request_t *request)
-{
-    return request->kind == UCSD_INCIDENT_INTERRUPTED ||
-           (request->kind == UCSD_INCIDENT_SNAPSHOT && getenv(UCSD_CONTAINER_VARIABLE) == NULL);
-}
-
 int ucsd_report_incident(const ucsd_request_t *request)
 {
     bool is_interrupted = request->kind == UCSD_INCIDENT_INTERRUPTED;
     UCSD_AUTO(ucsd_resolver_release)
     ucsd_resolver_t resolver = {.config = &request->config,
                                 .executable = UCSD_FD_EXECUTABLE,
-                                .is_raw = leaves_names_to_run(request)};
+                                .is_raw =
+                                    request->kind == UCSD_INCIDENT_SNAPSHOT || is_interrupted};
     UCSD_AUTO(ucsd_process_space_release) ucsd_process_space_t process;
     UCSD_AUTO(ucsd_record_release) ucsd_record_t record;
     ucsd_process_files_t files = {UCSD_FD_MEMORY, UCSD_FD_MAPS, UCSD_FD_EXECUTABLE};

@@ -15,7 +15,7 @@
 #define SETTLE_AFTER_CRASH   50
 #define SETTLE_AFTER_NETWORK 200
 
-#define DEFAULT_BUDGET   (24 * UCSD_SECOND)
+#define USUAL_HOLD       (30 * UCSD_SECOND)
 #define LONGEST_BUDGET   (600 * UCSD_SECOND)
 #define MESSAGE_PATIENCE (5 * UCSD_SECOND)
 
@@ -31,14 +31,13 @@ static void listen_for(ucsd_inquiry_t *inquiry, ucsd_time_t duration)
 }
 
 /* The rest of the hold is for naming the frames, writing the report and the release. */
-static ucsd_time_t budget_of(const ucsd_tracked_t *tracked)
+static ucsd_time_t budget_of(const ucsd_inquiry_t *inquiry, const ucsd_tracked_t *tracked)
 {
-    if (tracked->holders.count == 0) {
-        return DEFAULT_BUDGET;
-    }
+    const ucsd_event_t *holder = tracked->holders.count > 0 ? tracked->holders.items[0] : NULL;
+    ucsd_time_t hold = holder != NULL ? holder->said.hold
+                                      : UCSD_MAX(inquiry->run->config->hold_timeout, USUAL_HOLD);
 
-    const ucsd_event_t *holder = tracked->holders.items[0];
-    return UCSD_MIN(holder->said.hold, LONGEST_BUDGET) / 5 * 4;
+    return UCSD_MIN(hold, LONGEST_BUDGET) / 5 * 4;
 }
 
 static void release_one(ucsd_survey_t *survey, const ucsd_event_t *holder)
@@ -203,7 +202,7 @@ static void examine(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
 
     size_t earlier_endings = tracked->endings.count;
     UCSD_AUTO(ucsd_survey_finish)
-    ucsd_survey_t survey = ucsd_tracked_survey(tracked, budget_of(tracked), &arena);
+    ucsd_survey_t survey = ucsd_tracked_survey(tracked, budget_of(inquiry, tracked), &arena);
     ucsd_job_init(&job, inquiry->run->config);
     read_job(inquiry, tracked, &survey, &job);
 
@@ -264,7 +263,7 @@ static void release_holders(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
 {
     UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
     UCSD_AUTO(ucsd_survey_finish)
-    ucsd_survey_t survey = ucsd_tracked_survey(tracked, budget_of(tracked), &arena);
+    ucsd_survey_t survey = ucsd_tracked_survey(tracked, budget_of(inquiry, tracked), &arena);
 
     if (tracked->pid == 0) {
         take_unlaunched(inquiry, tracked, &survey);

@@ -186,27 +186,6 @@ static bool is_read(const ucsd_job_t *job, const ucsd_process_t *rank)
     return rank->identity.rank < job->rank_count && job->ranks[rank->identity.rank].group != NULL;
 }
 
-/* An image that is mounted through FUSE can be read only from inside its container. */
-static bool hides_its_files(const ucsd_node_t *node, const ucsd_process_t *rank)
-{
-    UCSD_AUTO(ucsd_fd_cleanup)
-    int fd = ucsd_open(ucsd_strf(node->arena, "/proc/%d/exe", rank->identity.pid));
-
-    return fd < 0 && errno == EACCES;
-}
-
-static bool ask_for_snapshot(const ucsd_node_t *node, const ucsd_process_t *rank,
-                             ucsd_list_t *asked)
-{
-    pid_t pid = rank->identity.pid;
-
-    if (rank->state == 'T' || !ask(node, pid, pid, UCSD_ASK_SNAPSHOT)) {
-        return false;
-    }
-    ucsd_list_add(asked, node->arena, rank);
-    return true;
-}
-
 static void take_snapshots(ucsd_node_t *node, ucsd_job_t *job, const ucsd_list_t *asked)
 {
     ucsd_time_t deadline = ucsd_deadline(node->patience);
@@ -228,7 +207,7 @@ static void take_snapshots(ucsd_node_t *node, ucsd_job_t *job, const ucsd_list_t
         }
     }
     UCSD_FOR_EACH (const ucsd_process_t, rank, asked) {
-        if (!is_read(job, rank) && read_rank(node, rank, job) != UCS_OK) {
+        if (!is_read(job, rank)) {
             excuse(rank, job, "ptrace is refused, and the rank did not capture itself when asked");
         }
     }
@@ -265,15 +244,14 @@ void ucsd_node_read(ucsd_node_t *node, ucsd_job_t *job)
 
     ucsd_list_t ranks = find_ranks(node);
     UCSD_FOR_EACH (const ucsd_process_t, rank, &ranks) {
-        if (is_read(job, rank) ||
-            (hides_its_files(node, rank) && ask_for_snapshot(node, rank, &asked))) {
-            continue;
-        }
+        pid_t pid = rank->identity.pid;
+        ucs_status_t status = is_read(job, rank) ? UCS_OK : read_rank(node, rank, job);
 
-        ucs_status_t status = read_rank(node, rank, job);
-        if (status != UCS_OK && status != UCS_ERR_NO_ELEM &&
-            !(status == UCS_ERR_REJECTED && ask_for_snapshot(node, rank, &asked))) {
-            excuse(rank, job, ucsd_proc_refusal(rank->identity.pid, status, node->arena).cause);
+        if (status == UCS_ERR_REJECTED && rank->state != 'T' &&
+            ask(node, pid, pid, UCSD_ASK_SNAPSHOT)) {
+            ucsd_list_add(&asked, node->arena, rank);
+        } else if (status != UCS_OK && status != UCS_ERR_NO_ELEM) {
+            excuse(rank, job, ucsd_proc_refusal(pid, status, node->arena).cause);
         }
     }
     take_snapshots(node, job, &asked);
@@ -385,9 +363,14 @@ void ucsd_node_name(ucsd_node_t *node, const ucsd_config_t *config,
     ucsd_list_t words = ucsd_list_split(offsets, node->arena, ",");
     ucsd_list_t sites = {0};
 
-    /* A program that has been deleted or rebuilt is still open to its ranks. */
+    /* A file that is deleted, rebuilt or in a container is still open to the ranks that use it. */
     survey(node);
     UCSD_FOR_EACH (const ucsd_process_t, process, &node->processes) {
+        if (resolver.user_of_files == 0 &&
+            ucsd_process_has_loaded(process->identity.pid,
+                                    UCSD_NAMES(ucsd_basename(module->path)))) {
+            resolver.user_of_files = process->identity.pid;
+        }
         if (resolver.executable < 0 && ucsd_starts_with(process->executable, module->path)) {
             resolver.executable =
                 ucsd_open(ucsd_strf(node->arena, "/proc/%d/exe", process->identity.pid));

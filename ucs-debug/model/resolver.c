@@ -69,6 +69,12 @@ static int open_module(const ucsd_resolver_t *resolver, const ucsd_raw_module_t 
 
     int fd =
         has_build_id || !raw->is_deleted ? keep_if_build_id(ucsd_open(path), raw->build_id) : -1;
+    if (fd < 0 && resolver->user_of_files != 0 && !raw->is_deleted) {
+        char inside[PATH_MAX + 32];
+
+        snprintf(inside, sizeof(inside), "/proc/%d/root%s", resolver->user_of_files, path);
+        fd = keep_if_build_id(ucsd_open(inside), raw->build_id);
+    }
     if (fd < 0 && has_build_id) {
         fd = keep_if_build_id(fcntl(resolver->executable, F_DUPFD_CLOEXEC, 0), raw->build_id);
     }

@@ -10,6 +10,7 @@
 typedef struct {
     const ucsd_config_t *config;
     int executable;       /* a descriptor to try for stacks that come without a space, or -1 */
+    pid_t user_of_files;  /* a process that may see files which we do not, or 0 */
     bool is_raw;          /* open nothing, and leave the frames without names */
     bool has_lone_frames; /* each comes alone, so nothing tells whether or what it calls */
     ucsd_arena_t arena;
