@@ -54,6 +54,20 @@ TEST_F(containers, the_verdict_says_what_to_bind_where_the_library_is_not_found)
     EXPECT_THAT(result.err, Not(HasSubstr("statically")));
 }
 
+TEST_F(containers, a_program_that_only_the_ranks_see_is_named_without_a_build_id)
+{
+    REQUIRE("mpirun.mpich");
+    if (run({"unshare", "--map-root-user", "--mount", "true"}).exit_code != 0) {
+        GTEST_SKIP() << "this user may not create namespaces";
+    }
+    shell("mkdir image app; mpicc.mpich -g -Wl,--build-id=none " SOURCE_DIR
+          "/contrib/tide.c -o image/tide");
+    const outcome result = run({command, "run", "unshare", "--map-root-user", "--mount", "sh", "-c",
+                                "mount --bind image app && exec mpirun.mpich -n 3 app/tide"});
+
+    EXPECT_THAT(result.err, Has("exchange .*tide.c:25 +2 ranks")) << result;
+}
+
 TEST_F(containers, a_launcher_still_runs_where_the_command_cannot)
 {
     REQUIRE("mpirun.mpich");
