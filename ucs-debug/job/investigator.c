@@ -33,10 +33,13 @@ static void listen_for(ucsd_inquiry_t *inquiry, ucsd_time_t duration)
 /* The rest of the hold is for naming the frames, writing the report and the release. */
 static ucsd_time_t budget_of(const ucsd_inquiry_t *inquiry, const ucsd_tracked_t *tracked)
 {
-    const ucsd_event_t *holder = tracked->holders.count > 0 ? tracked->holders.items[0] : NULL;
-    ucsd_time_t hold = holder != NULL ? holder->said.hold
-                                      : UCSD_MAX(inquiry->run->config->hold_timeout, USUAL_HOLD);
+    ucsd_time_t hold = UCSD_MAX(inquiry->run->config->hold_timeout, USUAL_HOLD);
 
+    if (tracked->holders.count > 0) {
+        const ucsd_event_t *first = tracked->holders.items[0];
+
+        hold = first->said.hold;
+    }
     return UCSD_MIN(hold, LONGEST_BUDGET) / 5 * 4;
 }
 
