@@ -74,6 +74,15 @@ TEST_F(torchrun, one_report_has_every_rank_and_no_helper)
     EXPECT_THAT(result.err, Not(Has("rank [01]\\] ")));
 }
 
+TEST_F(torchrun, a_report_that_it_cuts_short_is_no_failure_of_another_attempt)
+{
+    const outcome result = run(under_run() + job(2, "cut_short"));
+
+    EXPECT_THAT(verdict(), Has("^exit 1: rank 1 .*KeyError"));
+    EXPECT_EQ("job.json\n", reports());
+    EXPECT_THAT(result.err, Not(Has("rank 0\\] ")));
+}
+
 TEST_F(torchrun, its_module_is_supervised_under_auto_run)
 {
     const outcome result = run(

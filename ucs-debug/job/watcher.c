@@ -27,6 +27,7 @@ typedef struct {
     size_t line_count;
     bool is_open;
     bool is_kept_back;
+    bool is_late;   /* it began after a failed rank's report had ended */
     bool is_silent; /* it has only a record, as of a rank that is interrupted */
 } report_t;
 
@@ -160,7 +161,8 @@ static report_t *open_report(ucsd_watcher_t *watcher, const ucsd_own_prefix_t *p
                          .mark = mark,
                          .headline = headline,
                          .is_open = true,
-                         .is_kept_back = !starts_burst};
+                         .is_kept_back = !starts_burst,
+                         .is_late = watcher->has_fatal};
     return report;
 }
 
@@ -203,10 +205,12 @@ static void end_report(ucsd_watcher_t *watcher, report_t *report)
 /* Only its headline can be compared with the others. */
 static void end_without_record(ucsd_watcher_t *watcher, report_t *report)
 {
+    bool was_being_killed = report->is_late && !report->event.is_raw;
+
     close_report(watcher, report);
     settle(watcher, report,
            report->headline != watcher->first_headline && watcher->shown_count < SHOWN_MAX &&
-               !is_mere_effect(watcher, report));
+               !is_mere_effect(watcher, report) && !was_being_killed);
 }
 
 static void say_other_release(ucsd_watcher_t *watcher, const ucsd_identity_t *identity)

@@ -32,6 +32,7 @@ enum {
 typedef struct ucsd_attempt {
     ucsd_tracked_t *previous; /* or NULL */
     double failed_at;         /* so a worker that starts later is of the next attempt; or 0 */
+    double began_at;          /* no worker of this attempt has reported until then */
     ucsd_time_t look_at;
     bool is_served;
     int inbox; /* from ucsd_peers_serve() */
@@ -61,7 +62,8 @@ static void note_failure(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, doubl
     attempt->failed_at = attempt->failed_at != 0 ? attempt->failed_at : time;
 }
 
-static ucsd_tracked_t *begin_next_attempt(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
+static ucsd_tracked_t *begin_next_attempt(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked,
+                                          double time)
 {
     static const ucsd_event_t failure = {.status = W_EXITCODE(EXIT_FAILURE, 0)};
     ucsd_tracked_t *next = ucsd_inquiry_add_launch(inquiry, tracked->pid);
@@ -72,6 +74,7 @@ static ucsd_tracked_t *begin_next_attempt(ucsd_inquiry_t *inquiry, ucsd_tracked_
     next->has_workers = tracked->has_workers = true;
     ucsd_hang_watch_set(&next->hang, tracked->hang.timeout, tracked->hang.aborts);
     *attempt_of(inquiry, next) = (attempt_t){.previous = tracked,
+                                             .began_at = time,
                                              .is_served = tracked->attempt->is_served,
                                              .inbox = tracked->attempt->inbox};
     tracked->has_ended = true;
@@ -108,20 +111,27 @@ static bool has_killed_worker(const ucsd_tracked_t *tracked)
     return false;
 }
 
+/* A report that was cut short does not say when its worker started, but only when it began. */
+static bool is_of_earlier_attempt(const attempt_t *attempt, const ucsd_event_t *report)
+{
+    return attempt->previous != NULL &&
+           (report->said.worker_start != 0
+                ? report->said.worker_start < attempt->previous->attempt->failed_at
+                : report->time <= attempt->began_at);
+}
+
 ucsd_tracked_t *ucsd_workers_take_report(ucsd_inquiry_t *inquiry, ucsd_tracked_t *latest,
                                          const ucsd_event_t *report)
 {
     const attempt_t *attempt = attempt_of(inquiry, latest);
-    bool is_worker = report->said.worker_start != 0;
-    double start = is_worker ? report->said.worker_start : report->time;
+    double start = report->said.worker_start;
     ucsd_tracked_t *tracked = latest;
 
-    latest->has_workers |= is_worker;
-    if (is_worker && attempt->failed_at != 0 && start > attempt->failed_at) {
-        return begin_next_attempt(inquiry, latest);
+    latest->has_workers |= start != 0;
+    if (attempt->failed_at != 0 && start > attempt->failed_at) {
+        return begin_next_attempt(inquiry, latest, start);
     }
-    while (tracked->attempt->previous != NULL &&
-           start < tracked->attempt->previous->attempt->failed_at) {
+    while (is_of_earlier_attempt(tracked->attempt, report)) {
         tracked = tracked->attempt->previous;
     }
 
@@ -142,7 +152,7 @@ static void take_only_nodes_ending(ucsd_inquiry_t *inquiry, ucsd_tracked_t *trac
         ucsd_identity_read_host(&message->identity);
         ucsd_list_add(&tracked->endings, &inquiry->arena, message);
         note_failure(inquiry, tracked, failed_at);
-        begin_next_attempt(inquiry, tracked);
+        begin_next_attempt(inquiry, tracked, message->time);
     }
 }
 
@@ -277,8 +287,10 @@ void ucsd_workers_watch(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
 
         attempt->look_at =
             ucsd_deadline(UCSD_MIN(UCSD_MAX(since / 8, LOOK_INTERVAL_MIN), LOOK_INTERVAL_MAX));
-        if (find_start(inquiry, tracked) > attempt->failed_at) {
-            begin_next_attempt(inquiry, tracked);
+
+        double start = find_start(inquiry, tracked);
+        if (start > attempt->failed_at) {
+            begin_next_attempt(inquiry, tracked, start);
             return;
         }
     }

@@ -42,7 +42,20 @@ def start_helpers():
     multiprocessing.get_context("fork").Process(target=time.sleep, args=(20,), daemon=True).start()
 
 
+def begin_a_report(*_):
+    """As a rank does that has lost its peer, and is ended before its reporter is done."""
+    print(f"[{os.uname().nodename}:{os.getpid()} rank {dist.get_rank()}] Exiting with status 1: "
+          f"uncaught RuntimeError {{ucs-debug:{os.environ['UCS_RUN_TOKEN']}:F}}", file=sys.stderr)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
 def train(mode):
+    if mode == "cut_short":
+        signal.signal(signal.SIGTERM, begin_a_report)
+        dist.barrier()
+        if dist.get_rank() == 0:
+            time.sleep(600)
+        load_batch("raise")
     if dist.get_rank() == dist.get_world_size() - 1 and mode in ("healthy", "raise", "kill"):
         start_helpers()
     dist.barrier()
