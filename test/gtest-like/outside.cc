@@ -45,6 +45,25 @@ TEST_P(outside, sigterm_to_a_deadlocked_job_shows_who_waited_for_whom)
     EXPECT_THAT(verdict_in("out/job.json"), Has("^deadlock 0-2 "));
 }
 
+// The stand-in for squeue gives the job 13 s, and lets it finish while it is asked again.
+TEST_P(outside, a_job_that_finishes_while_it_is_read_for_its_time_limit_gets_no_report)
+{
+    write("squeue",
+          "#!/bin/sh\n"
+          "[ -e asked ] && touch finish && exec sleep 60\n"
+          "touch asked; echo \"7|$(($(date +%s) + 13))|1:00|RUNNING|None\"\n",
+          true);
+    build_finalizing("mpi/long_run.c");
+    const outcome result =
+        run_on_head(strings{"sh", "-c", "PATH=$PWD:$PATH; exec \"$@\"", "sh"} +
+                        under_run(strings{"env", "-u", "SLURM_JOB_ID"} + mpirun(2, "n1:2") +
+                                  strings{"./case", "in_time"}),
+                    {"SLURM_JOB_ID=7", "SLURM_CONF=/dev/null"});
+
+    EXPECT_EQ(0, result.exit_code);
+    EXPECT_THAT(result.err, Not(HasSubstr("ucs-debug")));
+}
+
 TEST_P(outside, ctrl_c_on_a_healthy_job_gets_one_line_and_no_files)
 {
     build_mpi("mpi/exchange.c");

@@ -78,6 +78,16 @@ void ucsd_catch_interruptions(void)
     }
 }
 
+static void dismiss(int signo)
+{
+    ucsd_is_interrupted = ucsd_is_interrupted ?: signo;
+}
+
+void ucsd_catch_dismissal(void)
+{
+    sigaction(UCSD_DISMISSAL, &(struct sigaction){.sa_handler = dismiss}, NULL);
+}
+
 /* A launcher's name for a node may be an alias, or an address. */
 static target_t *find_target(attempt_t *attempt, const ucsd_list_t *names)
 {

@@ -30,6 +30,11 @@ extern volatile sig_atomic_t ucsd_is_interrupted;
 /** Have SIGINT, SIGTERM and SIGHUP set that. */
 void ucsd_catch_interruptions(void);
 
+/** Ends a gathering because its job is over. Unlike the others, it was not sent to the job. */
+#define UCSD_DISMISSAL SIGRTMAX
+
+void ucsd_catch_dismissal(void);
+
 /** Hosts that are in `silent` already are not asked. Finish the gathering afterwards. */
 void ucsd_gather(ucsd_gathering_t *gathering);
 

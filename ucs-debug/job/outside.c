@@ -467,7 +467,7 @@ void ucsd_outside_watch(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
         watch_memory(inquiry, tracked);
         watch_time(inquiry, tracked);
     }
-    if (ucsd_is_interrupted) {
+    if (ucsd_is_interrupted && ucsd_is_interrupted != UCSD_DISMISSAL) {
         take_signal(inquiry, tracked);
     }
     if (tracked->pid != 0) {

@@ -79,7 +79,7 @@ static UCSD_NORETURN void become_investigator(supervisor_t *self, int wakeup_fd,
     sigset_t none;
 
     for (int signo = 1; signo <= SIGRTMAX; signo++) {
-        bool is_its_own = is_interruption(signo) || signo == SIGCHLD;
+        bool is_its_own = is_interruption(signo) || signo == SIGCHLD || signo == UCSD_DISMISSAL;
 
         signal(signo, is_its_own ? SIG_DFL : SIG_IGN);
     }
@@ -90,6 +90,7 @@ static UCSD_NORETURN void become_investigator(supervisor_t *self, int wakeup_fd,
         dup2(output, STDERR_FILENO);
     }
     ucsd_catch_interruptions();
+    ucsd_catch_dismissal();
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
     self->run.wakeup_fd = wakeup_fd;
@@ -289,7 +290,7 @@ static int close_inquiry(supervisor_t *self)
     /* Neither a probe nor a /proc that blocks may keep the caller of a healthy job waiting. */
     ucsd_time_t deadline = UCSD_NEVER;
     if (investigator->pid != 0 && !self->journal.has_trouble) {
-        kill(investigator->pid, SIGTERM);
+        kill(investigator->pid, UCSD_DISMISSAL);
         deadline = self->status == 0 ? ucsd_deadline(INVESTIGATOR_PATIENCE) : UCSD_NEVER;
     }
     while (investigator->pid != 0 && ucsd_now() < deadline) {
