@@ -36,6 +36,7 @@ bin_frame_registers_LDADD = $(bin_ucs_debug_LDADD)
 check_PROGRAMS = bin/tests
 bin_tests_SOURCES = \
 	test/gtest-like/architectures.cc \
+	test/gtest-like/bad_calls.cc \
 	test/gtest-like/cache.cc \
 	test/gtest-like/caught_faults.cc \
 	test/gtest-like/causes.cc \

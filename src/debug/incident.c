@@ -41,8 +41,19 @@ static bool is_aborting_hang;
 
 static UCSD_THREAD_LOCAL ucsd_time_t abort_expected_until;
 
+static void note_mpi_call(void)
+{
+    ucsd_text_t call = ucsd_text_init(request->mpi_call, sizeof(request->mpi_call));
+
+    if (ucsd_state.describe_mpi_call != NULL &&
+        (request->kind == UCSD_INCIDENT_SIGNAL || request->kind == UCSD_INCIDENT_ERROR)) {
+        ucsd_state.describe_mpi_call(&call);
+    }
+}
+
 static void report(void)
 {
+    note_mpi_call();
     if (ucsd_request_is_fatal(request)) {
         UCSD_STORE(failed, request->identity.pid);
         ucsd_reporting_gather_clues();

@@ -2,6 +2,7 @@
 #ifndef UCSD_DEBUG_STATE_H
 #define UCSD_DEBUG_STATE_H
 
+#include "base/text.h"
 #include "protocol/environment.h"
 #include "protocol/request.h"
 #include "signal/spawn.h"
@@ -15,6 +16,7 @@ typedef struct {
     char **environment;                /* for the reporter */
     bool can_unwind;                   /* not before our start, and never in a launcher */
     void (*load_decoder)(void);        /* with can_unwind; it leaves dlerror() as it was */
+    void (*describe_mpi_call)(ucsd_text_t *text); /* the MPI layer's, or NULL */
 } ucsd_state_t;
 
 extern ucsd_state_t ucsd_state;

@@ -5,6 +5,7 @@ LAYER_FILES = \
 	src/protocol/mpi_words.h \
 	%D%/arguments.c \
 	%D%/comms.c \
+	%D%/constants.c \
 	%D%/errors.c \
 	%D%/groups.c \
 	%D%/history.c \

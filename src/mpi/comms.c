@@ -2,10 +2,13 @@
 #include "base/sys.h"
 #include "base/text.h"
 #include "mpi/track.h"
+#include "protocol/mpi_words.h"
 
 #include <stdlib.h>
 
 #define WORLD_ID 1
+
+ucsd_mpi_comm_clues_t ucsd_mpi_comm_clues;
 
 ucsd_mpi_comm_t *ucsd_mpi_find_comm(uint64_t handle)
 {
@@ -17,6 +20,14 @@ ucsd_mpi_comm_t *ucsd_mpi_find_comm(uint64_t handle)
         }
     }
     return NULL;
+}
+
+int ucsd_mpi_world_rank_of(const ucsd_mpi_comm_t *comm, int rank)
+{
+    if (comm->is_untranslated || rank < 0 || rank >= comm->size) {
+        return -1;
+    }
+    return comm->is_like_world ? rank : ((const int *)comm->members)[rank];
 }
 
 void ucsd_mpi_set_collective(const ucsd_mpi_visit_t *visit, ucsd_mpi_caller_t caller,
@@ -59,16 +70,25 @@ void ucsd_mpi_drop_comm(uint64_t handle)
 
     if (comm != NULL) {
         void *members = (void *)comm->members;
-        void *history = (void *)comm->history;
+        ucsd_mpi_history_t *history = (ucsd_mpi_history_t *)comm->history;
         ucsd_mpi_window_t *window = (ucsd_mpi_window_t *)comm->window;
 
         ucsd_mpi_retire_channels(comm);
         *comm = (ucsd_mpi_comm_t){.handle = comm->handle};
         UCSD_STORE(comm->handle, 0);
         free(members);
-        free(history);
+        ucsd_mpi_free_history(history);
         ucsd_mpi_free_window(window);
     }
+}
+
+void ucsd_mpi_free_comm(uint64_t handle)
+{
+    ucsd_mpi_comm_clues_t *clues = &ucsd_mpi_comm_clues;
+    uint64_t number = __atomic_fetch_add(&clues->freed_count, 1, __ATOMIC_RELAXED);
+
+    UCSD_STORE(clues->freed[number % UCSD_COUNT(clues->freed)], handle);
+    ucsd_mpi_drop_comm(handle);
 }
 
 void ucsd_mpi_name_comm(uint64_t handle, const char *prefix, const char *name)
@@ -145,13 +165,26 @@ static uint64_t make_unique(uint64_t id)
 }
 
 /* NULL for MPI_COMM_NULL, if there is no room, and unless it @a is_followed. */
-static ucsd_mpi_comm_t *replace(uint64_t handle, bool is_followed)
+static ucsd_mpi_comm_t *replace(const ucsd_mpi_entry_t *creation, uint64_t handle, bool is_followed)
 {
     static uint64_t null_comm;
+    ucsd_mpi_comm_clues_t *clues = &ucsd_mpi_comm_clues;
 
     null_comm = null_comm ?: HANDLE(MPI_COMM_NULL);
+    if (handle == null_comm) {
+        UCSD_STORE(clues->giver_of_null, creation->call);
+        return NULL;
+    }
+    if (ucsd_mpi_find_word(creation->call, "NEW_COMM") >= 0) {
+        __atomic_add_fetch(&clues->made_count, 1, __ATOMIC_RELAXED);
+    }
+    for (size_t i = 0; i < UCSD_COUNT(clues->freed); i++) {
+        uint64_t freed = handle;
+
+        UCSD_SWAP_IF(clues->freed[i], freed, 0);
+    }
     ucsd_mpi_drop_comm(handle); /* its last owner may have been freed without our seeing it */
-    return is_followed && handle != null_comm ? take_place(handle) : NULL;
+    return is_followed ? take_place(handle) : NULL;
 }
 
 static void introduce(ucsd_mpi_comm_t *comm, const ucsd_mpi_visit_t *creation,
@@ -170,7 +203,7 @@ void ucsd_mpi_add_comm(const ucsd_mpi_visit_t *visit, ucsd_mpi_caller_t caller, 
 {
     UCSD_KEEP_ERRNO();
     const ucsd_mpi_comm_t *parent = ucsd_mpi_find_comm(parent_handle);
-    ucsd_mpi_comm_t *comm = replace(handle, parent != NULL);
+    ucsd_mpi_comm_t *comm = replace(visit->entry, handle, parent != NULL);
     uint64_t members = 1;
 
     if (parent == NULL || comm == NULL) {
@@ -197,8 +230,9 @@ void ucsd_mpi_add_unnumbered_comm(const ucsd_mpi_visit_t *visit, ucsd_mpi_caller
     UCSD_KEEP_ERRNO();
     const ucsd_mpi_comm_t *parent = ucsd_mpi_find_comm(parent_handle);
     uint64_t session = parent != NULL ? parent->session : 0;
-    ucsd_mpi_comm_t *comm = replace(
-        HANDLE(made), parent_handle != 0 ? parent != NULL : ucsd_mpi_find_only_session(&session));
+    ucsd_mpi_comm_t *comm =
+        replace(visit->entry, HANDLE(made),
+                parent_handle != 0 ? parent != NULL : ucsd_mpi_find_only_session(&session));
 
     if (comm == NULL) {
         return;

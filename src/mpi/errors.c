@@ -10,6 +10,8 @@
 #include <stdio.h>
 
 #define MESSAGE_SIZE 512
+#define PRINTED_SIZE 4096 /* as MPICH's longest message */
+#define STACK_WORDS  ", error stack:"
 
 /* A vague error has one of the classes that an MPI gives the errors of its transport. */
 static void report(const char *message, bool is_vague)
@@ -27,6 +29,8 @@ static void report(const char *message, bool is_vague)
     if (thread->tid != 0 && thread->frame != 0 &&
         ucsd_starts_with(message, ucsd_mpi_call_name(current_entry(thread)->call))) {
         ucsd_mpi_add_arguments(&text, thread);
+    } else {
+        ucsd_mpi_add_hint(&text);
     }
     ucsd_mpi_host->on_error("mpi-fatal", buffer);
 }
@@ -39,6 +43,46 @@ void ucsd_mpi_report_abort(int code)
     ucsd_mpi_host->on_error("mpi-abort", message);
 }
 
+static char *trim(char *words)
+{
+    for (size_t length = strlen(words); length > 0 && words[length - 1] == ' '; length--) {
+        words[length - 1] = '\0';
+    }
+    return words;
+}
+
+/*
+ * MPICH writes "CLASS, error stack:", and a line "FUNCTION(LINE)...: WORDS" for each level. The
+ * first repeats the call, and the last with words has the reason. Leaves "CLASS: REASON".
+ */
+static void keep_class_and_reason(char *message)
+{
+    char *class_end = strstr(message, STACK_WORDS) ?: strchrnul(message, '\n');
+    char *line = strchrnul(class_end, '\n');
+    char *reason = NULL;
+    bool has_stack = ucsd_starts_with(class_end, STACK_WORDS);
+
+    for (bool has_more = has_stack && *line != '\0'; has_more;) {
+        char *start = line + 1;
+
+        line = strchrnul(start, '\n');
+        has_more = *line != '\0';
+        *line = '\0';
+
+        char *words = strstr(start, ": ");
+        if (words != NULL && words[2] != '\0' && !ucsd_ends_with(words, ") failed")) {
+            reason = words + 2;
+        }
+    }
+    *class_end = '\0';
+    trim(message);
+    if (reason != NULL && !ucsd_ends_with(message, trim(reason))) {
+        char *end = strchr(message, '\0');
+
+        memmove(stpcpy(end, ": "), reason, strlen(reason) + 1);
+    }
+}
+
 /* To ask about a code that is not the MPI's own, or outside MPI's lifetime, is an error too. */
 static void describe_code(int code, char text[MPI_MAX_ERROR_STRING])
 {
@@ -46,7 +90,7 @@ static void describe_code(int code, char text[MPI_MAX_ERROR_STRING])
 
     if (code >= 0 && code < MPI_ERR_LASTCODE && ucsd_mpi_is_open()) {
         REAL(Error_string)(code, text, &length);
-        *(strstr(text, ", error stack:") ?: strchrnul(text, '\n')) = '\0';
+        keep_class_and_reason(text);
     } else {
         ucsd_format(text, MPI_MAX_ERROR_STRING, "error code %d", code);
     }
@@ -158,7 +202,7 @@ static void notice(char *printed)
     if (start == NULL) {
         return;
     }
-    *(strstr(start, ", error stack:") ?: strchrnul(start, '\n')) = '\0';
+    keep_class_and_reason(start);
 
     /* The call is named as in MPICH's source. */
     if (ucsd_starts_with(start, "internal_") || ucsd_starts_with(start, "PMPI_")) {
@@ -176,7 +220,7 @@ static int put_text(const char *text, FILE *stream)
     int result = fputs(text, stream);
 
     if (stream == stderr) {
-        char printed[MESSAGE_SIZE];
+        char printed[PRINTED_SIZE];
 
         ucsd_format(printed, sizeof(printed), "%s", text);
         notice(printed);
@@ -192,7 +236,7 @@ __attribute__((format(printf, 2, 0))) static int print_list(FILE *stream, const 
     va_copy(copy, args);
     int result = vfprintf(stream, format, args);
     if (stream == stderr) {
-        char printed[MESSAGE_SIZE];
+        char printed[PRINTED_SIZE];
 
         vsnprintf(printed, sizeof(printed), format, copy);
         notice(printed);

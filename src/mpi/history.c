@@ -66,6 +66,7 @@ static void keep_call(ucsd_mpi_past_call_t *past, const ucsd_mpi_visit_t *visit,
     past->number = 0;
     KEEP_ORDER();
     past->call = visit->entry->call;
+    past->count_size = visit->count_size;
     past->root = visit->entry->shape == UCSD_SHAPE_ROOTED ? visit->entry->peer : -1;
     for (size_t i = 0; i < UCSD_MIN(visit->argument_count, UCSD_COUNT(past->arguments)); i++) {
         past->arguments[i] = visit->arguments[i];
@@ -100,6 +101,44 @@ void ucsd_mpi_add_to_history(ucsd_mpi_comm_t *comm, const ucsd_mpi_visit_t *visi
     }
 }
 
+/* The MPI has just read them, unless the call has a root and this is another rank. */
+void ucsd_mpi_keep_counts(const ucsd_mpi_visit_t *visit, const void *counts)
+{
+    UCSD_KEEP_ERRNO();
+    const ucsd_mpi_entry_t *entry = visit->entry;
+    const ucsd_mpi_comm_t *comm = ucsd_mpi_find_comm(entry->comm);
+    int rank = entry->peer;
+
+    if (comm == NULL || comm->history == 0 || comm->local_size > 0 ||
+        comm->size > UCSD_MPI_COUNTS_MAX) {
+        return;
+    }
+    if (entry->shape == UCSD_SHAPE_ROOTED) {
+        REAL(Comm_rank)((MPI_Comm)(uintptr_t)entry->comm, &rank);
+    }
+    if (rank != entry->peer) {
+        return;
+    }
+
+    ucsd_mpi_history_t *history = (ucsd_mpi_history_t *)comm->history;
+    history->counts_number = 0;
+    KEEP_ORDER();
+    history->counts = history->counts ?: (uint64_t)malloc((size_t)comm->size * sizeof(MPI_Count));
+    if (history->counts != 0) {
+        memcpy((void *)history->counts, counts, (size_t)comm->size * visit->count_size);
+        KEEP_ORDER();
+        history->counts_number = entry->number;
+    }
+}
+
+void ucsd_mpi_free_history(ucsd_mpi_history_t *history)
+{
+    if (history != NULL) {
+        free((void *)history->counts);
+    }
+    free(history);
+}
+
 static ucsd_mpi_type_t *place_of_type(MPI_Datatype handle)
 {
     return &ucsd_mpi_state->types[ucsd_mpi_home(HANDLE(handle), UCSD_MPI_TYPES)];
@@ -115,6 +154,7 @@ void ucsd_mpi_add_type(MPI_Datatype handle)
 
     if (owner != busy && UCSD_SWAP_IF(type->handle, owner, busy)) {
         REAL(Type_size)(handle, &type->size);
+        type->is_first = owner == 0;
         type->born = ucsd_mpi_state->collectives;
         type->freed = UINT64_MAX;
         UCSD_STORE(type->handle, HANDLE(handle));

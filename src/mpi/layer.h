@@ -2,6 +2,7 @@
 #ifndef UCSD_MPI_LAYER_H
 #define UCSD_MPI_LAYER_H
 
+#include "base/text.h"
 #include "protocol/mpi_state.h"
 
 typedef struct {
@@ -19,6 +20,9 @@ typedef struct {
 
     /** The job is about to end. @a cause is as in verdict.cause. */
     void (*on_error)(const char *cause, const char *message);
+
+    /** Whether a report may have the arguments of a call. */
+    bool (*shows_values)(void);
 } ucsd_mpi_host_t;
 
 typedef struct {
@@ -30,6 +34,10 @@ typedef struct {
 
     /** What to call in place of @a next, the function of this name; perhaps @a next itself. */
     void *(*wrap)(const char *name, void *next);
+
+    /** Write the call that this thread is in, if it has known arguments. Safe in a signal handler.
+     */
+    void (*describe_call)(ucsd_text_t *text);
 } ucsd_mpi_layer_t;
 
 #define UCSD_MPI_LAYER_SYMBOL "ucsd_mpi_layer"

@@ -5,14 +5,6 @@
  */
 #include "mpi/track.h"
 
-static int world_rank(const ucsd_mpi_comm_t *comm, int rank)
-{
-    if (comm->is_untranslated || rank < 0 || rank >= comm->size) {
-        return -1;
-    }
-    return comm->is_like_world ? rank : ((const int *)comm->members)[rank];
-}
-
 static ucsd_mpi_channel_t *claim(ucsd_mpi_channel_t *home, uint64_t from, uint64_t key)
 {
     for (ucsd_mpi_channel_t *channel = home; channel < home + UCSD_MPI_PROBES; channel++) {
@@ -39,7 +31,7 @@ static ucsd_mpi_channel_t *open_channel(ucsd_mpi_channel_t *home, uint64_t key,
         UCSD_STORE(channel->key, key);
     }
     if (channel != NULL) {
-        channel->peer = world_rank(comm, peer);
+        channel->peer = ucsd_mpi_world_rank_of(comm, peer);
         channel->tag_class = tag_class;
         channel->comm = channel->peer >= 0 || peer == MPI_ANY_SOURCE ? comm->id : 0;
         channel->owner = comm->serial;

@@ -49,6 +49,10 @@
 #define BEFORE_EXCHANGE         SET_MESSAGE(UCSD_SHAPE_EXCHANGE); \
                                 entry->source = source; entry->source_tag = tag2
 #define AFTER_EXCHANGE          count_send(entry); count_exchanged(entry)
+#define BEFORE_SEND_AND_RECEIVE BEFORE_EXCHANGE; set_exchange(&visit, count, type, count2, type2)
+#define AFTER_SEND_AND_RECEIVE  AFTER_EXCHANGE
+#define BEFORE_SEND_AND_REPLACE BEFORE_EXCHANGE; set_exchange(&visit, count, type, count, type)
+#define AFTER_SEND_AND_REPLACE  AFTER_EXCHANGE
 #define BEFORE_PROBE            SET_MESSAGE(UCSD_SHAPE_RECEIVE)
 #define AFTER_PROBE
 #define BEFORE_MATCH            BEFORE_PROBE
@@ -119,6 +123,12 @@
 #define AFTER_ROOTED
 #define BEFORE_COLLECTIVE         JOIN(UCSD_SHAPE_COLLECTIVE, comm, 0)
 #define AFTER_COLLECTIVE
+#define BEFORE_SCATTER_SHARES     BEFORE_ROOTED
+#define AFTER_SCATTER_SHARES      ucsd_mpi_keep_counts(&visit, counts)
+#define BEFORE_GATHER_SHARES      BEFORE_COLLECTIVE
+#define AFTER_GATHER_SHARES       if (in == MPI_IN_PLACE) { ucsd_mpi_keep_counts(&visit, counts); }
+#define BEFORE_SWAP_SHARES        BEFORE_COLLECTIVE
+#define AFTER_SWAP_SHARES         ucsd_mpi_keep_counts(&visit, in == MPI_IN_PLACE ? counts2 : counts)
 #define BEFORE_START_MEETING      BEFORE_MEETING
 #define AFTER_START_MEETING       ADD_REQUEST
 #define BEFORE_START_ROOTED       BEFORE_ROOTED
@@ -156,8 +166,8 @@
 #define BEFORE_FREE_TYPE        BEFORE_OTHER; if (new_type != NULL) { ucsd_mpi_retire_type(*new_type); }
 #define AFTER_FREE_TYPE
 #define BEFORE_UNKNOWN_COMM     BEFORE_OTHER
-#define AFTER_UNKNOWN_COMM      ucsd_mpi_drop_comm(HANDLE(*new_comm))
-#define BEFORE_DROP_COMM        BEFORE_OTHER; if (new_comm != NULL) { ucsd_mpi_drop_comm(HANDLE(*new_comm)); }
+#define AFTER_UNKNOWN_COMM      ucsd_mpi_add_comm(&visit, CALLER, HANDLE(*new_comm), 0, false)
+#define BEFORE_DROP_COMM        BEFORE_OTHER; if (new_comm != NULL) { ucsd_mpi_free_comm(HANDLE(*new_comm)); }
 #define AFTER_DROP_COMM
 #define BEFORE_NAME_COMM        BEFORE_OTHER
 #define AFTER_NAME_COMM         ucsd_mpi_name_comm(HANDLE(comm), "", text)

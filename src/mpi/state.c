@@ -30,6 +30,7 @@ bool ucsd_mpi_create_state(void)
     ucsd_mpi_state->any_source = MPI_ANY_SOURCE;
     ucsd_mpi_state->any_tag = MPI_ANY_TAG;
     ucsd_mpi_state->proc_null = MPI_PROC_NULL;
+    ucsd_mpi_state->type_handle_size = sizeof(MPI_Datatype);
     return true;
 }
 

@@ -101,6 +101,7 @@ void ucsd_mpi_begin(ucsd_mpi_visit_t *visit, ucsd_mpi_call_t call, bool is_profi
 
     *visit = (ucsd_mpi_visit_t){.arguments = visit->arguments,
                                 .argument_count = visit->argument_count,
+                                .count_size = visit->count_size,
                                 .call = (uint16_t)call,
                                 .hidden_entry.call = (uint16_t)call};
     if (thread == &untracked) {

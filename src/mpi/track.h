@@ -29,6 +29,7 @@ typedef struct {
     /* Not in a quick wrapper. */
     const uint64_t *arguments;
     size_t argument_count;
+    uint16_t count_size; /* larger in a large-count call */
 
     /* For a call inside another. */
     uint64_t nested_step;
@@ -73,6 +74,7 @@ int *ucsd_mpi_translate_to_world(MPI_Group part, uint64_t session, int *count_p)
 
 /* In comms.c. */
 ucsd_mpi_comm_t *ucsd_mpi_find_comm(uint64_t handle);
+int ucsd_mpi_world_rank_of(const ucsd_mpi_comm_t *comm, int rank); /* or -1 */
 void ucsd_mpi_set_collective(const ucsd_mpi_visit_t *visit, ucsd_mpi_caller_t caller,
                              ucsd_mpi_shape_t shape, uint64_t handle, int root);
 void ucsd_mpi_add_predefined_comms(void);
@@ -88,6 +90,18 @@ void ucsd_mpi_count_leaders(const ucsd_mpi_entry_t *entry, MPI_Comm bridge, int 
                             int tag, bool is_send);
 void ucsd_mpi_name_comm(uint64_t handle, const char *prefix, const char *name);
 void ucsd_mpi_drop_comm(uint64_t handle);
+
+/** The same, when the program frees it. */
+void ucsd_mpi_free_comm(uint64_t handle);
+
+/** What may explain a later error. Threads may race for it, which costs only a hint. */
+typedef struct {
+    uint64_t freed[16]; /* the latest handles, each at the remainder of its number */
+    uint64_t freed_count;
+    uint64_t made_count;
+    uint16_t giver_of_null; /* the call that last gave this rank MPI_COMM_NULL, or 0 */
+} ucsd_mpi_comm_clues_t;
+extern ucsd_mpi_comm_clues_t ucsd_mpi_comm_clues;
 
 /* In windows.c. */
 void ucsd_mpi_add_window(MPI_Win handle);
@@ -108,14 +122,24 @@ void ucsd_mpi_start_history(ucsd_mpi_comm_t *comm, const ucsd_mpi_visit_t *creat
                             ucsd_mpi_caller_t caller);
 void ucsd_mpi_add_to_history(ucsd_mpi_comm_t *comm, const ucsd_mpi_visit_t *visit,
                              ucsd_mpi_caller_t caller);
+
+/** The collective has returned, so the program may change the @a counts that it has sent by. */
+void ucsd_mpi_keep_counts(const ucsd_mpi_visit_t *visit, const void *counts);
+void ucsd_mpi_free_history(ucsd_mpi_history_t *history);
 void ucsd_mpi_add_type(MPI_Datatype handle);
 void ucsd_mpi_retire_type(MPI_Datatype handle);
 
-/* In arguments.c. */
+/* In constants.c. */
 void ucsd_mpi_add_constants(void);
+
+/* In arguments.c. As in ucsd_mpi_layer_t. */
+void ucsd_mpi_describe_call(ucsd_text_t *text);
 
 /** Append those of the current call of @a thread to @a text, which holds its error. */
 void ucsd_mpi_add_arguments(ucsd_text_t *text, ucsd_mpi_thread_t *thread);
+
+/** The same for a call that is not recorded, whose arguments are not known. */
+void ucsd_mpi_add_hint(ucsd_text_t *text);
 
 /* In messages.c. */
 void ucsd_mpi_count_slowly(const ucsd_mpi_entry_t *entry, bool is_source, bool is_send);
@@ -218,6 +242,15 @@ HOT void set_contents(ucsd_mpi_entry_t *entry, MPI_Count count, MPI_Datatype typ
 {
     entry->count = count == (int32_t)count ? (int32_t)count : INT32_MAX;
     __builtin_memcpy(&entry->type, &type, sizeof(MPI_Datatype));
+}
+
+HOT void set_exchange(const ucsd_mpi_visit_t *visit, MPI_Count count, MPI_Datatype type,
+                      MPI_Count room, MPI_Datatype room_type)
+{
+    if (visit->thread != NULL) {
+        visit->thread->exchanges[visit->thread->completed % UCSD_MPI_RING] =
+            (ucsd_mpi_exchange_t){{count, HANDLE(type)}, {room, HANDLE(room_type)}};
+    }
 }
 
 /** A peer and a tag, as they follow each other in an entry. */

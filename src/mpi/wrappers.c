@@ -55,6 +55,7 @@ HOT int success(void)
                                                                                                    \
         visit.arguments = numbers;                                                                 \
         visit.argument_count = UCSD_COUNT(numbers);                                                \
+        visit.count_size = sizeof(COUNT_TYPE);                                                     \
         RECORD_AND_CALL(ucsd_mpi, entry != NULL, symbol, name, shape, __VA_ARGS__);                \
     }                                                                                              \
                                                                                                    \
@@ -143,5 +144,5 @@ static bool attach(const ucsd_mpi_host_t *host)
     return ucsd_mpi_prepare_threads() && ucsd_mpi_create_state();
 }
 
-UCSD_EXPORT const ucsd_mpi_layer_t ucsd_mpi_layer = {sizeof(ucsd_mpi_state_t),
-                                                     UCSD_PROTOCOL_VERSION, attach, wrap};
+UCSD_EXPORT const ucsd_mpi_layer_t ucsd_mpi_layer = {
+    sizeof(ucsd_mpi_state_t), UCSD_PROTOCOL_VERSION, attach, wrap, ucsd_mpi_describe_call};

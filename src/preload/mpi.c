@@ -87,6 +87,11 @@ static UCSD_NOINLINE void report_error(const char *cause, const char *message)
     ucsd_incident_mpi_error(cause, message, &here);
 }
 
+static bool shows_values(void)
+{
+    return ucsd_state.config.report_variables;
+}
+
 static void start(const ucsd_mpi_state_t *state)
 {
     ucsd_watch_rank(state);
@@ -117,8 +122,9 @@ static bool defines(void *mpi, const char *symbol)
 
 static const ucsd_mpi_layer_t *load_layer(const ucsd_mpi_family_t *family)
 {
-    static const ucsd_mpi_host_t host = {find_in_mpi, redirect_in_mpi, start,
-                                         ucsd_log_hook_blame_socket, report_error};
+    static const ucsd_mpi_host_t host = {find_in_mpi,  redirect_in_mpi,
+                                         start,        ucsd_log_hook_blame_socket,
+                                         report_error, shows_values};
     char name[128];
 
     ucsd_format(name, sizeof(name), UCSD_MPI_LAYER_PREFIX "%s.so", family->layer);
@@ -148,6 +154,7 @@ static void choose_layer(void *mpi)
 
     const ucsd_mpi_family_t *family = ucsd_mpi_family_of(mpi, defines);
     layer = family != NULL ? load_layer(family) : NULL;
+    ucsd_state.describe_mpi_call = layer != NULL ? layer->describe_call : NULL;
     if (layer == NULL && ucsd_state.identity.rank == 0 &&
         (is_watched || ucsd_state.token[0] != '\0')) {
         ucsd_warn("there is no MPI layer for %s, so hangs and MPI errors will not be explained; %s",

@@ -23,6 +23,9 @@
 #define UCSD_MPI_HISTORY  16 /* the collectives that are kept for each communicator */
 #define UCSD_MPI_PROBES   16 /* the places in a table at which a handle may be */
 
+/** The most ranks whose counts in a collective are kept and compared. */
+#define UCSD_MPI_COUNTS_MAX 65536
+
 /** Messages are counted by the low bits of their tags, since some programs never use a tag twice.
  */
 #define UCSD_MPI_TAG_CLASSES 16
@@ -99,6 +102,22 @@ typedef struct {
     int32_t count; /* of a send or a receive; INT32_MAX if it is larger. Or its partitions */
 } ucsd_mpi_entry_t;
 
+/** So many items of a datatype. */
+typedef struct {
+    int64_t count;
+    uint64_t type;
+} ucsd_mpi_contents_t;
+
+/** The sizes of a blocking exchange, for which its entry has no room. */
+typedef struct {
+    ucsd_mpi_contents_t sent, room;
+} ucsd_mpi_exchange_t;
+
+static inline bool ucsd_mpi_keeps_exchange(unsigned call)
+{
+    return call == UCSD_MPI_Sendrecv || call == UCSD_MPI_Sendrecv_replace;
+}
+
 typedef struct {
     ucsd_mpi_entry_t ring[UCSD_MPI_RING]; /* the current call is at `completed` */
     uint64_t frame;                       /* of the wrapper that it is in, or 0 outside MPI */
@@ -111,7 +130,8 @@ typedef struct {
     uint64_t awaited[UCSD_MPI_AWAITED]; /* the first requests of the current call */
     uint64_t arguments;                 /* their address, unless the call is point-to-point */
     uint64_t failed_in;                 /* completed + 1, when a call last returned an error */
-    char error[256];                    /* that call and its error, in words */
+    char error[384];                    /* that call and its error, in words */
+    ucsd_mpi_exchange_t exchanges[UCSD_MPI_RING]; /* each at the place of its entry */
 } __attribute__((aligned(64))) ucsd_mpi_thread_t;
 
 /** The registers of the function that called MPI. */
@@ -123,8 +143,9 @@ typedef struct {
     uint64_t number; /* on its communicator; 0 while the rest is being written */
     uint64_t time;   /* the state's count of collectives, with this one */
     uint16_t call;
-    int32_t root; /* or -1 */
-    uint64_t arguments[7];
+    uint16_t count_size; /* in bytes, of an item of its arrays of counts */
+    int32_t root;        /* or -1 */
+    uint64_t arguments[8];
     ucsd_mpi_caller_t caller;
     uint32_t stack_size;
     uint64_t stack[64]; /* a copy, from the caller's stack pointer up */
@@ -133,6 +154,9 @@ typedef struct {
 typedef struct {
     ucsd_mpi_past_call_t origin;                   /* the call that made the communicator */
     ucsd_mpi_past_call_t latest[UCSD_MPI_HISTORY]; /* each at the remainder of its number */
+
+    /* The address of a copy of the counts that the collective of this number has sent by. */
+    uint64_t counts, counts_number;
 } ucsd_mpi_history_t;
 
 /** A predefined handle, for readers that have no mpi.h. */
@@ -147,6 +171,7 @@ typedef struct {
     uint64_t handle;
     uint64_t born, freed;
     int32_t size;
+    bool is_first; /* no other type can have had its handle */
 } ucsd_mpi_type_t;
 
 #define UCSD_MPI_LOCKS 16
@@ -242,6 +267,7 @@ typedef struct {
 
     uint64_t world, request_null, in_place;
     int32_t any_source, any_tag, proc_null;
+    uint32_t type_handle_size; /* in bytes */
     int32_t world_rank,
         world_size;        /* 0 until MPI_Init has returned, or a session has a communicator */
     uint32_t thread_count; /* the places that have ever been used */

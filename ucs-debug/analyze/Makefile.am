@@ -19,6 +19,8 @@ libtools_la_SOURCES += \
 	%D%/odd_rank.h \
 	%D%/parting.c \
 	%D%/parting.h \
+	%D%/sizes.c \
+	%D%/sizes.h \
 	%D%/verdict.c \
 	%D%/verdict.h \
 	%D%/wait_graph.c \

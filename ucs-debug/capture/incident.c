@@ -247,6 +247,14 @@ int ucsd_capture_incident(ucsd_record_t *record, const ucsd_request_t *request,
                ucsd_trace_mpi_call(ucsd_record_trace(record), &record->arena) == NULL) {
         add_innermost_call(record, "MPI_Abort");
     }
+
+    /* The layer cannot tell that a call was left by longjmp(), but the stack can. */
+    if (request->mpi_call[0] != '\0' && record->kind == UCSD_VERDICT_CRASH &&
+        ucsd_trace_mpi_call(ucsd_record_trace(record), &record->arena) != NULL) {
+        ucsd_list_add(&record->clues, &record->arena,
+                      ucsd_record_text(record, "The call was %.*s.", (int)sizeof(request->mpi_call),
+                                       request->mpi_call));
+    }
     if (request->is_network_error) {
         describe_network(record, request);
     }

@@ -64,3 +64,13 @@ bool ucsd_capture_unstopped(ucsd_record_t *record, pid_t pid, ucsd_resolver_t *r
     }
     return true;
 }
+
+void ucsd_capture_payloads(pid_t pid, ucsd_payload_query_t query, ucsd_arena_t *arena,
+                           ucsd_list_t *payloads)
+{
+    UCSD_AUTO(ucsd_process_space_release) ucsd_process_space_t process;
+
+    if (ucsd_process_space_init(&process, pid, ucsd_os.open_files(pid)) == UCS_OK) {
+        ucsd_mpi_read_payloads(&process.space, &process.mappings, query, arena, payloads);
+    }
+}

@@ -2,6 +2,7 @@
 #ifndef UCSD_CAPTURE_UNSTOPPED_H
 #define UCSD_CAPTURE_UNSTOPPED_H
 
+#include "model/payloads.h"
 #include "model/resolver.h"
 
 /**
@@ -11,5 +12,9 @@
  * @return False if it has no MPI layer, or its memory cannot be read.
  */
 bool ucsd_capture_unstopped(ucsd_record_t *record, pid_t pid, ucsd_resolver_t *resolver);
+
+/** Add the ucsd_payload_t of @a pid to @a payloads. */
+void ucsd_capture_payloads(pid_t pid, ucsd_payload_query_t query, ucsd_arena_t *arena,
+                           ucsd_list_t *payloads);
 
 #endif

@@ -1,5 +1,6 @@
 /* The collector: what a second job runs on each node. */
 #include "capture/probes/sockets.h"
+#include "capture/unstopped.h"
 #include "cli/cli.h"
 #include "job/node.h"
 #include "job/pieces.h"
@@ -59,6 +60,24 @@ static void take_pulses(ucsd_node_t *node, const ucsd_config_t *config, char **a
     ucsd_pulses_write(&pulses, answer);
 }
 
+static void read_sizes(ucsd_node_t *node, const ucsd_config_t *config, char **arguments,
+                       FILE *answer)
+{
+    const ucsd_payload_query_t query = {.receiver = (int)strtol(arguments[1], NULL, 10),
+                                        .comm = strtoull(arguments[2], NULL, 10),
+                                        .number = strtoull(arguments[3], NULL, 10)};
+    ucsd_list_t payloads = {0};
+
+    (void)config;
+    node->world = (int)strtol(arguments[0], NULL, 10);
+
+    ucsd_list_t ranks = ucsd_node_ranks(node);
+    UCSD_FOR_EACH (const ucsd_process_t, rank, &ranks) {
+        ucsd_capture_payloads(rank->identity.pid, query, node->arena, &payloads);
+    }
+    ucsd_payloads_write(&payloads, answer);
+}
+
 static void release(ucsd_node_t *node, const ucsd_config_t *config, char **arguments, FILE *answer)
 {
     ucsd_identity_t here;
@@ -91,7 +110,8 @@ static const struct {
     void (*answer)(ucsd_node_t *node, const ucsd_config_t *config, char **arguments, FILE *answer);
 } questions[] = {{UCSD_QUESTION_READ, 2, read_ranks},   {UCSD_QUESTION_CALLS, 0, read_calls},
                  {UCSD_QUESTION_PULSE, 0, take_pulses}, {UCSD_QUESTION_RELEASE, 2, release},
-                 {UCSD_QUESTION_PROBE, 1, probe},       {UCSD_QUESTION_NAME, 3, name}};
+                 {UCSD_QUESTION_PROBE, 1, probe},       {UCSD_QUESTION_NAME, 3, name},
+                 {UCSD_QUESTION_SIZES, 4, read_sizes}};
 
 /* On stderr, since Open MPI gives a rank's stdout a terminal, which cuts at any byte. */
 static bool send_answer(size_t question, char **operands)

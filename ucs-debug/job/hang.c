@@ -254,6 +254,7 @@ static bool confirm(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_surve
         return false;
     }
     if (job.verdict.kind != UCSD_VERDICT_NONE) {
+        ucsd_survey_sizes(survey, &job);
         ucsd_inquiry_publish(inquiry, &job);
         tracked->reported = job.verdict.kind;
         ucsd_inquiry_keep(inquiry, &job);

@@ -228,6 +228,9 @@ static void examine(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
         job.was_searched &= ucsd_tracked_is_alive(inquiry, tracked) || survey.silent.count > 0 ||
                             tracked->has_workers;
         ucsd_job_conclude(&job);
+        if (tracked->holders.count > 0) {
+            ucsd_survey_sizes(&survey, &job);
+        }
         ucsd_inquiry_publish(inquiry, &job);
         tracked->reported = job.verdict.kind;
     }

@@ -2,6 +2,7 @@
 
 #include "analyze/conclude.h"
 #include "analyze/rules/job_workers.h"
+#include "analyze/sizes.h"
 #include "capture/probes/sockets.h"
 #include "job/pulse.h"
 #include "launch/endings.h"
@@ -259,23 +260,49 @@ ucsd_time_t ucsd_survey_probe(ucsd_survey_t *survey, ucsd_ask_t answer)
 }
 
 typedef struct {
-    ucsd_list_t pulses;
+    ucsd_list_t items;
     ucsd_arena_t *arena;
-} pulse_answers_t;
+} answers_t;
+
+static bool take_payloads(const char *answer, size_t size, void *arg)
+{
+    answers_t *answers = arg;
+
+    ucsd_payloads_parse(ucsd_strf(answers->arena, "%.*s", (int)size, answer), &answers->items,
+                        answers->arena);
+    return false;
+}
+
+void ucsd_survey_sizes(ucsd_survey_t *survey, ucsd_job_t *job)
+{
+    answers_t answers = {.arena = survey->launch->arena};
+    ucsd_payload_query_t query;
+
+    if (job->resolver.config->report_variables && !ucsd_is_interrupted &&
+        job->located_count >= job->size && ucsd_choose_payloads(job, &query)) {
+        ask(survey,
+            UCSD_NAMES(UCSD_QUESTION_SIZES, ucsd_strf(answers.arena, "%d", job->world),
+                       ucsd_strf(answers.arena, "%d", query.receiver),
+                       ucsd_strf(answers.arena, "%lu", query.comm),
+                       ucsd_strf(answers.arena, "%lu", query.number)),
+            NULL, take_payloads, &answers);
+        ucsd_explain_sizes(job, query, &answers.items);
+    }
+}
 
 static bool take_pulses(const char *answer, size_t size, void *arg)
 {
-    pulse_answers_t *answers = arg;
+    answers_t *answers = arg;
 
-    ucsd_pulses_parse(ucsd_strf(answers->arena, "%.*s", (int)size, answer), &answers->pulses,
+    ucsd_pulses_parse(ucsd_strf(answers->arena, "%.*s", (int)size, answer), &answers->items,
                       answers->arena);
     return false;
 }
 
 ucsd_list_t ucsd_survey_take_pulses(ucsd_survey_t *survey)
 {
-    pulse_answers_t answers = {.arena = survey->launch->arena};
+    answers_t answers = {.arena = survey->launch->arena};
 
     ask(survey, UCSD_NAMES(UCSD_QUESTION_PULSE), NULL, take_pulses, &answers);
-    return answers.pulses;
+    return answers.items;
 }

@@ -12,6 +12,7 @@
 #define UCSD_QUESTION_PULSE   "pulse"
 #define UCSD_QUESTION_CALLS   "calls"
 #define UCSD_QUESTION_NAME    "name"
+#define UCSD_QUESTION_SIZES   "sizes"
 
 /* How much of each rank UCSD_QUESTION_READ is for. */
 #define UCSD_READ_FOLDED  "folded"
@@ -39,6 +40,9 @@ void ucsd_survey_read_calls(ucsd_survey_t *survey, ucsd_job_t *job);
 
 /** Have the nodes name the frames whose files only they have. */
 void ucsd_survey_name(ucsd_survey_t *survey, ucsd_job_t *job);
+
+/** If the sizes of messages may explain the verdict of @a job, ask for them, and add to it. */
+void ucsd_survey_sizes(ucsd_survey_t *survey, ucsd_job_t *job);
 
 /** Let the rank with @a pid die, or with 0 all that wait on @a hosts. */
 void ucsd_survey_release(ucsd_survey_t *survey, const ucsd_list_t *hosts, pid_t pid);

@@ -39,6 +39,8 @@ libtools_la_SOURCES += \
 	%D%/names.h \
 	%D%/openmp.c \
 	%D%/openmp.h \
+	%D%/payloads.c \
+	%D%/payloads.h \
 	%D%/ports.c \
 	%D%/ports.h \
 	%D%/quote.c \

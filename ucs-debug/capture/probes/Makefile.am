@@ -9,6 +9,8 @@ libtools_la_SOURCES += \
 	%D%/lock_holder.c \
 	%D%/lock_holder.h \
 	%D%/modules.c \
+	%D%/mpi_payloads.c \
+	%D%/mpi_payloads.h \
 	%D%/mpi_state.c \
 	%D%/mpi_state.h \
 	%D%/mpi_threads.c \

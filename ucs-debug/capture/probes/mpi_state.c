@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "capture/probes/mpi_history.h"
+#include "capture/probes/mpi_payloads.h"
 #include "capture/probes/mpi_threads.h"
 #include "util/rank_set.h"
 
@@ -223,25 +224,45 @@ static bool copy_state(const ucsd_mpi_reader_t *reader, uint64_t address)
                           state->thread_count * sizeof(*state->threads));
 }
 
-ucsd_mpi_view_t *ucsd_mpi_view_read(ucsd_space_t *space, const ucsd_vector_t *mappings,
-                                    ucsd_arena_t *arena)
+static void release_reader(ucsd_mpi_reader_t *reader)
 {
+    free(reader->state);
+}
+
+/* Returns whether it has copied a state. */
+static bool open_reader(ucsd_mpi_reader_t *reader, const ucsd_vector_t *mappings)
+{
+    reader->view = UCSD_NEW(reader->arena, ucsd_mpi_view_t);
     for (size_t i = 0; i < mappings->count; i++) {
         const ucsd_kept_mapping_t *mapping = ucsd_vector_at(mappings, i);
 
         if (strcmp(mapping->path, "/memfd:" UCSD_MPI_STATE_NAME) == 0) {
-            ucsd_mpi_reader_t reader = {
-                space, arena,
-                ucsd_checked(aligned_alloc(_Alignof(ucsd_mpi_state_t), sizeof(ucsd_mpi_state_t))),
-                UCSD_NEW(arena, ucsd_mpi_view_t)};
-            bool is_copied = copy_state(&reader, mapping->range.end);
-
-            if (is_copied) {
-                translate(&reader);
-            }
-            free(reader.state);
-            return is_copied || reader.view->refusal != NULL ? reader.view : NULL;
+            reader->state =
+                ucsd_checked(aligned_alloc(_Alignof(ucsd_mpi_state_t), sizeof(ucsd_mpi_state_t)));
+            return copy_state(reader, mapping->range.end);
         }
     }
-    return NULL;
+    return false;
+}
+
+ucsd_mpi_view_t *ucsd_mpi_view_read(ucsd_space_t *space, const ucsd_vector_t *mappings,
+                                    ucsd_arena_t *arena)
+{
+    UCSD_AUTO(release_reader) ucsd_mpi_reader_t reader = {.space = space, .arena = arena};
+
+    if (!open_reader(&reader, mappings)) {
+        return reader.view->refusal != NULL ? reader.view : NULL;
+    }
+    translate(&reader);
+    return reader.view;
+}
+
+void ucsd_mpi_read_payloads(ucsd_space_t *space, const ucsd_vector_t *mappings,
+                            ucsd_payload_query_t query, ucsd_arena_t *arena, ucsd_list_t *payloads)
+{
+    UCSD_AUTO(release_reader) ucsd_mpi_reader_t reader = {.space = space, .arena = arena};
+
+    if (open_reader(&reader, mappings)) {
+        ucsd_mpi_add_payloads(&reader, query, payloads);
+    }
 }
