@@ -53,6 +53,11 @@ void ucsd_clues_note_output(int fd, const void *text, size_t size)
     }
 }
 
+uint64_t ucsd_clues_address(void)
+{
+    return (uint64_t)&clues;
+}
+
 /* The pointers may be corrupt, or be changing in another thread. */
 static void add_unflushed(ucsd_tail_t *tail, uint64_t start, uint64_t end)
 {

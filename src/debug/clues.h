@@ -12,6 +12,9 @@ void ucsd_clues_start(void);
 /** Keep the end of @a text if @a fd is stdout or stderr. */
 void ucsd_clues_note_output(int fd, const void *text, size_t size);
 
+/** For a reader outside the process. Only the tails of the output are up to date there. */
+uint64_t ucsd_clues_address(void);
+
 /**
  * Complete the clues for a failure of this thread, whose errno was @a error.
  *

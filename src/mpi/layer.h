@@ -23,6 +23,9 @@ typedef struct {
 
     /** Whether a report may have the arguments of a call. */
     bool (*shows_values)(void);
+
+    /** The address of the process's ucsd_clues_t. */
+    uint64_t (*find_clues)(void);
 } ucsd_mpi_host_t;
 
 typedef struct {

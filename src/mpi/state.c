@@ -27,6 +27,7 @@ bool ucsd_mpi_create_state(void)
     ucsd_mpi_state->world = HANDLE(MPI_COMM_WORLD);
     ucsd_mpi_state->request_null = HANDLE(MPI_REQUEST_NULL);
     ucsd_mpi_state->in_place = (uintptr_t)MPI_IN_PLACE;
+    ucsd_mpi_state->clues = ucsd_mpi_host->find_clues();
     ucsd_mpi_state->any_source = MPI_ANY_SOURCE;
     ucsd_mpi_state->any_tag = MPI_ANY_TAG;
     ucsd_mpi_state->proc_null = MPI_PROC_NULL;

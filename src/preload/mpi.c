@@ -1,4 +1,5 @@
 /* Binding the stubs of the MPI calls: to the layer for the MPI that is really here, or past it. */
+#include "debug/clues.h"
 #include "debug/incident.h"
 #include "debug/state.h"
 #include "mpi/layer.h"
@@ -122,9 +123,9 @@ static bool defines(void *mpi, const char *symbol)
 
 static const ucsd_mpi_layer_t *load_layer(const ucsd_mpi_family_t *family)
 {
-    static const ucsd_mpi_host_t host = {find_in_mpi,  redirect_in_mpi,
-                                         start,        ucsd_log_hook_blame_socket,
-                                         report_error, shows_values};
+    static const ucsd_mpi_host_t host = {
+        find_in_mpi,  redirect_in_mpi,   start, ucsd_log_hook_blame_socket, report_error,
+        shows_values, ucsd_clues_address};
     char name[128];
 
     ucsd_format(name, sizeof(name), UCSD_MPI_LAYER_PREFIX "%s.so", family->layer);

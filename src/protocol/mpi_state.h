@@ -266,6 +266,7 @@ typedef struct {
     uint32_t version;
 
     uint64_t world, request_null, in_place;
+    uint64_t clues; /* the address of the rank's ucsd_clues_t */
     int32_t any_source, any_tag, proc_null;
     uint32_t type_handle_size; /* in bytes */
     int32_t world_rank,

@@ -74,6 +74,15 @@ TEST_P(odd_rank, a_failed_call_shows_its_arguments_and_the_wrong_one)
                 Has("its count is negative \\(buf = 0x[0-9a-f]+, count = -2, .* root = 0"));
 }
 
+TEST_P(odd_rank, the_error_that_it_has_printed_is_quoted)
+{
+    build_victim();
+    EXPECT_THAT(verdict_of("complains_and_leaves", "n1:2,n2:2"),
+                AllOf(Has("^deadlock 2 "),
+                      HasSubstr("\nRank 2 last printed: \"error: cell 17 is inverted\"\n"),
+                      Not(HasSubstr("GPU"))));
+}
+
 FOR_EACH_MPI(odd_rank);
 
 // What does not depend on the MPI runs on the one that starts and ends fastest.
@@ -102,6 +111,12 @@ TEST_P(odd_rank_on_one_mpi, an_error_in_an_innocent_rank_is_blamed_on_the_other_
         AllOf(Has("^rank 0 on n1 gives MPI_Bcast a different count than ranks? .*: 6 MPI_INT "
                   "against 1 MPI_INT"),
               Has("^As a result, rank.*truncated")));
+}
+
+TEST_P(odd_rank_on_one_mpi, a_share_that_is_awaited_and_not_sent)
+{
+    EXPECT_THAT(verdict_of("sends_no_share"),
+                HasSubstr("Rank 2 sends 0 bytes (0 MPI_INT) to rank 0, which expects 8 bytes"));
 }
 
 TEST_P(odd_rank_on_one_mpi, another_root)

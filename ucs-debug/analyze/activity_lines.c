@@ -5,9 +5,13 @@
 #include "model/activity.h"
 #include "model/source.h"
 #include "model/trace.h"
+#include "protocol/asks.h"
 
 #define CALLERS_MAX 3
 #define THREADS_MAX 4
+
+/* An error that was printed this long before the job got stuck is about something else. */
+#define PRINTED_LEAD_MAX (60 * UCSD_SECOND)
 
 /* The kernel sees only a futex or a spin, and the function that the program called says more. */
 static const char *refine(const char *words, const ucsd_trace_t *trace)
@@ -157,6 +161,44 @@ void ucsd_verdict_add_activity(ucsd_job_t *job, int rank)
     const char *callers = callers_of(job, &state->group->trace, CALLERS_MAX);
     if (state->waiters == NULL && callers[0] != '\0') {
         ucsd_verdict_add(job, "Rank %d came there from %s.", rank, callers);
+    }
+}
+
+static bool quote_printed_error(ucsd_job_t *job, int rank)
+{
+    const ucsd_rank_t *state = &job->ranks[rank];
+    ucsd_quote_t quote = ucsd_activity_parse(state->progress.activity, &job->arena).printed;
+    ucsd_time_t stuck_for =
+        UCSD_MAX(job->still_for, state->idle < UCSD_IDLE_BUSY ? state->idle : 0);
+    ucsd_list_t lines = {0};
+
+    if (quote.lines.count == 0 || quote.age * UCSD_SECOND > stuck_for + PRINTED_LEAD_MAX) {
+        return false;
+    }
+
+    const char *lead = ucsd_strf(&job->arena, "Rank %d last printed: ", rank);
+    ucsd_list_add(&lines, &job->arena,
+                  ucsd_strf(&job->arena, "%s\"%s\"", lead, (const char *)quote.lines.items[0]));
+
+    /* Of a longer message, such as a traceback, the last line says most. */
+    if (quote.lines.count > 1) {
+        ucsd_list_add(&lines, &job->arena,
+                      ucsd_strf(&job->arena, "%*s\"%s\"", (int)strlen(lead),
+                                quote.lines.count > 2 ? "... " : "",
+                                (const char *)quote.lines.items[quote.lines.count - 1]));
+    }
+    ucsd_verdict_put_first(job, lines);
+    return true;
+}
+
+void ucsd_verdict_add_printed_error(ucsd_job_t *job)
+{
+    ucsd_verdict_t *verdict = &job->verdict;
+
+    UCSD_FOR_EACH_RANK (rank, verdict->suspects.count > 0 ? &verdict->suspects : &verdict->ranks) {
+        if (job->ranks[rank].progress.activity != NULL && quote_printed_error(job, rank)) {
+            return;
+        }
     }
 }
 

@@ -13,4 +13,7 @@ bool ucsd_has_thread_behind_lock(ucsd_job_t *job, int rank);
 /** Drop the other threads of the ranks that a verdict on a stuck job is not about. */
 void ucsd_keep_threads_of_verdict(ucsd_job_t *job);
 
+/** Begin the details of a hang with the error that one of its suspects has printed, if any. */
+void ucsd_verdict_add_printed_error(ucsd_job_t *job);
+
 #endif

@@ -188,11 +188,7 @@ void ucsd_explain_sizes(ucsd_job_t *job, ucsd_payload_query_t query, const ucsd_
         }
     }
     ucsd_list_sort(&sent, by_sender_and_order);
-
-    ucsd_list_t lines = query.number != 0 ? describe_shares(job, query.receiver, &sent, &rooms)
-                                          : describe_messages(job, query.receiver, &sent, &rooms);
-    UCSD_FOR_EACH (const char, line, &job->verdict.details) {
-        ucsd_list_add(&lines, &job->arena, line);
-    }
-    job->verdict.details = lines;
+    ucsd_verdict_put_first(job, query.number != 0
+                                    ? describe_shares(job, query.receiver, &sent, &rooms)
+                                    : describe_messages(job, query.receiver, &sent, &rooms));
 }

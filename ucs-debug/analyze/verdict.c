@@ -20,6 +20,14 @@ void ucsd_verdict_add(ucsd_job_t *job, const char *format, ...)
     }
 }
 
+void ucsd_verdict_put_first(ucsd_job_t *job, ucsd_list_t lines)
+{
+    UCSD_FOR_EACH (const char, line, &job->verdict.details) {
+        ucsd_list_add(&lines, &job->arena, line);
+    }
+    job->verdict.details = lines;
+}
+
 ucsd_standing_t ucsd_standing_of(const ucsd_record_t *process)
 {
     const siginfo_t *signal = process->signal;

@@ -40,6 +40,9 @@ void ucsd_describe_others(ucsd_job_t *job);
 /** Add a line to the details. Those past a screenful are dropped. */
 void ucsd_verdict_add(ucsd_job_t *job, const char *format, ...) UCSD_PRINTF(2);
 
+/** Put @a lines, which are in the job's arena, before the details so far. */
+void ucsd_verdict_put_first(ucsd_job_t *job, ucsd_list_t lines);
+
 /** A sentence about ranks needs the number of its verb. */
 static inline const char *ucsd_agree(ucsd_rank_set_t *ranks, const char *singular,
                                      const char *plural)

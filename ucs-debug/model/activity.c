@@ -1,17 +1,23 @@
 /*
- * The first thread's words are the first line. A line that starts with "+" has the words of each
- * further set of threads, and their frames follow in the form of model/history.h.
+ * The first thread's words are the first line. Each line that it has printed follows as "!AGE
+ * LINE". A line that starts with "+" has the words of each further set of threads, and their frames
+ * follow in the form of model/history.h.
  */
 #include "model/activity.h"
 
 #include "base/text.h"
 #include "model/history.h"
 
+#include <stdlib.h>
+
 const char *ucsd_activity_format(const ucsd_activity_report_t *activity, ucsd_arena_t *arena)
 {
     ucsd_past_call_t *places = UCSD_NEW_ARRAY(arena, ucsd_past_call_t, activity->threads.count + 1);
     const char *text = activity->words;
 
+    UCSD_FOR_EACH (const char, line, &activity->printed.lines) {
+        text = ucsd_strf(arena, "%s\n!%d %s", text, activity->printed.age, line);
+    }
     UCSD_FOR_EACH (const ucsd_thread_activity_t, thread, &activity->threads) {
         text = ucsd_strf(arena, "%s\n+%s", text, thread->words);
         places[thread_index] = (ucsd_past_call_t){.call = "thread",
@@ -38,6 +44,12 @@ ucsd_activity_report_t ucsd_activity_parse(const char *text, ucsd_arena_t *arena
     ucsd_activity_report_t activity = {.words = take_line(&rest, arena)};
     ucsd_list_t words = {0};
 
+    while (rest[0] == '!') {
+        char *line;
+
+        activity.printed.age = (int)strtol(take_line(&rest, arena) + 1, &line, 10);
+        ucsd_list_add(&activity.printed.lines, arena, line + (line[0] == ' '));
+    }
     while (rest[0] == '+') {
         ucsd_list_add(&words, arena, take_line(&rest, arena) + 1);
     }

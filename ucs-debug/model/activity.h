@@ -3,6 +3,7 @@
 #define UCSD_MODEL_ACTIVITY_H
 
 #include "model/job.h"
+#include "model/quote.h"
 
 /* The words that a verdict acts on, or adds to from an earlier sample or from the names in a stack.
  */
@@ -20,8 +21,9 @@ typedef struct {
 } ucsd_thread_activity_t;
 
 typedef struct {
-    const char *words;   /* of the first thread, as "blocked in read() on /scratch/input"; or "" */
-    ucsd_list_t threads; /* ucsd_thread_activity_t: those that the first may be waiting for */
+    const char *words;    /* of the first thread, as "blocked in read() on /scratch/input"; or "" */
+    ucsd_list_t threads;  /* ucsd_thread_activity_t: those that the first may be waiting for */
+    ucsd_quote_t printed; /* the end of the rank's output, if it is worded as an error */
 } ucsd_activity_report_t;
 
 const char *ucsd_activity_format(const ucsd_activity_report_t *activity, ucsd_arena_t *arena);

@@ -100,13 +100,15 @@ uint64_t ucsd_failure_signature(const ucsd_trace_t *trace, ucsd_verdict_kind_t k
                                 const char *cause, bool is_child)
 {
     const uint8_t facts[] = {(uint8_t)kind, is_child};
+    bool is_inside_mpi = false;
     size_t first = 0;
 
-    /* Where exactly MPI notices an error differs from rank to rank. */
-    while (kind != UCSD_VERDICT_CRASH && first + 1 < trace->count &&
+    /* Where exactly MPI notices an error, or trips over a bad buffer, differs from rank to rank. */
+    while (first + 1 < trace->count &&
            ucsd_module_is(trace->frames[first].module, UCSD_LIBRARY_RUNTIME)) {
-        first++;
+        is_inside_mpi |= ucsd_module_is(trace->frames[first++].module, UCSD_LIBRARY_MPI);
     }
+    first = kind != UCSD_VERDICT_CRASH || is_inside_mpi ? first : 0;
 
     uint64_t hash = hash_text(ucsd_hash(UCSD_HASH_SEED, facts, sizeof(facts)), cause);
     return trace->count > 0

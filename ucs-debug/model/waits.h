@@ -123,7 +123,8 @@ typedef struct {
     ucsd_list_t threads;     /* ucsd_mpi_thread_view_t: those that have called MPI */
     ucsd_list_t memberships; /* ucsd_membership_t */
     ucsd_progress_t progress;
-    int world_size; /* 0 before MPI_Init has returned */
+    int world_size;         /* 0 before MPI_Init has returned */
+    uint64_t clues_address; /* as in ucsd_mpi_state_t; not saved */
     bool has_concurrent_threads;
     const char *refusal; /* why it could not be read; then all else is empty */
 } ucsd_mpi_view_t;

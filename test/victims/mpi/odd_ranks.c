@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <mpi.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -179,6 +180,27 @@ static void frees_early(void)
     MPI_Comm_free(&comm);
 }
 
+/* Rank 0's error is harmless. */
+static void complains_and_leaves(void)
+{
+    if (rank == 0) {
+        puts("cannot find a GPU, going on without");
+        fflush(stdout);
+    } else if (rank == 2) {
+        fputs("reading the mesh\nerror: cell 17 is inverted\n", stderr);
+        return;
+    }
+    sum(1);
+}
+
+static void sends_no_share(void)
+{
+    static const int counts[] = {2, 2, 2, 2};
+    static const int offsets[] = {2, 4, 6, 8};
+
+    MPI_Gatherv(data, rank == 2 ? 0 : 2, MPI_INT, data + 2, counts, offsets, MPI_INT, 0, WORLD);
+}
+
 static void aborts_with_0(void)
 {
     if (rank == 1) {
@@ -200,7 +222,7 @@ int main(int argc, char **argv)
                 WAY(skipped_fence),  WAY(spins_on_window),       WAY(polls_a_finished_request),
                 WAY(reads_a_fifo),   WAY(joins_a_stuck_thread),  WAY(rank_out_of_range),
                 WAY(negative_count), WAY(returned_error),        WAY(aborts_with_0),
-                WAY(frees_early)};
+                WAY(frees_early),    WAY(complains_and_leaves),  WAY(sends_no_share)};
 
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);

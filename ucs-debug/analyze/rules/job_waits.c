@@ -460,6 +460,7 @@ bool ucsd_judge_waits(ucsd_job_t *job)
     }
     if (!is_stuck && are_all_asleep) {
         name_blocked_job(job);
+        ucsd_verdict_add_printed_error(job);
         return true;
     }
     if (!is_stuck) {
@@ -477,6 +478,7 @@ bool ucsd_judge_waits(ucsd_job_t *job)
         ucsd_verdict_add(job, "No rank has completed an MPI call for %ld s.",
                          (job->still_for + UCSD_SECOND / 2) / UCSD_SECOND);
     }
+    ucsd_verdict_add_printed_error(job);
     return job->verdict.kind != UCSD_VERDICT_NONE;
 }
 

@@ -1,11 +1,15 @@
-/* What a process that gives up has said, and where its latest mishaps were. */
+/* What a process has said before it gave up or got stuck, and where its latest mishaps were. */
 #include "capture/probes/probes.h"
 #include "capture/python/streams.h"
+#include "model/activity.h"
 #include "model/quote.h"
 #include "model/trace.h"
 
 /* Text that is older than this was not written about the failure. */
 #define RECENT (10 * UCSD_SECOND)
+
+/* In a larger job, a line from each rank might take more memory than all else. */
+#define QUOTED_RANKS_MAX 65536
 
 /* What followed the stream's latest pause, from the start of a line. */
 static char *read_burst(const ucsd_tail_t *tail, ucsd_arena_t *arena)
@@ -90,5 +94,32 @@ void ucsd_probe_last_words(const ucsd_capture_t *capture)
         ucsd_quote_t err = quote_stream(&clues->err, clues->time, &record->arena);
 
         record->last_words = merit(&out) > merit(&err) ? out : err;
+    }
+}
+
+void ucsd_probe_printed_error(const ucsd_capture_t *capture)
+{
+    ucsd_record_t *record = capture->record;
+    ucsd_arena_t *arena = &record->arena;
+    ucsd_clues_t clues;
+
+    if (record->kind != UCSD_VERDICT_NONE || record->mpi == NULL ||
+        record->identity.size > QUOTED_RANKS_MAX ||
+        !ucsd_space_get(capture->space, record->mpi->clues_address, &clues, sizeof(clues))) {
+        return;
+    }
+
+    ucsd_quote_t out = quote_stream(&clues.out, ucsd_now(), arena);
+    ucsd_quote_t err = quote_stream(&clues.err, ucsd_now(), arena);
+    ucsd_quote_t quote = out.is_error && (!err.is_error || out.age < err.age) ? out : err;
+    if (quote.is_error) {
+        ucsd_mpi_view_t *view = UCSD_NEW(arena, ucsd_mpi_view_t);
+        ucsd_activity_report_t activity =
+            ucsd_activity_parse(record->mpi->progress.activity, arena);
+
+        activity.printed = quote;
+        *view = *record->mpi;
+        view->progress.activity = ucsd_activity_format(&activity, arena);
+        record->mpi = view;
     }
 }

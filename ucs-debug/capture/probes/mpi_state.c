@@ -180,6 +180,7 @@ static void translate(const ucsd_mpi_reader_t *reader)
     const ucsd_mpi_comm_t *world = ucsd_mpi_read_comm(reader, state->world, UINT64_MAX);
 
     view->world_size = world != NULL ? world->size : 0;
+    view->clues_address = state->clues;
     view->has_concurrent_threads = state->has_concurrent_threads;
     for (const ucsd_mpi_thread_t *thread = state->threads;
          thread < state->threads + state->thread_count; thread++) {

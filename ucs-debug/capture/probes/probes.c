@@ -39,6 +39,7 @@ static const struct {
     /* After the values, for which each native frame needs its own caller. */
     {ucsd_probe_python_frames, UCSD_PROBE_NAMED, NEEDS_MEMORY},
     {ucsd_probe_last_words, UCSD_PROBE_NAMED, NEEDS_MEMORY},
+    {ucsd_probe_printed_error, UCSD_PROBE_NAMED, NEEDS_MEMORY | NEEDS_PROCESS},
     {ucsd_probe_topology, UCSD_PROBE_LAST, NEEDS_PROCESS},
 };
 

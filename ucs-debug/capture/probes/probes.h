@@ -36,6 +36,6 @@ void ucsd_run_probes(const ucsd_capture_t *capture, ucsd_probe_phase_t phase);
 typedef void ucsd_probe_t(const ucsd_capture_t *capture);
 
 ucsd_probe_t ucsd_probe_modules, ucsd_probe_paths, ucsd_probe_topology, ucsd_probe_values,
-    ucsd_probe_last_words;
+    ucsd_probe_last_words, ucsd_probe_printed_error;
 
 #endif

@@ -2,6 +2,9 @@
 #include "capture/values/location.h"
 #include "capture/values/object.h"
 
+/* No process has more memory, so a larger vector has not been constructed. */
+#define VECTOR_BYTES_MAX (UINT64_C(1) << 47)
+
 /* A constant, an expression about @a object, or another variable. */
 static bool read_property(ucsd_scope_t *scope, Dwarf_Die *die, unsigned name,
                           const ucsd_object_t *object, int64_t *value_p)
@@ -182,6 +185,7 @@ static bool read_vector(const ucsd_scope_t *scope, const ucsd_object_t *object, 
     ucsd_object_t end = ucsd_object_target(scope, &finish);
     uint64_t size = ucsd_type_size(&first.type);
     if (end.place != UCSD_OBJECT_ABSENT && size != 0 && end.address >= first.address &&
+        end.address - first.address < VECTOR_BYTES_MAX &&
         (end.address - first.address) % size == 0) {
         set_sequence(array, first, (int64_t)((end.address - first.address) / size), size);
     }
