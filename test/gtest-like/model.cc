@@ -161,6 +161,21 @@ TEST_F(model, so_is_one_at_the_end_of_different_paths_through_a_tree)
     EXPECT_STREQ("0-1", ucsd_rank_set_text(&job.verdict.ranks, &job.arena));
 }
 
+TEST_F(model, so_is_one_at_different_places_inside_one_mpi_call)
+{
+    static const ucsd_module_record_t mpi = {"/usr/lib/libmpi.so.40", "77", 0, true, nullptr};
+    const auto signature_of = [&](const strings &frames) {
+        make_rank(0, frames);
+        ucsd_trace_t *trace = &ucsd_record_thread(&process, 0)->trace;
+        trace->frames[0].module = trace->frames[1].module = &mpi;
+        return ucsd_failure_signature(trace, UCSD_VERDICT_CRASH, "null-pointer", false);
+    };
+    const uint64_t signature = signature_of({"unpack:7", "PMPI_Bcast:90", "main:30"});
+
+    EXPECT_EQ(signature, signature_of({"copy:12", "PMPI_Bcast:90", "main:30"}));
+    EXPECT_NE(signature, signature_of({"unpack:7", "PMPI_Bcast:90", "main:31"}));
+}
+
 TEST_F(model, a_rank_that_was_sent_its_signal_is_not_the_culprit_though_it_came_first)
 {
     make_rank(0, {"wait:3", "main:31"});

@@ -19,11 +19,12 @@ compile() {
 
 # job RANKS ARGUMENT...: with only loopback in reach. Leaves its output in ./log, and sets $status.
 # MVAPICH leaves ranks spinning after a fatal error, so the job also gets its own space of pids.
+# Then it needs its own /dev/shm too: MPICH 5 hangs in MPI_Init on what an earlier job has left there.
 job() {
     status=0
     PATH=$mpi/bin:$installed/bin:$PATH timeout -k 5 100 unshare --map-root-user --net \
         --pid --fork --kill-child --mount-proc \
-        sh -c 'ip link set lo up && "$@"; exit' sh \
+        sh -c 'ip link set lo up && mount -t tmpfs tmpfs /dev/shm && "$@"; exit' sh \
         ucs-debug run "${run_flags[@]}" mpiexec -n "$@" >log 2>&1 </dev/null || status=$?
 }
 
