@@ -53,6 +53,12 @@ TEST_F(verdicts, faults_of_c_are_named_with_and_without_optimization)
     }
 }
 
+TEST_F(verdicts, a_stripped_program_is_placed_by_its_own_address_and_not_inside_libc)
+{
+    build("verdicts/faults.c", "-O2 -s");
+    EXPECT_THAT(of("stream"), Has("crashed in case\\+0x[0-9a-f]+, inside fscanf: read through"));
+}
+
 TEST_F(verdicts, faults_of_cxx_name_smart_pointers_this_and_thrown_text)
 {
     build("verdicts/faults.cc", "-O2", "g++");

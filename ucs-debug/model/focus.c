@@ -93,31 +93,43 @@ ucsd_code_class_t ucsd_frame_class(const ucsd_trace_t *trace, const ucsd_frame_t
                : UCSD_CODE_USERS;
 }
 
-/* Higher is a better place to look. */
-static int merit(const ucsd_trace_t *trace, const ucsd_frame_t *frame)
+/* Later is a better place to look. */
+typedef enum {
+    MERIT_NONE,
+    MERIT_RUNTIME,
+    MERIT_ADDRESS, /* in a stripped program, which at least tells its call sites apart */
+    MERIT_HEADER,
+    MERIT_NAME,
+    MERIT_LINE
+} merit_t;
+
+static merit_t merit(const ucsd_trace_t *trace, const ucsd_frame_t *frame)
 {
     ucsd_code_class_t class = ucsd_frame_class(trace, frame);
 
     if (class == UCSD_CODE_USERS &&
         (ucsd_frame_has_line(frame) || ucsd_frame_lacks_only_line(frame))) {
-        return 4;
+        return MERIT_LINE;
+    }
+    if (class >= UCSD_CODE_PACKAGED) {
+        return frame->function != NULL ? MERIT_NAME : MERIT_ADDRESS;
     }
     if (frame->function == NULL) {
-        return 0;
+        return MERIT_NONE;
     }
-    return class >= UCSD_CODE_PACKAGED ? 3 : class == UCSD_CODE_HEADER ? 2 : 1;
+    return class == UCSD_CODE_HEADER ? MERIT_HEADER : MERIT_RUNTIME;
 }
 
 static const ucsd_frame_t *find_best(const ucsd_trace_t *trace, size_t first)
 {
     size_t count = ucsd_trace_count_without_startup(trace);
     const ucsd_frame_t *best = NULL;
-    int most = -1;
+    merit_t most = MERIT_NONE;
 
-    for (size_t i = first; i < count && most < 4; i++) {
-        int each = merit(trace, &trace->frames[i]);
+    for (size_t i = first; i < count && most < MERIT_LINE; i++) {
+        merit_t each = merit(trace, &trace->frames[i]);
 
-        if (each > most) {
+        if (best == NULL || each > most) {
             best = &trace->frames[i];
             most = each;
         }
@@ -190,7 +202,8 @@ const ucsd_frame_t *ucsd_trace_focus(const ucsd_trace_t *trace)
     while (has_given_up && is_named_for_failing(focus->function ?: "")) {
         const ucsd_frame_t *caller = find_best(trace, (size_t)(focus - trace->frames) + 1);
 
-        if (caller == NULL || merit(trace, caller) < UCSD_MIN(merit(trace, focus), 3)) {
+        if (caller == NULL ||
+            merit(trace, caller) < UCSD_MIN(merit(trace, focus), (merit_t)MERIT_NAME)) {
             break;
         }
         focus = caller;
