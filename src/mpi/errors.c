@@ -76,11 +76,14 @@ static void keep_class_and_reason(char *message)
     }
     *class_end = '\0';
     trim(message);
-    if (reason != NULL && !ucsd_ends_with(message, trim(reason))) {
-        char *end = strchr(message, '\0');
-
-        memmove(stpcpy(end, ": "), reason, strlen(reason) + 1);
+    if (reason == NULL) {
+        return;
     }
+
+    /* The class may follow the call's name, and the reason may begin by repeating it. */
+    char *class = strstr(message, ": ") != NULL ? strstr(message, ": ") + 2 : message;
+    char *place = ucsd_starts_with(reason, class) ? class : stpcpy(strchr(class, '\0'), ": ");
+    memmove(place, reason, strlen(trim(reason)) + 1);
 }
 
 /* To ask about a code that is not the MPI's own, or outside MPI's lifetime, is an error too. */

@@ -84,6 +84,19 @@ TEST_P(bad_call_on_one_mpi, an_error_that_was_returned_gets_the_sizes_when_the_r
                 AllOf(Has("^rank 2 on n2 gave up"), Has("^Rank 1 has sent 960 bytes")));
 }
 
+TEST_P(bad_call_on_one_mpi, a_receive_that_has_overrun_the_stack_is_named)
+{
+    build_mpi("mpi/bad_calls.c", "-w -fstack-protector-all");
+    EXPECT_THAT(verdict_of({"small_buffer"}),
+                Has("^Its last MPI call was MPI_Recv from rank 1, tag 7, on MPI_COMM_WORLD"));
+}
+
+TEST_P(bad_call_on_one_mpi, a_reason_that_repeats_its_class_takes_its_place)
+{
+    EXPECT_THAT(verdict_of({"wrong_root"}),
+                HasSubstr("MPI_Bcast: Invalid root (value given was 4);"));
+}
+
 TEST_P(bad_call_on_one_mpi, communicators_that_are_never_freed_are_counted)
 {
     EXPECT_THAT(verdict_of({"leaked_comms"}),

@@ -119,6 +119,14 @@ TEST_P(odd_rank_on_one_mpi, a_share_that_is_awaited_and_not_sent)
                 HasSubstr("Rank 2 sends 0 bytes (0 MPI_INT) to rank 0, which expects 8 bytes"));
 }
 
+TEST_P(odd_rank_on_one_mpi, a_broadcast_that_the_others_await_in_a_receive)
+{
+    EXPECT_THAT(verdict_of("broadcasts_alone"),
+                AllOf(Has("^deadlock: rank 0 on n1 has called MPI_Bcast .*" +
+                          line_of("broadcasts_alone") + ".*, and ranks 1-3 have not"),
+                      HasSubstr("a receive does not match it")));
+}
+
 TEST_P(odd_rank_on_one_mpi, another_root)
 {
     EXPECT_THAT(verdict_of("other_root"),

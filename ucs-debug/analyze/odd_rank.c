@@ -266,6 +266,56 @@ static bool blame_other_comm(ucsd_job_t *job, int rank)
     return false;
 }
 
+static void accuse_of_extra_call(ucsd_job_t *job, ucsd_parting_t *parting)
+{
+    ucsd_rank_set_t *odd = &parting->odd.ranks;
+
+    ucsd_accuse(job, odd,
+                SAY(job, "%s called %s on %s%s, and %s %s not", ucsd_agree(odd, "has", "have"),
+                    parting->odd.call->call, parting->comm_name,
+                    ucsd_past_call_place(job, parting->odd.call),
+                    phrase(job, &parting->usual.ranks),
+                    ucsd_agree(&parting->usual.ranks, "has", "have")));
+}
+
+/* Whether the sender of @a receive, and no other rank, has broadcast or scattered in its place. */
+static bool find_lone_root(ucsd_job_t *job, int rank, const ucsd_operation_t *receive,
+                           ucsd_parting_t *parting)
+{
+    if (!ucsd_find_missed(job, receive->comm, rank, parting)) {
+        return false;
+    }
+    if (parting->odd.call == NULL) {
+        ucsd_side_t absent = parting->odd;
+
+        parting->odd = parting->usual;
+        parting->usual = absent;
+    }
+    return ucsd_rank_set_size(&parting->odd.ranks) == 1 &&
+           ucsd_rank_set_first(&parting->odd.ranks) == receive->peer &&
+           (strcmp(parting->odd.call->call, "MPI_Bcast") == 0 ||
+            ucsd_starts_with(parting->odd.call->call, "MPI_Scatter"));
+}
+
+bool ucsd_blame_lone_root(ucsd_job_t *job)
+{
+    size_t examined = 0;
+
+    UCSD_FOR_EACH_RANK (rank, &job->verdict.ranks) {
+        const ucsd_wait_t *wait = ucsd_wait_of(job, rank);
+        ucsd_parting_t parting;
+
+        if (wait != NULL && wait->count == 1 && wait->operations->kind == UCSD_OPERATION_RECEIVE &&
+            examined++ < EXAMINED_MAX && find_lone_root(job, rank, wait->operations, &parting)) {
+            accuse_of_extra_call(job, &parting);
+            ucsd_verdict_add(job, "Try: every rank must call %s; a receive does not match it.",
+                             parting.odd.call->call);
+            return true;
+        }
+    }
+    return false;
+}
+
 bool ucsd_blame_absence(ucsd_job_t *job)
 {
     ucsd_parting_t parting;
@@ -280,11 +330,7 @@ bool ucsd_blame_absence(ucsd_job_t *job)
         return true;
     }
     if (parting.odd.call != NULL) {
-        ucsd_accuse(job, odd,
-                    SAY(job, "%s called %s on %s%s, and %s %s not", ucsd_agree(odd, "has", "have"),
-                        parting.odd.call->call, parting.comm_name,
-                        ucsd_past_call_place(job, parting.odd.call), others,
-                        ucsd_agree(&parting.usual.ranks, "has", "have")));
+        accuse_of_extra_call(job, &parting);
     } else {
         ucsd_accuse(job, odd,
                     SAY(job, "%s not called %s on %s, as %s %s%s", ucsd_agree(odd, "has", "have"),

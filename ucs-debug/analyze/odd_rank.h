@@ -29,6 +29,9 @@ bool ucsd_blame_near_miss(ucsd_job_t *job);
 /** One of the ranks waits in a collective that another one of them has not called. */
 bool ucsd_blame_absence(ucsd_job_t *job);
 
+/** A rank has broadcast or scattered by itself, and others wait for that in a receive. */
+bool ucsd_blame_lone_root(ucsd_job_t *job);
+
 /** @a finished are those of the ranks that are in MPI_Finalize. */
 void ucsd_blame_finalize(ucsd_job_t *job, ucsd_rank_set_t *finished);
 

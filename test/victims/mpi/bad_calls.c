@@ -123,6 +123,22 @@ static void unreadable_buffer(void)
     }
 }
 
+static void small_buffer(void)
+{
+    double few[10];
+
+    if (rank == 1) {
+        MPI_Send(sent, 20, MPI_DOUBLE, 2, 7, WORLD);
+    } else if (rank == 2) {
+        MPI_Recv(few, 20, MPI_DOUBLE, 1, 7, WORLD, MPI_STATUS_IGNORE);
+    }
+}
+
+static void wrong_root(void)
+{
+    MPI_Bcast(sent, 1, MPI_DOUBLE, 4, WORLD);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -134,6 +150,8 @@ int main(int argc, char **argv)
                 {"large_share", large_share},
                 {"large_swap", large_swap},
                 {"left_out", left_out},
+                {"small_buffer", small_buffer},
+                {"wrong_root", wrong_root},
                 {"in_place_off_root", in_place_off_root},
                 {"freed_comm", freed_comm},
                 {"uncommitted", uncommitted},

@@ -201,6 +201,15 @@ static void sends_no_share(void)
     MPI_Gatherv(data, rank == 2 ? 0 : 2, MPI_INT, data + 2, counts, offsets, MPI_INT, 0, WORLD);
 }
 
+static void broadcasts_alone(void)
+{
+    if (rank == 0) {
+        MPI_Bcast(data, 1, MPI_INT, 0, WORLD); /* @frame broadcasts_alone */
+        MPI_Finalize();
+    }
+    MPI_Recv(data, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
 static void aborts_with_0(void)
 {
     if (rank == 1) {
@@ -217,12 +226,13 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } ways[] = {WAY(skipped_sum),    WAY(other_count),           WAY(other_root),
-                WAY(other_comm),     WAY(message_on_other_comm), WAY(left_over),
-                WAY(skipped_fence),  WAY(spins_on_window),       WAY(polls_a_finished_request),
-                WAY(reads_a_fifo),   WAY(joins_a_stuck_thread),  WAY(rank_out_of_range),
-                WAY(negative_count), WAY(returned_error),        WAY(aborts_with_0),
-                WAY(frees_early),    WAY(complains_and_leaves),  WAY(sends_no_share)};
+    } ways[] = {WAY(skipped_sum),     WAY(other_count),           WAY(other_root),
+                WAY(other_comm),      WAY(message_on_other_comm), WAY(left_over),
+                WAY(skipped_fence),   WAY(spins_on_window),       WAY(polls_a_finished_request),
+                WAY(reads_a_fifo),    WAY(joins_a_stuck_thread),  WAY(rank_out_of_range),
+                WAY(negative_count),  WAY(returned_error),        WAY(aborts_with_0),
+                WAY(frees_early),     WAY(complains_and_leaves),  WAY(sends_no_share),
+                WAY(broadcasts_alone)};
 
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(WORLD, &rank);

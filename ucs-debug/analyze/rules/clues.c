@@ -155,6 +155,26 @@ static const char *describe_helper(const ucsd_evidence_t *evidence)
                           message);
 }
 
+/* It may be all that tells where the rank was, and its buffer may be what was overrun. */
+static const char *describe_last_call(const ucsd_evidence_t *evidence)
+{
+    const ucsd_record_t *record = evidence->record;
+    const ucsd_frame_t *focus = ucsd_trace_focus(ucsd_record_trace(record));
+    bool is_smashed = focus == NULL || focus->module == NULL ||
+                      strcmp(record->cause.name ?: "", ucsd_rule_buffer_overflow.name) == 0;
+
+    if (record->kind != UCSD_VERDICT_CRASH || record->mpi == NULL || !is_smashed) {
+        return NULL;
+    }
+    UCSD_FOR_EACH (const ucsd_mpi_thread_view_t, thread, &record->mpi->threads) {
+        if (thread->tid == ucsd_record_thread(record, 0)->tid && thread->recent.count > 0) {
+            return UCSD_SAY(evidence, "Its last MPI call was %s.",
+                            (const char *)thread->recent.items[thread->recent.count - 1]);
+        }
+    }
+    return NULL;
+}
+
 void ucsd_add_clues(const ucsd_evidence_t *evidence)
 {
     ucsd_record_t *record = evidence->record;
@@ -172,4 +192,5 @@ void ucsd_add_clues(const ucsd_evidence_t *evidence)
     add(evidence, describe_allocation(evidence));
     add(evidence, describe_errno(evidence));
     add(evidence, describe_helper(evidence));
+    add(evidence, describe_last_call(evidence));
 }

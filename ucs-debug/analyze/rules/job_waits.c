@@ -187,7 +187,7 @@ static void name_deadlock(ucsd_job_t *job)
     }
 
     verdict->cause = finished.count > 0 ? "early-finalize" : all_send ? "send-cycle" : NULL;
-    if (!ucsd_blame_mismatch(job) && !ucsd_blame_near_miss(job)) {
+    if (!ucsd_blame_mismatch(job) && !ucsd_blame_near_miss(job) && !ucsd_blame_lone_root(job)) {
         if (finished.count > 0) {
             ucsd_blame_finalize(job, &finished);
         } else if (!ucsd_blame_absence(job)) {
