@@ -83,6 +83,14 @@ TEST_F(torchrun, a_report_that_it_cuts_short_is_no_failure_of_another_attempt)
     EXPECT_THAT(result.err, Not(Has("rank 0\\] ")));
 }
 
+// Its SIGTERM ends the reporter of a rank that has lost its peer; here the time-out does.
+TEST_F(torchrun, a_killed_rank_is_named_and_not_the_one_that_has_only_raw_frames)
+{
+    run(under_run() + job(2, "late_raise"), {"UCS_REPORT_TIMEOUT=1ms"});
+
+    EXPECT_THAT(verdict(), Has("^killed 1: rank 1 .* by SIGKILL"));
+}
+
 TEST_F(torchrun, its_module_is_supervised_under_auto_run)
 {
     const outcome result = run(

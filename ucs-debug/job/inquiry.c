@@ -147,9 +147,6 @@ static void take_report(ucsd_inquiry_t *inquiry, ucsd_event_t *event)
 
     ucsd_tracked_t *tracked =
         ucsd_workers_take_report(inquiry, ucsd_inquiry_track(inquiry, launcher), event);
-    if (tracked == NULL) {
-        return;
-    }
     ucsd_list_add(&tracked->reports, &inquiry->arena, event);
     if (event->said.hold > 0) {
         ucsd_list_add(&tracked->holders, &inquiry->arena, event);
@@ -387,7 +384,8 @@ static void add_reports(const ucsd_tracked_t *tracked, ucsd_job_t *job)
         ucsd_role_t role = event->said.role;
 
         /* A report cut short, after others were not, is of a rank that was being killed. */
-        bool counts = role == UCSD_ROLE_RANK || role == UCSD_ROLE_CHILD || !has_rank ||
+        bool counts = role == UCSD_ROLE_RANK || role == UCSD_ROLE_CHILD ||
+                      (!has_rank && !ucsd_workers_was_being_ended(tracked, event)) ||
                       (tracked->pid == 0 && event->said.type == UCSD_MARK_END);
         if (!date_report(tracked, event, job) && counts) {
             if (event->is_raw || !add_sent_record(event, job)) {

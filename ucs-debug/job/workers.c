@@ -101,11 +101,12 @@ static double find_start(const ucsd_inquiry_t *inquiry, const ucsd_tracked_t *tr
     return oldest;
 }
 
-static bool has_killed_worker(const ucsd_tracked_t *tracked)
+bool ucsd_workers_was_being_ended(const ucsd_tracked_t *tracked, const ucsd_event_t *report)
 {
     UCSD_FOR_EACH (const ucsd_event_t, event, &tracked->endings) {
-        if (event->launcher == &ucsd_torchrun && event->ending.signal != 0) {
-            return true;
+        if (event->launcher == &ucsd_torchrun && event->ending.signal != 0 &&
+            event->ending.rank != report->identity.rank) {
+            return report->said.type != UCSD_MARK_END;
         }
     }
     return false;
@@ -134,10 +135,7 @@ ucsd_tracked_t *ucsd_workers_take_report(ucsd_inquiry_t *inquiry, ucsd_tracked_t
     while (is_of_earlier_attempt(tracked->attempt, report)) {
         tracked = tracked->attempt->previous;
     }
-
-    /* torchrun ends the workers that are just reporting how they have lost the one that was killed.
-     */
-    return report->said.type != UCSD_MARK_END && has_killed_worker(tracked) ? NULL : tracked;
+    return tracked;
 }
 
 /* On one node, the line that it logs says all, and the workers are gone by then. */

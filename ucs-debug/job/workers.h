@@ -7,9 +7,13 @@
 
 #include "job/inquiry.h"
 
-/** The attempt of @a latest's launcher that a report is of, which may be new; NULL to ignore it. */
+/** The attempt of @a latest's launcher that a report is of, which may be new. */
 ucsd_tracked_t *ucsd_workers_take_report(ucsd_inquiry_t *inquiry, ucsd_tracked_t *latest,
                                          const ucsd_event_t *report);
+
+/** Whether torchrun has cut @a report short because another worker was killed, which is the cause.
+ */
+bool ucsd_workers_was_being_ended(const ucsd_tracked_t *tracked, const ucsd_event_t *report);
 
 /** Put a launcher's message in terms of workers. Returns whether that leaves nothing to be done. */
 bool ucsd_workers_take_message(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked,

@@ -91,6 +91,16 @@ static bool says_nothing(const char *text)
            strcmp(text, "ERROR STOP") == 0;
 }
 
+/* Also Python's "x.py:3: UserWarning: ...", and glog's "[W1231 09:33:38 ...", as PyTorch writes. */
+static bool is_warning(const char *text)
+{
+    const char *level = text + (text[0] == '[');
+
+    return strncasecmp(text, "warning", strlen("warning")) == 0 ||
+           (strstr(text, ".py:") != NULL && strstr(text, "Warning: ") != NULL) ||
+           (level[0] == 'W' && strspn(level + 1, "0123456789") >= 3);
+}
+
 static bool is_worded_as_error(const char *text)
 {
     static const char *const starts[] = {"STOP ", "At line ", "Traceback ", "pure virtual ", NULL};
@@ -99,8 +109,7 @@ static bool is_worded_as_error(const char *text)
         "couldn't", "unable",  "invalid", "not found", "no such", "exception", "illegal",
         "panic",    "missing", "denied",  "too many",  "assert",  "terminate", NULL};
 
-    return ucsd_starts_with_one_of(text, starts) ||
-           (has_one_of(text, words) && strncasecmp(text, "warning", strlen("warning")) != 0);
+    return ucsd_starts_with_one_of(text, starts) || (has_one_of(text, words) && !is_warning(text));
 }
 
 static bool differ_only_in_numbers(const char *left, const char *right)

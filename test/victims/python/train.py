@@ -49,13 +49,19 @@ def begin_a_report(*_):
     os.kill(os.getpid(), signal.SIGKILL)
 
 
+def fail_before_rank_0(mode, on_sigterm):
+    signal.signal(signal.SIGTERM, on_sigterm)
+    dist.barrier()
+    if dist.get_rank() == 0:
+        time.sleep(600)
+    load_batch(mode)
+
+
 def train(mode):
     if mode == "cut_short":
-        signal.signal(signal.SIGTERM, begin_a_report)
-        dist.barrier()
-        if dist.get_rank() == 0:
-            time.sleep(600)
-        load_batch("raise")
+        fail_before_rank_0("raise", begin_a_report)
+    if mode == "late_raise":
+        fail_before_rank_0("kill", lambda *_: load_batch("raise"))
     if dist.get_rank() == dist.get_world_size() - 1 and mode in ("healthy", "raise", "kill"):
         start_helpers()
     dist.barrier()
