@@ -86,7 +86,7 @@ TEST_F(torchrun, a_report_that_it_cuts_short_is_no_failure_of_another_attempt)
 // Its SIGTERM ends the reporter of a rank that has lost its peer; here the time-out does.
 TEST_F(torchrun, a_killed_rank_is_named_and_not_the_one_that_has_only_raw_frames)
 {
-    run(under_run() + job(2, "late_raise"), {"UCS_REPORT_TIMEOUT=1ms"});
+    run(under_run() + job(2, "kill_and_linger"), {"UCS_REPORT_TIMEOUT=1ms"});
 
     EXPECT_THAT(verdict(), Has("^killed 1: rank 1 .* by SIGKILL"));
 }

@@ -202,15 +202,14 @@ static void end_report(ucsd_watcher_t *watcher, report_t *report)
     }
 }
 
-/* Only its headline can be compared with the others. */
+/* Only its headline can be compared. A late one has lost its reporter to the launcher's clean-up.
+ */
 static void end_without_record(ucsd_watcher_t *watcher, report_t *report)
 {
-    bool was_being_killed = report->is_late && !report->event.is_raw;
-
     close_report(watcher, report);
     settle(watcher, report,
            report->headline != watcher->first_headline && watcher->shown_count < SHOWN_MAX &&
-               !is_mere_effect(watcher, report) && !was_being_killed);
+               !is_mere_effect(watcher, report) && !report->is_late);
 }
 
 static void say_other_release(ucsd_watcher_t *watcher, const ucsd_identity_t *identity)

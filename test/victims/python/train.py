@@ -1,4 +1,5 @@
 # A job for torchrun. At step 3 the last rank goes wrong in the way that the argument names.
+import atexit
 import ctypes
 import datetime
 import multiprocessing
@@ -49,19 +50,16 @@ def begin_a_report(*_):
     os.kill(os.getpid(), signal.SIGKILL)
 
 
-def fail_before_rank_0(mode, on_sigterm):
-    signal.signal(signal.SIGTERM, on_sigterm)
-    dist.barrier()
-    if dist.get_rank() == 0:
-        time.sleep(600)
-    load_batch(mode)
-
-
 def train(mode):
     if mode == "cut_short":
-        fail_before_rank_0("raise", begin_a_report)
-    if mode == "late_raise":
-        fail_before_rank_0("kill", lambda *_: load_batch("raise"))
+        signal.signal(signal.SIGTERM, begin_a_report)
+        dist.barrier()
+        if dist.get_rank() == 0:
+            time.sleep(600)
+        load_batch("raise")
+    if mode == "kill_and_linger":
+        atexit.register(time.sleep, 600)
+        mode = "restart"
     if dist.get_rank() == dist.get_world_size() - 1 and mode in ("healthy", "raise", "kill"):
         start_helpers()
     dist.barrier()
