@@ -29,7 +29,8 @@ TEST_P(sampling, walks_reach_main_and_match_the_true_stack)
     ASSERT_LE(std::stoi(shell("readelf --debug-dump=frames,no-follow-links case | grep -c FDE")), 4)
         << "only the start-up code and the PLT may have tables";
 
-    const outcome result = run({"./case", std::to_string(count)});
+    // The true stack comes from libdw, whose walk stops in the loader's lazy binding.
+    const outcome result = run({"./case", std::to_string(count)}, {"LD_BIND_NOW=1"});
     const strings figures = find_all(result.out, "[0-9]+");
     printf("%s -O%d: %s", compiler, level, result.out.c_str());
     RecordProperty("misses", result.err);
