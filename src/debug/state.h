@@ -16,7 +16,7 @@ typedef struct {
     char **environment;                /* for the reporter */
     bool can_unwind;                   /* not before our start, and never in a launcher */
     void (*load_decoder)(void);        /* with can_unwind; it leaves dlerror() as it was */
-    void (*describe_mpi_call)(ucsd_text_t *text); /* the MPI layer's, or NULL */
+    bool (*describe_mpi_call)(ucsd_text_t *text); /* the MPI layer's, or NULL */
 } ucsd_state_t;
 
 extern ucsd_state_t ucsd_state;

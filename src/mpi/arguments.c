@@ -351,24 +351,24 @@ void ucsd_mpi_add_arguments(ucsd_text_t *text, ucsd_mpi_thread_t *thread)
     add_list(text, &arguments);
 }
 
-void ucsd_mpi_describe_call(ucsd_text_t *text)
+bool ucsd_mpi_describe_call(ucsd_text_t *text)
 {
     ucsd_mpi_thread_t *thread = ucsd_mpi_thread;
 
     if (thread->tid == 0 || thread->frame == 0 || thread->nested % 2 != 0) {
-        return;
+        return false;
     }
 
     const ucsd_mpi_entry_t *entry = current_entry(thread);
     arguments_t arguments =
         arguments_of_thread(thread, entry->shape >= UCSD_SHAPE_ALL_REQUESTS && entry->number == 1);
     if (memchr(arguments.is_known, true, sizeof(arguments.is_known)) == NULL) {
-        return;
+        return false;
     }
     ucsd_text_add(text, "%s", ucsd_mpi_call_name(entry->call));
     if (arguments.call != entry->call) {
         ucsd_text_add(text, " for %s", ucsd_mpi_call_name(arguments.call));
     }
     add_list(text, &arguments);
-    add_first_fault(text, &arguments);
+    return add_first_fault(text, &arguments);
 }

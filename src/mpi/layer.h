@@ -38,9 +38,11 @@ typedef struct {
     /** What to call in place of @a next, the function of this name; perhaps @a next itself. */
     void *(*wrap)(const char *name, void *next);
 
-    /** Write the call that this thread is in, if it has known arguments. Safe in a signal handler.
+    /**
+     * Write the call that this thread is in, if it has known arguments, and return whether one of
+     * them is wrong. Safe in a signal handler.
      */
-    void (*describe_call)(ucsd_text_t *text);
+    bool (*describe_call)(ucsd_text_t *text);
 } ucsd_mpi_layer_t;
 
 #define UCSD_MPI_LAYER_SYMBOL "ucsd_mpi_layer"

@@ -133,7 +133,7 @@ void ucsd_mpi_retire_type(MPI_Datatype handle);
 void ucsd_mpi_add_constants(void);
 
 /* In arguments.c. As in ucsd_mpi_layer_t. */
-void ucsd_mpi_describe_call(ucsd_text_t *text);
+bool ucsd_mpi_describe_call(ucsd_text_t *text);
 
 /** Append those of the current call of @a thread to @a text, which holds its error. */
 void ucsd_mpi_add_arguments(ucsd_text_t *text, ucsd_mpi_thread_t *thread);

@@ -101,6 +101,7 @@ typedef struct {
     bool writes_core;
     char message[UCSD_MESSAGE_SIZE];
     char mpi_call[UCSD_MESSAGE_SIZE]; /* that the thread is in, with its arguments; or empty */
+    bool has_bad_mpi_argument;        /* which that text points out */
     bool is_network_error; /* whatever the kind, since UCX or the MPI may make one fatal */
     ucsd_endpoint_t endpoint;
     ucsd_port_baseline_t ports_at_start;

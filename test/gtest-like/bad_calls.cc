@@ -59,6 +59,7 @@ TEST_P(bad_call, a_handle_is_traced_to_why_it_is_invalid)
     EXPECT_THAT(verdict_of({"left_out"}),
                 Has("^rank 3 .*MPI_Comm_split has left this rank out, and given it MPI_COMM_NULL"));
     EXPECT_THAT(verdict_of({"freed_comm"}), Has("MPI_Barrier.*its comm was freed"));
+    EXPECT_THAT(read_file(path("out/job.txt")), Not(HasSubstr("an allocation that failed")));
     EXPECT_THAT(verdict_of({"uncommitted"}),
                 HasSubstr(GetParam().is_hydra()
                               ? "Invalid datatype: Datatype has not been committed"

@@ -254,6 +254,7 @@ int ucsd_capture_incident(ucsd_record_t *record, const ucsd_request_t *request,
         ucsd_list_add(&record->clues, &record->arena,
                       ucsd_record_text(record, "The call was %.*s.", (int)sizeof(request->mpi_call),
                                        request->mpi_call));
+        record->has_bad_mpi_argument = request->has_bad_mpi_argument;
     }
     if (request->is_network_error) {
         describe_network(record, request);

@@ -121,7 +121,8 @@ typedef struct {
     const siginfo_t *signal;
     ucsd_interruption_t *interruption; /* or NULL */
     const char *access;                /* "read" or "write", if the fault says */
-    ucsd_list_t accesses; /* ucsd_access_t, on the innermost line of the user's; not saved */
+    ucsd_list_t accesses;      /* ucsd_access_t, on the innermost line of the user's; not saved */
+    bool has_bad_mpi_argument; /* in the call that has crashed, as a clue says; not saved */
     const char *message;
     const ucsd_endpoint_t *endpoint;
     ucsd_port_t *port; /* of that, if it is one for RDMA and is known; else NULL */

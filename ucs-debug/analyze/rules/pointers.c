@@ -74,11 +74,18 @@ static const char *test_null_pointer(const ucsd_evidence_t *evidence)
                     name_null(evidence, address), explain_null_stream(evidence));
 }
 
+static const char *advise_on_null(const ucsd_evidence_t *evidence)
+{
+    return evidence->record->has_bad_mpi_argument
+               ? "correct the argument that is wrong, which this MPI has used without a check"
+               : "look for an allocation that failed, or a pointer that was never set";
+}
+
 const ucsd_rule_t ucsd_rule_null_pointer = {
     .name = "null-pointer",
     .needs = UCSD_SOURCE_LOG,
     .test = test_null_pointer,
-    .remedy = "look for an allocation that failed, or a pointer that was never set",
+    .advise = advise_on_null,
 };
 
 /* An array that is not there has stale bounds, so its elements may seem to lie anywhere. */
