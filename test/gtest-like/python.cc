@@ -335,4 +335,43 @@ TEST_F(mpi4py, a_deadlock_names_the_python_lines)
                 AllOf(HasSubstr(place("receive")), HasSubstr(place("wait", "<module>"))));
 }
 
+class python_shutdown : public fixture
+{
+protected:
+    void SetUp() override
+    {
+        REQUIRE(system_python);
+        if (run({system_python, "-c", "import sys; exit(sys.version_info >= (3, 13))"}).exit_code) {
+            GTEST_SKIP() << "this Python may park a late thread instead of ending it";
+        }
+    }
+
+    std::string verdict_of(const std::string &library, const std::string &statements)
+    {
+        build("python/late_thread.cc", "-shared -fPIC -o " + library, "g++");
+        shell("rm -rf out");
+        const outcome result = run(
+            {system_python, "-c",
+             "import ctypes, threading; late = ctypes.CDLL('./" + library + "'); " + statements},
+            {preload, "UCS_REPORT_DIR=" + path("out")});
+
+        EXPECT_EQ(SIGABRT, result.signal) << result;
+        return query("out/*.json", "f\"{job['verdict']['cause']}: {job['verdict']['summary']}\"");
+    }
+};
+
+TEST_F(python_shutdown, a_thread_that_is_still_at_work_is_the_cause_of_the_abort)
+{
+    const auto explains_it = Has("^python-shutdown: .* crashed in serve .*when Python shut down");
+
+    EXPECT_THAT(verdict_of("liblate.so", "threading.Thread(target=late.serve, daemon=True).start();"
+                                         "late.await_start()"),
+                explains_it);
+
+    // By this name it is PyTorch's, so the thread has no frame of the user's.
+    EXPECT_THAT(verdict_of("libtorch_late.so", "late.serve_in_new_thread(); late.await_start()"),
+                explains_it);
+    EXPECT_THAT(verdict_of("liblate.so", "late.abort()"), Has("^None: "));
+}
+
 } // namespace

@@ -70,8 +70,15 @@ preloaded() {
     refuse log 'with -g|\{ucs-debug:'
 }
 
+# PyTorch itself aborts in some of these runs, which then have another right answer.
 finished_early() {
-    locally 2 finish
+    for _ in {1..15}; do
+        rm -rf out
+        locally 2 finish
+        grep -q 'terminate called without an active exception' log || break
+        verdict crash 1 none
+        expect log "^ucs-debug: rank 1 .* crashed in .*libtorch.*still at work when Python shut down"
+    done
     verdict exit 1 '(1|none)'
     expect log "^ucs-debug: rank 1 .*had finished"
     expect log "Rank 0 waited in all_reduce, in train \(.*$(at sum)\)"

@@ -189,11 +189,30 @@ static bool is_named_for_failing(const char *function)
     return false;
 }
 
+/* In a thread of a library's own, the code that led to abort() says more than abort's insides. */
+static const ucsd_frame_t *find_cause_of_ending(const ucsd_trace_t *trace)
+{
+    bool has_given_up = false;
+
+    for (const ucsd_frame_t *frame = trace->frames; frame < trace->frames + trace->count; frame++) {
+        if (has_given_up && frame->function != NULL && frame->module != NULL &&
+            !ucsd_module_is(frame->module, UCSD_LIBRARY_LIBC | UCSD_LIBRARY_LANGUAGE) &&
+            !ucsd_is_interpreter(frame->module->path)) {
+            return frame;
+        }
+        has_given_up |= is_ending_call(frame);
+    }
+    return NULL;
+}
+
 const ucsd_frame_t *ucsd_trace_focus(const ucsd_trace_t *trace)
 {
     const ucsd_frame_t *focus = find_best(trace, 0);
     bool has_given_up = false;
 
+    if (focus != NULL && merit(trace, focus) == MERIT_RUNTIME) {
+        focus = find_cause_of_ending(trace) ?: focus;
+    }
     for (const ucsd_frame_t *inner = trace->frames; focus != NULL && inner < focus; inner++) {
         has_given_up |= is_ending_call(inner);
     }

@@ -22,6 +22,7 @@ libtools_la_SOURCES += \
 	%D%/job_workers.h \
 	%D%/mpi.c \
 	%D%/pointers.c \
+	%D%/python.c \
 	%D%/rules.def \
 	%D%/rules.h \
 	%D%/ucx.c \
