@@ -121,17 +121,7 @@ launch cluster::on_head(const strings &argv, const strings &environment) const
 
 outcome cluster::run_on_head(const strings &argv, const strings &environment) const
 {
-    outcome result = process(on_head(argv, environment)).finish();
-
-    // Open MPI now and then loses a harmless race: with the agent that it has just forked, or
-    // with a rank that has ended before it is told that its stdin has.
-    for (const char *pattern : {"^.*plm:.sh: Warning: setpgid.*\n",
-                                "^.*PRTE ERROR: .* is unknown in file iof_hnp\\.c .*\n"}) {
-        for (const auto &noise : find_all(result.err, pattern)) {
-            result.err.erase(result.err.find(noise), noise.size());
-        }
-    }
-    return result;
+    return process(on_head(argv, environment)).finish();
 }
 
 outcome cluster::run_job(const strings &argv, const strings &environment) const

@@ -65,6 +65,20 @@ constexpr std::chrono::seconds time_limit{120};
     _exit(127);
 }
 
+// Open MPI now and then loses a harmless race: with the agent that it has just forked, or with a
+// rank that has ended before it is told that its stdin has.
+void drop_launcher_noise(std::string &text)
+{
+    for (const char *noise : {"sh: Warning: setpgid", " is unknown in file iof_hnp.c "}) {
+        for (size_t at; (at = text.find(noise)) != std::string::npos;) {
+            const size_t start = text.rfind('\n', at) + 1;
+            const size_t end = text.find('\n', at);
+
+            text.erase(start, end == std::string::npos ? end : end + 1 - start);
+        }
+    }
+}
+
 } // namespace
 
 std::ostream &operator<<(std::ostream &stream, const outcome &result)
@@ -191,6 +205,7 @@ outcome process::finish()
     waitpid(m_pid, &status, 0);
     m_is_reaped = true;
 
+    drop_launcher_noise(m_result.err);
     EXPECT_FALSE(m_result.timed_out) << m_result;
     m_result.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
     m_result.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
