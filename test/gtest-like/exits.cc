@@ -92,13 +92,14 @@ TEST_P(exits_on_nodes, healthy_endings_are_unchanged)
 TEST_P(exits_on_nodes, fortran_stops_and_errors_are_quoted)
 {
     REQUIRE(GetParam().tool("mpif90"));
-    build_finalizing("exits/stops.f90");
+    build_finalizing("exits/stops.f90", "-O0");
 
     EXPECT_THAT(report_of("open").err,
                 Has(at("stops.f90", "open") +
                     ": status 2.*\n.*\"At line .*\n.*Cannot open file 'restart.dat'.*\n +[^ \"]"));
     EXPECT_THAT(report_of("allocate").err,
                 AllOf(Has(at("stops.f90", "allocate") + ": status 2.*\n.*\n.*already allocated"),
+                      HasSubstr("On that line, cells = array(1:1)"), Not(HasSubstr("cells(2) =")),
                       Not(HasSubstr("errno"))));
     EXPECT_THAT(report_of("error_stop").err,
                 Has(at("stops.f90", "error_stop") + ": status 1.*\n.*\"ERROR STOP CFL violated\""));

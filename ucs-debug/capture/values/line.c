@@ -288,6 +288,36 @@ static void note_operand(reader_t *reader, const path_t *path)
     }
 }
 
+/* In Fortran's `allocate(blocks(i)%cells(n))`, the last brackets hold a shape and no indices. */
+static bool is_at_shape(const reader_t *reader)
+{
+    reader_t probe = *reader;
+    const char *word = reader->line;
+
+    if (!reader->scope->is_fortran || !take(&probe, "(")) {
+        return false;
+    }
+    skip_to_closing(&probe);
+    if (take(&probe, "%")) {
+        return false;
+    }
+    while ((word = strcasestr(word, "allocate")) != NULL && word < reader->at) {
+        probe.at = word + strlen("allocate");
+        if ((word == reader->line || !is_in_name(word[-1])) && take(&probe, "(")) {
+            int depth = 1;
+
+            for (; probe.at < reader->at && depth > 0; probe.at++) {
+                depth += (*probe.at == '(') - (*probe.at == ')');
+            }
+            if (depth == 1) {
+                return true;
+            }
+        }
+        word++;
+    }
+    return false;
+}
+
 /* Returns whether all of it was understood. Else @a path is the part that was. */
 static bool read_path(reader_t *reader, path_t *path)
 {
@@ -299,6 +329,9 @@ static bool read_path(reader_t *reader, path_t *path)
         const path_t base = *path;
         bool is_understood;
 
+        if (is_at_shape(reader)) {
+            return false;
+        }
         if (is_fortran ? take(reader, "%") : take(reader, "->") || take(reader, ".")) {
             is_understood = read_member(reader, path);
         } else if (take(reader, is_fortran ? "(" : "[")) {
