@@ -92,20 +92,28 @@ TEST_P(exits_on_nodes, healthy_endings_are_unchanged)
 TEST_P(exits_on_nodes, fortran_stops_and_errors_are_quoted)
 {
     REQUIRE(GetParam().tool("mpif90"));
-    build_finalizing("exits/stops.f90", "-O0");
+    build_finalizing("exits/stops.f90");
 
     EXPECT_THAT(report_of("open").err,
                 Has(at("stops.f90", "open") +
                     ": status 2.*\n.*\"At line .*\n.*Cannot open file 'restart.dat'.*\n +[^ \"]"));
     EXPECT_THAT(report_of("allocate").err,
                 AllOf(Has(at("stops.f90", "allocate") + ": status 2.*\n.*\n.*already allocated"),
-                      HasSubstr("On that line, cells = array(1:1)"), Not(HasSubstr("cells(2) =")),
                       Not(HasSubstr("errno"))));
     EXPECT_THAT(report_of("error_stop").err,
                 Has(at("stops.f90", "error_stop") + ": status 1.*\n.*\"ERROR STOP CFL violated\""));
     EXPECT_THAT(report_of("stop").err, Has(at("stops.f90", "stop") +
                                            ": status 0.*\n.*last printed: \"density below zero\""));
     EXPECT_EQ(0, expect_unchanged(job("none")).exit_code);
+}
+
+TEST_P(exits_on_nodes, the_shape_in_an_allocate_is_not_shown_as_an_element)
+{
+    REQUIRE(GetParam().tool("mpif90"));
+    build_finalizing("exits/stops.f90", "-O0");
+
+    EXPECT_THAT(report_of("allocate").err,
+                AllOf(HasSubstr("On that line, cells = array(1:1)"), Not(HasSubstr("cells(2) ="))));
 }
 
 FOR_EACH_MPI(exits_on_nodes);

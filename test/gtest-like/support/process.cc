@@ -69,12 +69,10 @@ constexpr std::chrono::seconds time_limit{120};
 // rank that has ended before it is told that its stdin has.
 void drop_launcher_noise(std::string &text)
 {
-    for (const char *noise : {"sh: Warning: setpgid", " is unknown in file iof_hnp.c "}) {
-        for (size_t at; (at = text.find(noise)) != std::string::npos;) {
-            const size_t start = text.rfind('\n', at) + 1;
-            const size_t end = text.find('\n', at);
-
-            text.erase(start, end == std::string::npos ? end : end + 1 - start);
+    for (const char *pattern : {"^.*plm:.sh: Warning: setpgid.*\n",
+                                "^.*PRTE ERROR: .* is unknown in file iof_hnp\\.c .*\n"}) {
+        for (const auto &noise : find_all(text, pattern)) {
+            text.erase(text.find(noise), noise.size());
         }
     }
 }
