@@ -45,7 +45,6 @@ static void note_mpi_call(void)
 {
     ucsd_text_t call = ucsd_text_init(request->mpi_call, sizeof(request->mpi_call));
 
-    request->has_bad_mpi_argument = false;
     if (ucsd_state.describe_mpi_call != NULL &&
         (request->kind == UCSD_INCIDENT_SIGNAL || request->kind == UCSD_INCIDENT_ERROR)) {
         request->has_bad_mpi_argument = ucsd_state.describe_mpi_call(&call);
