@@ -288,34 +288,40 @@ static void note_operand(reader_t *reader, const path_t *path)
     }
 }
 
+/* Whether the reader is within the brackets of an `allocate`, and within no others there. */
+static bool is_in_allocate(const reader_t *reader)
+{
+    static const char keyword[] = "allocate";
+    reader_t probe = *reader;
+
+    for (const char *word = strcasestr(reader->line, keyword); word != NULL && word < reader->at;
+         word = strcasestr(word + 1, keyword)) {
+        probe.at = word + strlen(keyword);
+        if ((word != reader->line && is_in_name(word[-1])) || !take(&probe, "(")) {
+            continue;
+        }
+
+        int depth = 1;
+        for (; probe.at < reader->at && depth > 0; probe.at++) {
+            depth += (*probe.at == '(') - (*probe.at == ')');
+        }
+        if (depth == 1) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* In Fortran's `allocate(blocks(i)%cells(n))`, the last brackets hold a shape and no indices. */
 static bool is_at_shape(const reader_t *reader)
 {
     reader_t probe = *reader;
-    const char *word = reader->line;
 
     if (!reader->scope->is_fortran || !take(&probe, "(")) {
         return false;
     }
     skip_to_closing(&probe);
-    if (take(&probe, "%")) {
-        return false;
-    }
-    while ((word = strcasestr(word, "allocate")) != NULL && word < reader->at) {
-        probe.at = word + strlen("allocate");
-        if ((word == reader->line || !is_in_name(word[-1])) && take(&probe, "(")) {
-            int depth = 1;
-
-            for (; probe.at < reader->at && depth > 0; probe.at++) {
-                depth += (*probe.at == '(') - (*probe.at == ')');
-            }
-            if (depth == 1) {
-                return true;
-            }
-        }
-        word++;
-    }
-    return false;
+    return !take(&probe, "%") && is_in_allocate(reader);
 }
 
 /* Returns whether all of it was understood. Else @a path is the part that was. */
