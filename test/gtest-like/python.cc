@@ -324,7 +324,7 @@ TEST_F(mpi4py, a_crash_in_ctypes_is_put_on_the_python_line)
     const outcome result = run(job({}, {"failures.py", "crash"}));
 
     EXPECT_THAT(verdict(), HasSubstr("crashed in " + place("crash")));
-    EXPECT_THAT(result.err, Not(HasSubstr("with -g")));
+    EXPECT_THAT(result.err, AllOf(Not(HasSubstr("with -g")), Not(HasSubstr("last MPI call"))));
 }
 
 TEST_F(mpi4py, a_deadlock_names_the_python_lines)

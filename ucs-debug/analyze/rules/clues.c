@@ -160,7 +160,8 @@ static const char *describe_last_call(const ucsd_evidence_t *evidence)
 {
     const ucsd_record_t *record = evidence->record;
     const ucsd_frame_t *focus = ucsd_trace_focus(ucsd_record_trace(record));
-    bool is_smashed = focus == NULL || focus->module == NULL ||
+    bool is_smashed = focus == NULL ||
+                      (focus->kind == UCSD_FRAME_NATIVE && focus->module == NULL) ||
                       strcmp(record->cause.name ?: "", ucsd_rule_buffer_overflow.name) == 0;
 
     if (record->kind != UCSD_VERDICT_CRASH || record->mpi == NULL || !is_smashed) {
