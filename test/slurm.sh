@@ -1,10 +1,10 @@
 #!/bin/bash
 # Starts a real Slurm inside a cluster of cluster.sh. Run it on the head:
 #
-#   cluster.sh run slurm.sh DIRECTORY
+#   cluster.sh run slurm.sh DIRECTORY [NAME=VALUE...]
 #
-# Then SLURM_CONF=DIRECTORY/slurm.conf makes srun, salloc and sbatch work there.
-# The daemons end with the cluster.
+# Then SLURM_CONF=DIRECTORY/slurm.conf makes srun, salloc and sbatch work there. Each NAME=VALUE
+# is a line for that file, in place of the usual one. The daemons end with the cluster.
 set -eu
 PATH=$PATH:/usr/sbin:/sbin
 cluster=$(dirname "$(realpath "$0")")/cluster.sh
@@ -36,7 +36,11 @@ PartitionName=all Nodes=ALL Default=YES
 PartitionName=shared Nodes=ALL OverSubscribe=FORCE:4
 PartitionName=lenient Nodes=ALL OverSubscribe=FORCE:4 OverTimeLimit=UNLIMITED
 CONF
-echo CgroupPlugin=cgroup/v1 >cgroup.conf
+for setting in "${@:2}"; do
+    sed -i "/^${setting%%=*}=/d" slurm.conf
+    echo "$setting" >>slurm.conf
+done
+printf '%s\n' CgroupPlugin=cgroup/v1 ConstrainRAMSpace=yes >cgroup.conf
 (umask 077 && head -c 64 /dev/urandom >munge.key)
 
 start() {

@@ -1,6 +1,10 @@
 // A job that is ended from outside.
 #include "support/cluster.h"
 
+extern "C" {
+#include "job/kernel_log.h"
+}
+
 namespace
 {
 
@@ -162,11 +166,18 @@ class lack_of_memory : public cluster
 protected:
     outcome kill_rank_after(const std::string &change) const
     {
+        return kill_rank_after(change, {GetParam().tool("mpirun"), "--oversubscribe", "-n", "2"},
+                               {});
+    }
+
+    outcome kill_rank_after(const std::string &change, const strings &launcher,
+                            const strings &environment) const
+    {
         build_mpi("mpi/signalled.c");
         process job(on_head(strings{"unshare", "--mount", "sh", "-c",
                                     "mount --bind cgroup /sys/fs/cgroup && exec \"$@\"", "sh"} +
-                            under_run({GetParam().tool("mpirun"), "--oversubscribe", "-n", "2",
-                                       "./case", "killed"})));
+                                under_run(launcher + strings{"./case", "killed"}),
+                            environment));
 
         // The first count must have been read, and the files are read again each second.
         await_ranks(job, "started", 2);
@@ -219,6 +230,81 @@ TEST_P(lack_of_memory, is_not_inferred_from_a_kill_before_the_job)
 
 INSTANTIATE_TEST_SUITE_P(, lack_of_memory, testing::Values(all_mpis()[0]),
                          testing::PrintToStringParamName());
+
+// A job's cgroup is known by the job's id in its path, so the id here is a word that all paths
+// have.
+class lack_of_memory_elsewhere : public lack_of_memory
+{
+protected:
+    // The head's own count is above 0 too, which says nothing of a rank on n2.
+    outcome kill_rank_on_n2(const std::string &job_id, const std::string &make_files) const
+    {
+        make_version_2();
+        shell("mkdir remote && cd remote && " + make_files);
+        EXPECT_EQ(
+            0, run_on_node("n2", "mount --bind " + path("remote") + " /sys/fs/cgroup").exit_code);
+        return kill_rank_after("true", mpirun(2, "n1:1,n2:1"), {"PBS_JOBID=" + job_id});
+    }
+};
+
+TEST_P(lack_of_memory_elsewhere, is_proven_although_the_launcher_ends_at_once)
+{
+    const outcome result = kill_rank_on_n2(
+        "cgroup", "printf 'oom 1\\noom_kill 1\\n' >memory.events && echo 314572800 >memory.max");
+
+    EXPECT_THAT(result.err, Has("^ucs-debug: (rank 1|a rank) on n2 was killed for lack of memory"))
+        << result;
+    EXPECT_THAT(result.err, Has("limit on n2 is 300 MiB"));
+}
+
+TEST_P(lack_of_memory_elsewhere, is_proven_by_the_count_of_a_task_in_version_1)
+{
+    const outcome result = kill_rank_on_n2(
+        "memory",
+        "mkdir -p memory/step_0/task_1 && cd memory && echo oom_kill 0 | tee memory.oom_control "
+        "step_0/memory.oom_control && echo oom_kill 1 >step_0/task_1/memory.oom_control");
+
+    EXPECT_THAT(result.err, Has("OOM killer in .*/step_0/task_1/memory.oom_control")) << result;
+}
+
+TEST_P(lack_of_memory_elsewhere, is_not_inferred_from_the_count_of_another_node)
+{
+    const outcome result =
+        kill_rank_on_n2("cgroup", "printf 'oom 0\\noom_kill 0\\n' >memory.events");
+
+    EXPECT_THAT(result.err, Has("^ucs-debug: (rank 1|a rank) on n2 was killed by SIGKILL"))
+        << result;
+    EXPECT_THAT(result.err, Not(Has("memory|OOM")));
+}
+
+FOR_EACH_MPI(lack_of_memory_elsewhere);
+
+TEST(kernel_log, gives_each_kill_its_cgroup_and_only_its_own_limit)
+{
+    ucsd_arena_t arena{};
+    const ucsd_list_t kills = ucsd_logged_kills(
+        "<4>[   24.511978] tide invoked oom-killer: gfp_mask=0xcc0(GFP_KERNEL), order=0\n"
+        "<6>[   24.515015] memory: usage 307100kB, limit 307200kB, failcnt 27\n"
+        "<6>[   24.515036] memory+swap: usage 307200kB, limit 9007199254740988kB, failcnt 0\n"
+        "<6>[   24.515049] kmem: usage 1036kB, limit 9007199254740988kB, failcnt 0\n"
+        "<6>[   24.516001] oom-kill:constraint=CONSTRAINT_MEMCG,nodemask=(null),cpuset=/,"
+        "oom_memcg=/slurm/job_3,task_memcg=/slurm/job_3/step_0,task=tide,pid=71,uid=5\n"
+        "<6>[   30.000000] audit: task_memcg=/slurm/job_9,task_memcg=/slurm/job_9\n"
+        "<4>[   90.100000] ebb invoked oom-killer: gfp_mask=0x140dca, order=0\n"
+        "<6>[   90.100900] oom-kill:constraint=CONSTRAINT_NONE,nodemask=(null),cpuset=/,"
+        "global_oom,task_memcg=/slurm/job_4,task=ebb,pid=90,uid=5",
+        &arena);
+    strings found;
+
+    for (size_t i = 0; i < kills.count; i++) {
+        const auto *kill = static_cast<const ucsd_logged_kill_t *>(kills.items[i]);
+
+        found.push_back(std::string(kill->cgroup) + " " + std::to_string(kill->usage / 1024) + " " +
+                        std::to_string(kill->limit / 1024));
+    }
+    EXPECT_THAT(found, ElementsAre("/slurm/job_3/step_0 307100 307200", "/slurm/job_4 0 0"));
+    ucsd_arena_release(&arena);
+}
 
 // MPICH over UCX cannot spawn.
 using spawned_rank = cluster;

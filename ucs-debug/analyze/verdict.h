@@ -10,6 +10,9 @@ void ucsd_job_judge(ucsd_job_t *job);
 /** Of the endings that the launcher told, the one that may have caused the others; or NULL. */
 const ucsd_ending_t *ucsd_first_ending(ucsd_job_t *job);
 
+/** Whether that ending may be a SIGKILL, for which no node has given proof of a lack of memory. */
+bool ucsd_kill_is_unproven(ucsd_job_t *job);
+
 /* The rest is for the rules. */
 
 /** How likely a process's failure is to be the cause of the others'. Lower is more likely. */

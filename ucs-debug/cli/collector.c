@@ -2,7 +2,9 @@
 #include "capture/probes/sockets.h"
 #include "capture/unstopped.h"
 #include "cli/cli.h"
+#include "job/kernel_log.h"
 #include "job/node.h"
+#include "job/outside_memory.h"
 #include "job/pieces.h"
 #include "job/pulse.h"
 #include "job/survey.h"
@@ -78,6 +80,20 @@ static void read_sizes(ucsd_node_t *node, const ucsd_config_t *config, char **ar
     ucsd_payloads_write(&payloads, answer);
 }
 
+static void read_memory(ucsd_node_t *node, const ucsd_config_t *config, char **arguments,
+                        FILE *answer)
+{
+    UCSD_AUTO(ucsd_job_release) ucsd_job_t job;
+
+    /* The scheduler's id of the job, which does not reach a node through ssh. */
+    setenv(arguments[0], arguments[1], 0);
+    ucsd_job_init(&job, config);
+    if (!ucsd_memory_add_jobs_own(&(ucsd_list_t){0}, &job)) {
+        ucsd_memory_add_logged(ucsd_kernel_log(node->arena), &job);
+    }
+    ucsd_job_write_part(&job, answer);
+}
+
 static void release(ucsd_node_t *node, const ucsd_config_t *config, char **arguments, FILE *answer)
 {
     ucsd_identity_t here;
@@ -111,7 +127,7 @@ static const struct {
 } questions[] = {{UCSD_QUESTION_READ, 2, read_ranks},   {UCSD_QUESTION_CALLS, 0, read_calls},
                  {UCSD_QUESTION_PULSE, 0, take_pulses}, {UCSD_QUESTION_RELEASE, 2, release},
                  {UCSD_QUESTION_PROBE, 1, probe},       {UCSD_QUESTION_NAME, 3, name},
-                 {UCSD_QUESTION_SIZES, 4, read_sizes}};
+                 {UCSD_QUESTION_SIZES, 4, read_sizes},  {UCSD_QUESTION_MEMORY, 2, read_memory}};
 
 /* On stderr, since Open MPI gives a rank's stdout a terminal, which cuts at any byte. */
 static bool send_answer(size_t question, char **operands)

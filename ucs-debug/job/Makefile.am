@@ -6,12 +6,15 @@ libtools_la_SOURCES += \
 	%D%/gather.h \
 	%D%/hang.c \
 	%D%/hang.h \
+	%D%/inquest.c \
 	%D%/inquiry.c \
 	%D%/inquiry.h \
 	%D%/investigator.c \
 	%D%/investigator.h \
 	%D%/journal.c \
 	%D%/journal.h \
+	%D%/kernel_log.c \
+	%D%/kernel_log.h \
 	%D%/lookout.c \
 	%D%/node.c \
 	%D%/node.h \

@@ -153,6 +153,17 @@ static void take_report(ucsd_inquiry_t *inquiry, ucsd_event_t *event)
     }
 }
 
+/* Under Slurm, other launchers start their daemons by srun, whose tasks are then not the ranks. */
+static void take_word_of_shortage(ucsd_inquiry_t *inquiry, const ucsd_event_t *event)
+{
+    ucsd_tracked_t *tracked = latest_launch(inquiry, NULL);
+
+    if (tracked != NULL) {
+        ucsd_list_add(&tracked->hosts_said_short, &inquiry->arena,
+                      ucsd_short_host(event->identity.host, &inquiry->arena));
+    }
+}
+
 static void take_message(ucsd_inquiry_t *inquiry, ucsd_event_t *event)
 {
     ucsd_tracked_t *tracked = latest_launch(inquiry, event->launcher);
@@ -161,6 +172,9 @@ static void take_message(ucsd_inquiry_t *inquiry, ucsd_event_t *event)
         inquiry->look_at = 0;
         ucsd_inquiry_look_around(inquiry);
         tracked = latest_launch(inquiry, event->launcher);
+    }
+    if (event->ending.is_out_of_memory) {
+        take_word_of_shortage(inquiry, event);
     }
     if (tracked == NULL) {
         return; /* no such launcher has run, so the job is quoting one */

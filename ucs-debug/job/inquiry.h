@@ -31,6 +31,10 @@ typedef struct {
     ucsd_time_t release_at; /* of the holders, or 0 */
     ucsd_verdict_kind_t reported;
 
+    ucsd_launch_t *unexamined; /* for an inquest after the launcher has gone; or NULL */
+    ucsd_arena_t unexamined_arena;
+    ucsd_list_t hosts_said_short; /* of memory, by an srun that the launcher may have started */
+
     ucsd_hang_watch_t hang;
     struct ucsd_outside *outside; /* what outside.c knows of it, or NULL */
     struct ucsd_attempt *attempt; /* the same for workers.c */
@@ -120,6 +124,12 @@ bool ucsd_outside_explain(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd
 
 /* Also there: tell a published deadlock's verdict what has ended the job. False if nothing has. */
 bool ucsd_outside_amend(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_job_t *job);
+
+/* In inquest.c: note how to reach the nodes, while the launcher is there to be read. */
+void ucsd_inquest_prepare(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked);
+
+/* Also there: if a SIGKILL has ended @a job, which is not concluded yet, add what explains it. */
+void ucsd_inquest_hold(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_job_t *job);
 
 /* In hang.c: when that is due, probe the watchdogs, and report the job if it is hung. */
 void ucsd_inquiry_check_hang(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked);

@@ -18,6 +18,7 @@
 #define USUAL_HOLD       (30 * UCSD_SECOND)
 #define LONGEST_BUDGET   (600 * UCSD_SECOND)
 #define MESSAGE_PATIENCE (5 * UCSD_SECOND)
+#define MESSAGE_DELAY    UCSD_SECOND /* after its launcher has ended */
 
 /* The first rank's death ends most jobs, and the launcher then blames the right one. */
 #define OTHERS_RELEASE_DELAY (2 * UCSD_SECOND)
@@ -169,9 +170,10 @@ static void await_message(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd
     tracked->has_lost_rank |= job->waiters.count > 0;
     release_all(inquiry, tracked, survey);
     while (!(has_signal_ending(tracked) && ucsd_tracked_endings_are_borne_out(inquiry, tracked)) &&
-           ucsd_now() < UCSD_MIN(deadline, tracked->last_alive + UCSD_SECOND) &&
-           inquiry->exit == NULL) {
-        ucsd_tracked_is_alive(inquiry, tracked);
+           ucsd_now() < deadline && inquiry->exit == NULL) {
+        if (!ucsd_tracked_is_alive(inquiry, tracked)) {
+            deadline = UCSD_MIN(deadline, ucsd_deadline(MESSAGE_DELAY));
+        }
         ucsd_inquiry_listen(inquiry, TICK);
     }
 }
@@ -227,6 +229,7 @@ static void examine(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
         /* After the launcher's own killing, a rank that is gone proves nothing. */
         job.was_searched &= ucsd_tracked_is_alive(inquiry, tracked) || survey.silent.count > 0 ||
                             tracked->has_workers;
+        ucsd_inquest_hold(inquiry, tracked, &job);
         ucsd_job_conclude(&job);
         if (tracked->holders.count > 0) {
             ucsd_survey_sizes(&survey, &job);
@@ -281,6 +284,7 @@ static void release_holders(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
 static void step(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
 {
     ucsd_workers_watch(inquiry, tracked);
+    ucsd_inquest_prepare(inquiry, tracked);
     if (!ucsd_tracked_is_alive(inquiry, tracked)) {
         return;
     }
@@ -351,6 +355,7 @@ static void close_launch(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, ucsd_
         if (loss != NULL) {
             ucsd_job_note(job, "%s", loss);
         }
+        ucsd_inquest_hold(inquiry, tracked, job);
         ucsd_job_conclude(job);
         ucsd_inquiry_publish(inquiry, job);
     } else if (loss != NULL && !exit->was_interrupted) {

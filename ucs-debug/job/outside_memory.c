@@ -1,9 +1,11 @@
 #include "job/outside_memory.h"
 
 #include "capture/processes.h"
+#include "job/kernel_log.h"
 #include "remote/os.h"
 #include "util/files.h"
 
+#include <glob.h>
 #include <stdlib.h>
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
@@ -208,7 +210,31 @@ static char *find_jobs_cgroup(const char *cgroup, const ucsd_process_t *process,
     return NULL;
 }
 
-void ucsd_memory_add_jobs_own(const ucsd_list_t *ranks, ucsd_job_t *job)
+static bool has_counted_kill(const char *cgroup, const version_t *version)
+{
+    uint64_t kills;
+
+    return read_number(cgroup, version->events, "oom_kill ", &kills) && kills > 0;
+}
+
+/* Version 1 counts a kill only where the process was, which under Slurm is a step or its task. */
+static char *find_counting_cgroup(char *jobs, const version_t *version, ucsd_arena_t *arena)
+{
+    UCSD_AUTO(globfree) glob_t below = {0};
+
+    if (has_counted_kill(jobs, version)) {
+        return jobs;
+    }
+    glob(ucsd_strf(arena, "%s/step_*{,/task_*}", jobs), GLOB_BRACE, NULL, &below);
+    for (size_t i = 0; i < below.gl_pathc; i++) {
+        if (has_counted_kill(below.gl_pathv[i], version)) {
+            return ucsd_strf(arena, "%s", below.gl_pathv[i]);
+        }
+    }
+    return jobs;
+}
+
+bool ucsd_memory_add_jobs_own(const ucsd_list_t *ranks, ucsd_job_t *job)
 {
     const ucsd_process_t *rank = ranks->count > 0 ? ranks->items[0] : NULL;
     pid_t pid = rank != NULL ? rank->identity.pid : getpid();
@@ -218,14 +244,31 @@ void ucsd_memory_add_jobs_own(const ucsd_list_t *ranks, ucsd_job_t *job)
         char *jobs = find_jobs_cgroup(cgroup, rank, &job->arena);
         counters_t counters = {.shortage.node_total = read_node_total()};
 
-        /* With no rank left, their step's cgroup may be gone too, but the job's has its count. */
+        /* With no rank left, their step's cgroup may be gone too, but the job's may have its count.
+         */
         if (jobs != NULL) {
-            read_cgroups(rank != NULL ? cgroup : jobs, &versions[i], &job->arena, &counters);
+            cgroup = rank != NULL ? cgroup : find_counting_cgroup(jobs, &versions[i], &job->arena);
+            read_cgroups(cgroup, &versions[i], &job->arena, &counters);
         }
         if (counters.kills > 0) {
             counters.shortage.holdings = weigh(ranks, &job->arena);
             add_shortage(job, &counters.shortage);
-            return;
+            return true;
+        }
+    }
+    return false;
+}
+
+void ucsd_memory_add_logged(const char *log, ucsd_job_t *job)
+{
+    ucsd_list_t kills = ucsd_logged_kills(log, &job->arena);
+
+    UCSD_FOR_EACH (const ucsd_logged_kill_t, kill, &kills) {
+        if (find_jobs_cgroup(kill->cgroup, NULL, &job->arena) != NULL) {
+            add_shortage(job, &(ucsd_shortage_t){.counter = UCSD_KERNEL_LOG,
+                                                 .limit = kill->limit,
+                                                 .peak = kill->usage,
+                                                 .node_total = read_node_total()});
         }
     }
 }

@@ -25,7 +25,11 @@ void ucsd_memory_add_watched(ucsd_memory_watch_t *watch, ucsd_time_t since, ucsd
 /**
  * The same for a collector, which has no earlier count to compare with. So it goes only by a cgroup
  * that a scheduler has made for the job of @a ranks, or for its own job if there are none.
+ * Returns whether that has counted a kill.
  */
-void ucsd_memory_add_jobs_own(const ucsd_list_t *ranks, ucsd_job_t *job);
+bool ucsd_memory_add_jobs_own(const ucsd_list_t *ranks, ucsd_job_t *job);
+
+/** The same from the kernel's @a log, for when the cgroup of its own job has been removed. */
+void ucsd_memory_add_logged(const char *log, ucsd_job_t *job);
 
 #endif

@@ -3,6 +3,7 @@
 #include "analyze/conclude.h"
 #include "analyze/rules/job_workers.h"
 #include "analyze/sizes.h"
+#include "analyze/verdict.h"
 #include "capture/probes/sockets.h"
 #include "job/pulse.h"
 #include "launch/endings.h"
@@ -151,6 +152,23 @@ void ucsd_survey_sample(ucsd_survey_t *survey, ucsd_job_t *job, ucsd_time_t gap)
 void ucsd_survey_read_calls(ucsd_survey_t *survey, ucsd_job_t *job)
 {
     ask(survey, UCSD_NAMES(UCSD_QUESTION_CALLS), NULL, merge_node, job);
+}
+
+static bool take_shortage(const char *answer, size_t size, void *arg)
+{
+    ucsd_job_add_text(arg, answer, size);
+    return !ucsd_kill_is_unproven(arg);
+}
+
+void ucsd_survey_memory(ucsd_survey_t *survey, ucsd_job_t *job)
+{
+    UCSD_FOR_EACH (const ucsd_host_t, host, &job->hosts) {
+        if (host->is_silent) {
+            ucsd_list_add(&survey->silent, survey->launch->arena, host->name);
+        }
+    }
+    ask(survey, UCSD_NAMES(UCSD_QUESTION_MEMORY, ucsd_allocation_variable(), ucsd_allocation_id()),
+        NULL, take_shortage, job);
 }
 
 static bool take_names(const char *answer, size_t size, void *arg)

@@ -13,6 +13,7 @@
 #define UCSD_QUESTION_CALLS   "calls"
 #define UCSD_QUESTION_NAME    "name"
 #define UCSD_QUESTION_SIZES   "sizes"
+#define UCSD_QUESTION_MEMORY  "memory"
 
 /* How much of each rank UCSD_QUESTION_READ is for. */
 #define UCSD_READ_FOLDED  "folded"
@@ -43,6 +44,9 @@ void ucsd_survey_name(ucsd_survey_t *survey, ucsd_job_t *job);
 
 /** If the sizes of messages may explain the verdict of @a job, ask for them, and add to it. */
 void ucsd_survey_sizes(ucsd_survey_t *survey, ucsd_job_t *job);
+
+/** Within a scheduler's job, ask for proof that the SIGKILL in @a job was for lack of memory. */
+void ucsd_survey_memory(ucsd_survey_t *survey, ucsd_job_t *job);
 
 /** Let the rank with @a pid die, or with 0 all that wait on @a hosts. */
 void ucsd_survey_release(ucsd_survey_t *survey, const ucsd_list_t *hosts, pid_t pid);

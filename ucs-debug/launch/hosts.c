@@ -108,7 +108,7 @@ void ucsd_hosts_add_allocation(ucsd_launch_t *launch)
     }
 }
 
-const char *ucsd_allocation_id(void)
+const char *ucsd_allocation_variable(void)
 {
     static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"};
 
@@ -116,10 +116,17 @@ const char *ucsd_allocation_id(void)
         const char *id = getenv(variables[i]);
 
         if (id != NULL && id[0] != '\0' && strchr(id, '/') == NULL) {
-            return id;
+            return variables[i];
         }
     }
     return NULL;
+}
+
+const char *ucsd_allocation_id(void)
+{
+    const char *variable = ucsd_allocation_variable();
+
+    return variable != NULL ? getenv(variable) : NULL;
 }
 
 const char *ucsd_short_host(const char *name, ucsd_arena_t *arena)

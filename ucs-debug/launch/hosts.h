@@ -16,6 +16,9 @@ void ucsd_hosts_add_allocation(ucsd_launch_t *launch);
 /** The id that the scheduler has given the job that we are in, or NULL. */
 const char *ucsd_allocation_id(void);
 
+/** The name of the variable that holds it, or NULL. */
+const char *ucsd_allocation_variable(void);
+
 /** The options of every line in a file of the launcher's. @a directory may be NULL. */
 ucsd_list_t ucsd_read_option_file(const ucsd_syntax_t *syntax, const char *directory,
                                   const char *path, ucsd_arena_t *arena);

@@ -43,7 +43,7 @@ static const char *run_key(const ucsd_list_t *environment, ucsd_arena_t *arena)
                : NULL;
 }
 
-ucsd_launch_t *ucsd_launch_of_process(pid_t pid, ucsd_arena_t *arena)
+ucsd_launch_t *ucsd_launch_read(pid_t pid, ucsd_arena_t *arena)
 {
     const ucsd_process_t *process = ucsd_process_read(arena, pid);
     const ucsd_launcher_t *launcher = process != NULL ? ucsd_launcher_of_process(process) : NULL;
@@ -63,14 +63,27 @@ ucsd_launch_t *ucsd_launch_of_process(pid_t pid, ucsd_arena_t *arena)
     launch->second =
         (ucsd_program_t){.executable = process->executable, .directory = launch->first.directory};
     ucsd_list_add(&launch->second.arguments, arena, process->arguments.items[0]);
-    launcher->examine(launch);
+    return launch;
+}
 
-    const char *key = run_key(&process->environment, arena);
-    if (key != NULL && launch->peers == NULL && ucsd_ends_with(key, ucsd_strf(arena, ".%d", pid))) {
+ucsd_launch_t *ucsd_launch_examine(ucsd_launch_t *launch)
+{
+    const char *key = run_key(&launch->first.environment, launch->arena);
+
+    launch->launcher->examine(launch);
+    if (key != NULL && launch->peers == NULL &&
+        ucsd_ends_with(key, ucsd_strf(launch->arena, ".%d", launch->pid))) {
         launch->kind = UCSD_KIND_RUN;
         launch->key = key;
     }
     return launch;
+}
+
+ucsd_launch_t *ucsd_launch_of_process(pid_t pid, ucsd_arena_t *arena)
+{
+    ucsd_launch_t *launch = ucsd_launch_read(pid, arena);
+
+    return launch != NULL ? ucsd_launch_examine(launch) : NULL;
 }
 
 ucsd_launch_t *ucsd_launch_without_launcher(const char *token, ucsd_arena_t *arena)

@@ -13,6 +13,10 @@ ucsd_list_t ucsd_find_launchers(pid_t pid, ucsd_arena_t *arena);
 /** NULL unless @a pid is a launcher that we know and may read. */
 ucsd_launch_t *ucsd_launch_of_process(pid_t pid, ucsd_arena_t *arena);
 
+/** Its two steps. Only the first needs the launcher, and only the second may ask a scheduler. */
+ucsd_launch_t *ucsd_launch_read(pid_t pid, ucsd_arena_t *arena);
+ucsd_launch_t *ucsd_launch_examine(ucsd_launch_t *launch);
+
 /** For "12", "12_3" or "12+1", perhaps with a step, as in "12.0"; NULL unless Slurm runs that. */
 ucsd_launch_t *ucsd_launch_of_slurm_job(const char *id, ucsd_arena_t *arena);
 

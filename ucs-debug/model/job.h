@@ -13,6 +13,9 @@ typedef struct {
     uint64_t bytes; /* resident */
 } ucsd_holding_t;
 
+/** In place of a counter. */
+#define UCSD_KERNEL_LOG "/dev/kmsg"
+
 /** Proof that a node's kernel has killed a process for lack of memory. Unknown sizes are 0. */
 typedef struct {
     const char *counter; /* the file that has counted the kill */
@@ -29,7 +32,8 @@ typedef struct {
     ucsd_rdma_node_t *rdma;    /* or NULL */
     ucsd_shortage_t *shortage; /* or NULL */
     int index;
-    bool is_silent; /* it was asked for its ranks, and did not answer */
+    bool is_silent;     /* it was asked for its ranks, and did not answer */
+    bool is_said_short; /* of memory, by Slurm */
 } ucsd_host_t;
 
 typedef enum {

@@ -89,15 +89,37 @@ static int rank_of(ucsd_job_t *job, const ucsd_ending_t *ending)
     return ucsd_rank_set_size(&job->gone) == 1 ? ucsd_rank_set_first(&job->gone) : -1;
 }
 
+/* NULL if the launcher names none, or that of a rank which it may have killed itself. */
+static const char *host_of(ucsd_job_t *job, const ucsd_ending_t *ending)
+{
+    return ending->rank < 0 || ending->rank == rank_of(job, ending) || !ending->may_be_launchers
+               ? ending->host
+               : NULL;
+}
+
+static bool may_be_sigkill(const ucsd_ending_t *ending)
+{
+    return ending->signal == SIGKILL && !has_other_signal(ending);
+}
+
 /* A host with proof of a kill for lack of memory: the one named @a name, or any for NULL. */
 static const ucsd_host_t *find_short_host(const ucsd_job_t *job, const char *name)
 {
     UCSD_FOR_EACH (const ucsd_host_t, host, &job->hosts) {
-        if (host->shortage != NULL && (name == NULL || strcmp(host->name, name) == 0)) {
+        if ((host->shortage != NULL || host->is_said_short) &&
+            (name == NULL || strcmp(host->name, name) == 0)) {
             return host;
         }
     }
     return NULL;
+}
+
+bool ucsd_kill_is_unproven(ucsd_job_t *job)
+{
+    const ucsd_ending_t *ending = ucsd_first_ending(job);
+
+    return ending != NULL && may_be_sigkill(ending) &&
+           find_short_host(job, host_of(job, ending)) == NULL;
 }
 
 static void describe_holdings(ucsd_job_t *job, const ucsd_host_t *host)
@@ -144,9 +166,16 @@ static void blame_memory(ucsd_job_t *job, const char *who, const ucsd_host_t *ho
             ucsd_verdict_add(job, "The node has %s%s.",
                              ucsd_size_text(shortage->node_total, &job->arena), peak);
         }
-        ucsd_verdict_add(job, "The kernel has counted a kill by its OOM killer in %s.",
-                         shortage->counter);
+        if (strcmp(shortage->counter, UCSD_KERNEL_LOG) == 0) {
+            ucsd_verdict_add(job,
+                             "The kernel's log tells of a kill by its OOM killer in this job.");
+        } else {
+            ucsd_verdict_add(job, "The kernel has counted a kill by its OOM killer in %s.",
+                             shortage->counter);
+        }
         describe_holdings(job, host);
+    } else {
+        ucsd_verdict_add(job, "Slurm has said \"Out Of Memory\".");
     }
     ucsd_verdict_add(job, "Try: ask for more memory, or put fewer ranks on a node.");
 }
@@ -189,10 +218,8 @@ static void blame_ending(ucsd_job_t *job, const ucsd_ending_t *ending)
         ending->signal == SIGABRT || (ending->signal > 0 && ending->signal <= UCSD_SIGNAL_MAX &&
                                       (UCSD_FAULT_SIGNALS & UCSD_SIGNAL_BIT(ending->signal)) != 0);
     int rank = rank_of(job, ending);
-    const char *host =
-        ending->rank < 0 || ending->rank == rank || !ending->may_be_launchers ? ending->host : NULL;
-    const ucsd_host_t *short_host =
-        ending->signal == SIGKILL && !has_other_signal(ending) ? find_short_host(job, host) : NULL;
+    const char *host = host_of(job, ending);
+    const ucsd_host_t *short_host = may_be_sigkill(ending) ? find_short_host(job, host) : NULL;
     const char *who = ending->is_command ? "the command"
                       : rank >= 0        ? ucsd_strf(&job->arena, "rank %d", rank)
                                          : "a rank";
