@@ -76,6 +76,15 @@ TEST_P(exits_on_nodes, ranks_that_finalize_and_fail_together_get_one_short_verdi
     EXPECT_THAT(result.err, Not(Has("^\\[n[0-9]:[0-9]+ rank")));
 }
 
+TEST_P(exits_on_nodes, ranks_that_have_finished_are_not_called_missing)
+{
+    build_finalizing("exits/endings.c");
+    const outcome result = report_of("alone");
+
+    EXPECT_EQ("exit 1 exit-status", verdict_in("out/job.json")) << result;
+    EXPECT_THAT(result.err, Not(Has("missing")));
+}
+
 TEST_P(exits_on_nodes, healthy_endings_are_unchanged)
 {
     build_mpi("exits/finalizer.c", "-shared -fPIC -o libfinalizer.so");

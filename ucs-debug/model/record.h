@@ -165,6 +165,9 @@ static inline bool ucsd_record_is_child(const ucsd_record_t *record)
     return record->child_of != 0 || record->forked_from != 0;
 }
 
+/** What a rule makes of UCSD_CAUSE_EXIT_STATUS, if it was MPI that exited. */
+#define UCSD_CAUSE_AFTER_FINALIZE "call-after-finalize"
+
 static inline bool ucsd_record_called_mpi_abort(const ucsd_record_t *record)
 {
     return record->cause.name != NULL && strcmp(record->cause.name, UCSD_CAUSE_MPI_ABORT) == 0;

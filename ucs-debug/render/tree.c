@@ -255,12 +255,21 @@ const char *ucsd_tree_location(ucsd_tree_t *tree, const ucsd_frame_t *frame)
                             : "";
 }
 
+/* Once a rank is past MPI_Finalize, the others are free to have finished. */
+static bool failed_after_finalize(const ucsd_job_t *job)
+{
+    const char *cause = job->verdict.cause ?: "";
+
+    return strcmp(cause, UCSD_CAUSE_EXIT_STATUS) == 0 ||
+           strcmp(cause, UCSD_CAUSE_AFTER_FINALIZE) == 0;
+}
+
 ucsd_list_t ucsd_tree_notes(ucsd_tree_t *tree)
 {
     ucsd_job_t *job = tree->job;
     ucsd_list_t notes = {0};
 
-    if (job->missing.count > 0) {
+    if (job->missing.count > 0 && !failed_after_finalize(job)) {
         ucsd_list_add(&notes, &job->arena,
                       ucsd_strf(&job->arena, "missing: %s", ucsd_job_who(job, &job->missing)));
     }

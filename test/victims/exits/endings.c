@@ -141,7 +141,7 @@ int main(int argc, char **argv)
     if (rank == 1 && is("late")) {
         MPI_Barrier(MPI_COMM_WORLD); /* @frame late */
     }
-    if (is("together")) {
+    if (is("together") || (rank == 1 && is("alone"))) {
         exit(1); /* @frame together */
     }
     return 0;

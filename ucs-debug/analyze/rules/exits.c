@@ -13,7 +13,7 @@ static const char *test_call_after_finalize(const ucsd_evidence_t *evidence)
 }
 
 const ucsd_rule_t ucsd_rule_call_after_finalize = {
-    .name = "call-after-finalize",
+    .name = UCSD_CAUSE_AFTER_FINALIZE,
     .needs = UCSD_SOURCE_LIVE,
     .test = test_call_after_finalize,
     .remedy = "finalize later; in C++, look for a destructor that runs after MPI_Finalize",
