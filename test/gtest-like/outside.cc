@@ -164,27 +164,32 @@ INSTANTIATE_TEST_SUITE_P(, outside_itself, testing::Values(all_mpis()[1]),
 class lack_of_memory : public cluster
 {
 protected:
-    outcome kill_rank_after(const std::string &change) const
+    // The pid of `run` goes into ./pid.
+    launch with_cgroup(const strings &launcher, const strings &environment = {}) const
     {
-        return kill_rank_after(change, {GetParam().tool("mpirun"), "--oversubscribe", "-n", "2"},
-                               {});
+        const char *script = "mount --bind cgroup /sys/fs/cgroup && echo $$ >pid && exec \"$@\"";
+
+        return on_head(strings{"unshare", "--mount", "sh", "-c", script, "sh"} +
+                           under_run(launcher + strings{"./case", "killed"}),
+                       environment);
     }
 
-    outcome kill_rank_after(const std::string &change, const strings &launcher,
-                            const strings &environment) const
+    // The files are read again each second.
+    void await_first_count(process &job) const
     {
-        build_mpi("mpi/signalled.c");
-        process job(on_head(strings{"unshare", "--mount", "sh", "-c",
-                                    "mount --bind cgroup /sys/fs/cgroup && exec \"$@\"", "sh"} +
-                                under_run(launcher + strings{"./case", "killed"}),
-                            environment));
-
-        // The first count must have been read, and the files are read again each second.
         await_ranks(job, "started", 2);
         for (int look = 0; look < 2; look++) {
             shell("touch -a -d 2000-01-01 cgroup/counter");
             EXPECT_TRUE(eventually([&] { return shell("find cgroup/counter -atime -1") != ""; }));
         }
+    }
+
+    outcome kill_rank_after(const std::string &change) const
+    {
+        build_mpi("mpi/signalled.c");
+        process job(with_cgroup({GetParam().tool("mpirun"), "--oversubscribe", "-n", "2"}));
+
+        await_first_count(job);
         shell(change + " && touch kill");
         return job.finish();
     }
@@ -237,20 +242,47 @@ class lack_of_memory_elsewhere : public lack_of_memory
 {
 protected:
     // The head's own count is above 0 too, which says nothing of a rank on n2.
-    outcome kill_rank_on_n2(const std::string &job_id, const std::string &make_files) const
+    launch on_two_nodes(const std::string &job_id, const std::string &make_files) const
     {
+        build_mpi("mpi/signalled.c");
         make_version_2();
         shell("mkdir remote && cd remote && " + make_files);
         EXPECT_EQ(
             0, run_on_node("n2", "mount --bind " + path("remote") + " /sys/fs/cgroup").exit_code);
-        return kill_rank_after("true", mpirun(2, "n1:1,n2:1"), {"PBS_JOBID=" + job_id});
+        return with_cgroup(mpirun(2, "n1:1,n2:1"), {"PBS_JOBID=" + job_id});
+    }
+
+    outcome kill_rank_on_n2(const std::string &job_id, const std::string &make_files) const
+    {
+        process job(on_two_nodes(job_id, make_files));
+
+        await_first_count(job);
+        shell("touch kill");
+        return job.finish();
+    }
+
+    // The children of `run` that are (-e) or are not (-v) its investigator, which has its name.
+    std::string children(const std::string &option) const
+    {
+        return run_on_head({"sh", "-c",
+                            "for child in $(cat /proc/$(cat pid)/task/*/children); do grep -qx " +
+                                option + " ucs-debug /proc/$child/comm && echo $child; done"})
+            .out;
     }
 };
 
-TEST_P(lack_of_memory_elsewhere, is_proven_although_the_launcher_ends_at_once)
+TEST_P(lack_of_memory_elsewhere, is_proven_after_the_launcher_has_ended)
 {
-    const outcome result = kill_rank_on_n2(
-        "cgroup", "printf 'oom 1\\noom_kill 1\\n' >memory.events && echo 314572800 >memory.max");
+    process job(on_two_nodes(
+        "cgroup", "printf 'oom 1\\noom_kill 1\\n' >memory.events && echo 314572800 >memory.max"));
+
+    await_first_count(job);
+    const std::string investigator = children("-e");
+    ASSERT_EQ(0, run_on_head({"sh", "-c", "kill -STOP " + investigator}).exit_code);
+    shell("touch kill");
+    EXPECT_TRUE(eventually([&] { return children("-v").empty(); }));
+    run_on_head({"sh", "-c", "kill -CONT " + investigator});
+    const outcome result = job.finish();
 
     EXPECT_THAT(result.err, Has("^ucs-debug: (rank 1|a rank) on n2 was killed for lack of memory"))
         << result;
