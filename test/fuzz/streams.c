@@ -1,6 +1,7 @@
 /* What comes through a launcher: a job's log, its live output, and the answers of collectors. */
 #include "analyze/from_log.h"
 #include "capture/logs/symbolizer.h"
+#include "job/kernel_log.h"
 #include "job/pieces.h"
 #include "job/scanner.h"
 #include "job/watcher.h"
@@ -48,6 +49,7 @@ void fuzz_logs(input_t input)
     ucsd_log_merger_finish(&log.merger);
     render_job(&job);
     ucsd_log_binaries_release(&symbolizer.binaries);
+    ucsd_logged_kills(ucsd_file_text(&job.arena, "log") ?: "", &job.arena);
 }
 
 static void watch(input_t input)
