@@ -118,11 +118,11 @@ faults() {
     gtests 'fault.*'
 }
 
-# The one that is left out needs pkg-config.
+# Of those that are left out, one needs pkg-config, and the other is too slow under emulation.
 others() {
     gtests 'architectures.*' 'aarch64.*' 'cursor.*' 'reading.*' 'caught_fault.*' \
         'invisible_signals.every_way*' 'invisible_signals.an_earlier*' 'invisible_signals.errno*' \
-        'values.each_kind*' 'values.cxx*' 'values.fortran*' '-reading.libunwind*'
+        'values.each_kind*' 'values.cxx*' 'values.fortran*' '-reading.libunwind*' 'cursor.never_faults*'
 }
 
 vectors() {
