@@ -90,6 +90,21 @@ TEST_F(aarch64, a_wild_pointer_is_named_though_the_kernel_drops_its_top_byte)
                       HasSubstr("`tagged` points to 0x4100004141414140")));
 }
 
+TEST_F(aarch64, the_callers_of_a_function_that_is_being_bound_appear_once_and_are_no_guess)
+{
+    const std::string victim = "aarch64/lazy.c";
+
+    build(victim, "-DLIBRARY -shared -fPIC -o liblazy.so");
+    build(victim, "-Wl,-z,lazy ./liblazy.so");
+    const std::string report = run({"./case"}, {preload}).err;
+
+    EXPECT_THAT(frames_in(report), AllOf(Contains(marked(victim, "choose")),
+                                         Contains(marked(victim, "solve")).Times(1),
+                                         Contains(marked(victim, "main")).Times(1)))
+        << report;
+    EXPECT_THAT(report, Not(HasSubstr("guessed")));
+}
+
 TEST_F(aarch64, a_frame_with_sve_vectors_is_unwound_or_the_lack_of_sve_is_named)
 {
     const std::string victim = "aarch64/vectors.c";

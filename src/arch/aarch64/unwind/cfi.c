@@ -257,6 +257,25 @@ static bool make_recipe(const row_t *row, uint64_t return_column, ucsd_recipe_t 
     return true;
 }
 
+/*
+ * The PLT pushes two words before it enters the lazy binder. The tables of glibc 2.36 leave them
+ * out of that frame, so that its return address lies above its CFA.
+ */
+static void count_words_of_plt(ucsd_recipe_t *recipe)
+{
+    const int32_t pushed = 2 * UCSD_WORD;
+
+    if (recipe->cfa_is_indirect || recipe->return_address.kind != UCSD_RULE_AT_CFA ||
+        recipe->return_address.offset != UCSD_WORD) {
+        return;
+    }
+    recipe->cfa_offset += pushed;
+    recipe->return_address.offset -= pushed;
+    for (size_t i = 0; i < UCSD_SAVED_COUNT; i++) {
+        recipe->saved[i].offset -= recipe->saved[i].kind == UCSD_RULE_AT_CFA ? pushed : 0;
+    }
+}
+
 bool ucsd_arch_cfi_recipe(ucsd_module_t *module, uint64_t ip, ucsd_recipe_t *recipe)
 {
     machine_t machine = {.row.cfa.reg = NO_CFA};
@@ -272,6 +291,10 @@ bool ucsd_arch_cfi_recipe(ucsd_module_t *module, uint64_t ip, ucsd_recipe_t *rec
         return false;
     }
     machine.initial = machine.row;
-    return run(&machine, machine.program.instructions, ip) &&
-           make_recipe(&machine.row, machine.program.return_column, recipe);
+    if (!run(&machine, machine.program.instructions, ip) ||
+        !make_recipe(&machine.row, machine.program.return_column, recipe)) {
+        return false;
+    }
+    count_words_of_plt(recipe);
+    return true;
 }
