@@ -56,6 +56,7 @@ bin_tests_SOURCES = \
 	test/gtest-like/job_report.cc \
 	test/gtest-like/launchers.cc \
 	test/gtest-like/limits.cc \
+	test/gtest-like/lingering.cc \
 	test/gtest-like/logs.cc \
 	test/gtest-like/model.cc \
 	test/gtest-like/mpi_jobs.cc \

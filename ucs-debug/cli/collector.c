@@ -112,6 +112,12 @@ static void probe(ucsd_node_t *node, const ucsd_config_t *config, char **argumen
     fprintf(answer, "%ld", ucsd_node_probe(node, (ucsd_ask_t)strtol(arguments[0], NULL, 10)));
 }
 
+static void count(ucsd_node_t *node, const ucsd_config_t *config, char **arguments, FILE *answer)
+{
+    (void)config, (void)arguments;
+    fprintf(answer, "%zu", ucsd_node_count(node));
+}
+
 static void name(ucsd_node_t *node, const ucsd_config_t *config, char **arguments, FILE *answer)
 {
     ucsd_module_record_t module = {
@@ -127,7 +133,8 @@ static const struct {
 } questions[] = {{UCSD_QUESTION_READ, 2, read_ranks},   {UCSD_QUESTION_CALLS, 0, read_calls},
                  {UCSD_QUESTION_PULSE, 0, take_pulses}, {UCSD_QUESTION_RELEASE, 2, release},
                  {UCSD_QUESTION_PROBE, 1, probe},       {UCSD_QUESTION_NAME, 3, name},
-                 {UCSD_QUESTION_SIZES, 4, read_sizes},  {UCSD_QUESTION_MEMORY, 2, read_memory}};
+                 {UCSD_QUESTION_SIZES, 4, read_sizes},  {UCSD_QUESTION_MEMORY, 2, read_memory},
+                 {UCSD_QUESTION_COUNT, 0, count}};
 
 /* On stderr, since Open MPI gives a rank's stdout a terminal, which cuts at any byte. */
 static bool send_answer(size_t question, char **operands)

@@ -15,6 +15,7 @@ libtools_la_SOURCES += \
 	%D%/journal.h \
 	%D%/kernel_log.c \
 	%D%/kernel_log.h \
+	%D%/lingering.c \
 	%D%/lookout.c \
 	%D%/node.c \
 	%D%/node.h \

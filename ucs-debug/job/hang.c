@@ -41,8 +41,7 @@ void ucsd_hang_watch_set(ucsd_hang_watch_t *watch, ucsd_time_t timeout, bool abo
 
 static ucsd_time_t probe_this_node(const ucsd_launch_t *launch)
 {
-    ucsd_node_t node = {
-        .arena = launch->arena, .kind = launch->kind, .key = launch->key, .user = launch->user};
+    ucsd_node_t node = ucsd_node_of_launch(launch);
 
     return ucsd_node_probe(&node, UCSD_ASK_PATIENCE);
 }
@@ -73,19 +72,6 @@ static ucsd_time_t probe(ucsd_tracked_t *tracked, ucsd_survey_t *survey, ucsd_ti
     idle = ucsd_survey_probe(survey, UCSD_ASK_PATIENCE);
     watch->has_told_watchdogs |= idle != UCSD_NEVER;
     return idle;
-}
-
-/* Then the job is waiting for whoever reads its output, such as a paused pager. */
-static bool is_output_full(pid_t pid)
-{
-    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
-        UCSD_AUTO(ucsd_fd_cleanup) int stream = ucsd_reopen_stream(pid, fd);
-
-        if (stream >= 0 && poll(&(struct pollfd){.fd = stream, .events = POLLOUT}, 1, 0) == 0) {
-            return true;
-        }
-    }
-    return false;
 }
 
 static bool has_any_moved(const ucsd_job_t *job)
@@ -181,12 +167,13 @@ static bool has_crashed(const ucsd_tracked_t *tracked)
 
 static bool waits_for_reader(const ucsd_tracked_t *tracked)
 {
-    return is_output_full(tracked->pid ?: tracked->hang.local_rank);
+    return ucsd_is_output_full(tracked->pid ?: tracked->hang.local_rank);
 }
 
 void ucsd_inquiry_conclude_hang(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked,
                                 ucsd_survey_t *survey, ucsd_job_t *job)
 {
+    tracked->has_shown_ranks |= job->located_count > 0;
     ucsd_survey_name(survey, job);
     ucsd_inquiry_add_heard(inquiry, tracked, job);
     ucsd_job_conclude(job);

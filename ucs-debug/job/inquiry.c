@@ -147,6 +147,7 @@ static void take_report(ucsd_inquiry_t *inquiry, ucsd_event_t *event)
 
     ucsd_tracked_t *tracked =
         ucsd_workers_take_report(inquiry, ucsd_inquiry_track(inquiry, launcher), event);
+    tracked->heard_at = ucsd_now();
     ucsd_list_add(&tracked->reports, &inquiry->arena, event);
     if (event->said.hold > 0) {
         ucsd_list_add(&tracked->holders, &inquiry->arena, event);
@@ -183,6 +184,7 @@ static void take_message(ucsd_inquiry_t *inquiry, ucsd_event_t *event)
         return;
     }
 
+    tracked->heard_at = ucsd_now();
     if (event->type == UCSD_EVENT_ALARM || event->ending.signal != 0) {
         tracked->is_suspect = true;
     }

@@ -8,6 +8,13 @@
 #include "job/spool.h"
 #include "job/survey.h"
 
+/** For lingering.c. */
+typedef struct {
+    ucsd_time_t since; /* the launcher has had reason to end, or 0 */
+    ucsd_time_t look_at;
+    bool was_alone; /* at the latest look */
+} ucsd_lingering_t;
+
 /** One launch and what is known of it. A script may start several, one after another or at once. */
 typedef struct {
     pid_t pid;                       /* of the launcher; 0 for the processes that have none */
@@ -17,8 +24,10 @@ typedef struct {
     const ucsd_event_t *end;         /* with its status, if a script started it; else NULL */
     bool has_own_log;                /* a script has sent its stderr elsewhere */
     bool has_workers;                /* torchrun has started its ranks */
+    bool has_shown_ranks;            /* to a survey */
     bool has_ended;
     ucsd_time_t started_at;
+    ucsd_time_t heard_at; /* its latest report, or its launcher's latest word of a death */
     ucsd_time_t last_alive;
 
     ucsd_list_t reports; /* ucsd_event_t, as are the next two */
@@ -36,6 +45,7 @@ typedef struct {
     ucsd_list_t hosts_said_short; /* of memory, by an srun that the launcher may have started */
 
     ucsd_hang_watch_t hang;
+    ucsd_lingering_t lingering;
     struct ucsd_outside *outside; /* what outside.c knows of it, or NULL */
     struct ucsd_attempt *attempt; /* the same for workers.c */
 } ucsd_tracked_t;
@@ -56,6 +66,7 @@ typedef struct {
     const char *unloaded_remedy; /* if some process could not load the library */
     ucsd_job_t unlaunched;       /* their failures count only if the command fails */
     ucsd_time_t look_at;         /* when to look around this node next */
+    ucsd_time_t interrupted_at;  /* by the latest signal, or 0 */
     ucsd_spool_reader_t spool;
     ucsd_table_t heard;      /* the first event of each report, which both channels may bring */
     ucsd_tracked_t *current; /* the launch that is being looked into, or NULL */
@@ -140,6 +151,9 @@ void ucsd_hang_watch_set(ucsd_hang_watch_t *watch, ucsd_time_t timeout, bool abo
 /* Also there: give the verdict on a stuck @a job, which @a survey has read. */
 void ucsd_inquiry_conclude_hang(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked,
                                 ucsd_survey_t *survey, ucsd_job_t *job);
+
+/* In lingering.c: when that is due, kill a launcher that is stuck after its ranks have gone. */
+void ucsd_inquiry_check_lingering(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked);
 
 /* In deadlock.c: when that is due, look for a certain deadlock, and report it. */
 void ucsd_inquiry_check_deadlock(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked);

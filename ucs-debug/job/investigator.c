@@ -210,6 +210,7 @@ static void examine(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
     ucsd_survey_t survey = ucsd_tracked_survey(tracked, budget_of(inquiry, tracked), &arena);
     ucsd_job_init(&job, inquiry->run->config);
     read_job(inquiry, tracked, &survey, &job);
+    tracked->has_shown_ranks |= job.located_count > 0;
 
     bool is_rank_absent =
         job.size == 0 || (job.located_count < job.size && survey.silent.count == 0);
@@ -296,6 +297,7 @@ static void step(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
         release_holders(inquiry, tracked);
     } else {
         ucsd_inquiry_check_hang(inquiry, tracked);
+        ucsd_inquiry_check_lingering(inquiry, tracked);
     }
 }
 
@@ -383,6 +385,7 @@ static void watch_until_exit(ucsd_inquiry_t *inquiry)
 
         /* A job may take a signal and go on. */
         if (ucsd_is_interrupted) {
+            inquiry->interrupted_at = ucsd_now();
             ucsd_inquiry_listen(inquiry, TICK);
             ucsd_is_interrupted = 0;
         }

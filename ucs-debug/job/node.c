@@ -44,6 +44,18 @@ static void survey(ucsd_node_t *node)
     node->processes = list_processes(node, node->arena);
 }
 
+ucsd_node_t ucsd_node_of_launch(const ucsd_launch_t *launch)
+{
+    return (ucsd_node_t){
+        .arena = launch->arena, .kind = launch->kind, .key = launch->key, .user = launch->user};
+}
+
+size_t ucsd_node_count(ucsd_node_t *node)
+{
+    survey(node);
+    return node->processes.count;
+}
+
 /* Without a launcher, all that `run` has started has its token, and only MPI makes a rank. */
 static ucsd_list_t find_ranks(ucsd_node_t *node)
 {

@@ -2,7 +2,7 @@
 #ifndef UCSD_JOB_NODE_H
 #define UCSD_JOB_NODE_H
 
-#include "capture/processes.h"
+#include "launch/launcher.h"
 #include "model/json.h"
 #include "protocol/asks.h"
 #include "protocol/reporter.h"
@@ -17,6 +17,12 @@ typedef struct {
     bool wants_threads; /* all threads of the ranks that do not only wait in MPI */
     int world; /* whose ranks to read; with 0, that of a failing rank here, if there is one */
 } ucsd_node_t;
+
+/** This node, for a question that needs no second job. */
+ucsd_node_t ucsd_node_of_launch(const ucsd_launch_t *launch);
+
+/** How many processes the job has here: ranks, their wrappers and their children. */
+size_t ucsd_node_count(ucsd_node_t *node);
 
 /** Add each rank's stack and MPI state to @a job, without names. Every rank goes on as it was. */
 void ucsd_node_read(ucsd_node_t *node, ucsd_job_t *job);

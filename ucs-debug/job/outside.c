@@ -102,6 +102,7 @@ static void take_reading(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked, bool 
     ucsd_job_init(&job, inquiry->run->config);
     survey.wants_threads = true;
     ucsd_survey_read(&survey, &job);
+    tracked->has_shown_ranks |= job.located_count > 0;
     job.was_searched = false; /* a rank that is missing may have finished */
     if (count > 0 && job.located_count < outside->reading.located_count) {
         ucsd_job_release(&job);

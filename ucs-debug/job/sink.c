@@ -50,6 +50,18 @@ int ucsd_reopen_stream(int pid, int fd)
     return open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 }
 
+bool ucsd_is_output_full(int pid)
+{
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+        UCSD_AUTO(ucsd_fd_cleanup) int stream = ucsd_reopen_stream(pid, fd);
+
+        if (stream >= 0 && poll(&(struct pollfd){.fd = stream, .events = POLLOUT}, 1, 0) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* O_NONBLOCK on the descriptor that we were given would be set for all who share it. */
 void ucsd_sink_open(ucsd_sink_t *sink, int fd)
 {

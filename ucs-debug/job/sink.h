@@ -38,4 +38,7 @@ static inline size_t ucsd_sink_backlog(const ucsd_sink_t *sink)
 /** Open a process's pipe or terminal anew, for writing without blocking. Else -1. */
 int ucsd_reopen_stream(int pid, int fd);
 
+/** Whether a process is waiting for whoever reads its output, such as a paused pager. */
+bool ucsd_is_output_full(int pid);
+
 #endif

@@ -277,6 +277,22 @@ ucsd_time_t ucsd_survey_probe(ucsd_survey_t *survey, ucsd_ask_t answer)
     return least;
 }
 
+static bool take_count(const char *answer, size_t size, void *arg)
+{
+    bool *has_found = arg;
+
+    return *has_found |= size != 1 || answer[0] != '0';
+}
+
+bool ucsd_survey_finds_nothing(ucsd_survey_t *survey)
+{
+    bool has_found = false;
+    const ucsd_gathering_t *gathering =
+        ask(survey, UCSD_NAMES(UCSD_QUESTION_COUNT), NULL, take_count, &has_found);
+
+    return gathering->is_complete && !has_found;
+}
+
 typedef struct {
     ucsd_list_t items;
     ucsd_arena_t *arena;

@@ -14,6 +14,7 @@
 #define UCSD_QUESTION_NAME    "name"
 #define UCSD_QUESTION_SIZES   "sizes"
 #define UCSD_QUESTION_MEMORY  "memory"
+#define UCSD_QUESTION_COUNT   "count"
 
 /* How much of each rank UCSD_QUESTION_READ is for. */
 #define UCSD_READ_FOLDED  "folded"
@@ -53,6 +54,9 @@ void ucsd_survey_release(ucsd_survey_t *survey, const ucsd_list_t *hosts, pid_t 
 
 /** As ucsd_node_probe(), over all nodes. */
 ucsd_time_t ucsd_survey_probe(ucsd_survey_t *survey, ucsd_ask_t answer);
+
+/** Whether every node has answered, and none has a process of the job. */
+bool ucsd_survey_finds_nothing(ucsd_survey_t *survey);
 
 /** As ucsd_pulses_take(), over all nodes. */
 ucsd_list_t ucsd_survey_take_pulses(ucsd_survey_t *survey);

@@ -51,6 +51,7 @@ struct ucsd_launcher {
     const char *session_option;       /* with which it starts no job, but a shell or a server */
     bool
         has_workers; /* it runs on each node, perhaps under another, and its status tells nothing */
+    bool may_linger; /* it is known to deadlock after it has killed the ranks */
 
     /* These three are NULL for a launcher whose command line needs no edit. */
     const ucsd_syntax_t *syntax;

@@ -358,6 +358,7 @@ const ucsd_launcher_t ucsd_open_mpi_4 = {
     .version_signs = UCSD_NAMES("(Open MPI) 4", "(OpenRTE)"),
     .ending_starts = UCSD_NAMES("mpi", "orte", "Primary", "  Process"),
     .missing_program_sign = "unable to launch the specified",
+    .may_linger = true,
     .syntax = &version_4_syntax,
     .prepare = prepare_version_4,
     .hides_stderr = hides_stderr,
