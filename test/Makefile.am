@@ -40,6 +40,7 @@ bin_tests_SOURCES = \
 	test/gtest-like/cache.cc \
 	test/gtest-like/caught_faults.cc \
 	test/gtest-like/causes.cc \
+	test/gtest-like/cfi.cc \
 	test/gtest-like/config.cc \
 	test/gtest-like/containers.cc \
 	test/gtest-like/correct_programs.cc \

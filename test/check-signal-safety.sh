@@ -22,7 +22,7 @@ safe+='|__stack_chk_fail|__mem(cpy|move|set)_chk|_GLOBAL_OFFSET_TABLE_'
 not_entries='ucs_debug_(init|lookup_address|get_symbol_name|backtrace_(create|destroy)|print_backtrace(_line)?)'
 not_entries+='|P?MPI_.*|dlopen|pthread_create|thrd_create|mlockall'
 not_entries+='|on_load|set_up|watch_exits|warn_once|create_key|start_pthread|start_thrd'
-not_entries+='|load_decoder|search_if_libc|redirect_in'
+not_entries+='|load_unwinders_libraries|search_if_libc|redirect_in'
 not_entries+='|become_first_handler|on_audit_event|evaluate_outermost'
 not_entries+='|dlopen_and_look|is_named|check_module|handle_message|unbind_in|watch_rank'
 

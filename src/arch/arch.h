@@ -14,7 +14,7 @@
  *   UCSD_STACK_ALIGNMENT       of the stack pointer at a call
  *   UCSD_ELF_MACHINE, UCSD_LIBUNWIND_PREFIX
  *   UCSD_MORE_ERROR_SIGNALS    ",TRAP" if that is what __builtin_trap() raises, else ""
- *   UCSD_CFI_NEEDS_LIBUNWIND   whether ucsd_arch_cfi_recipe() is ucsd_cfi_recipe()
+ *   UCSD_CFI_USES_LIBUNWIND    whether ucsd_arch_cfi_recipe() gives UCSD_RECIPE_EXPRESSION
  *   UCSD_ARCH_ANALYZES_CODE    whether the port can have a disassembler
  *   UCSD_HWLOC_CPU_BACKEND     optional: hwloc's component that runs on each CPU in turn
  * and the three functions that are declared static inline below, since every step calls them.
@@ -136,6 +136,9 @@ void ucsd_arch_regs_add_arguments(const ucsd_syscall_t *call, ucsd_regs_t *regs)
 /** Turn the call frame information at @a ip into a recipe. False if there is none. */
 bool ucsd_arch_cfi_recipe(ucsd_module_t *module, uint64_t ip, ucsd_recipe_t *recipe);
 
+/** The value of a DWARF register that is the same in every frame, or 0 if @a reg is none such. */
+uint64_t ucsd_arch_constant_register(uint64_t reg);
+
 /** Where the return address is at a function's first instruction. */
 void ucsd_arch_entry_recipe(ucsd_recipe_t *recipe);
 
@@ -162,7 +165,7 @@ bool ucsd_arch_follow_stub(ucsd_space_t *space, uint64_t address, uint64_t *targ
 
 /* ---- Reading code; without a disassembler these find nothing ---- */
 
-/** Load the disassembler. Not signal-safe. */
+/** Load the disassembler, once. Not signal-safe. */
 void ucsd_arch_load_decoder(void);
 bool ucsd_arch_has_decoder(void);
 

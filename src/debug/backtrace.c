@@ -34,7 +34,7 @@ static ucs_status_t create(int skipped, backtrace_h *backtrace_p)
     if (naming == NULL) {
         return ucsd_state.can_unwind ? UCS_ERR_NO_MEMORY : UCS_ERR_UNSUPPORTED;
     }
-    ucsd_state.load_decoder();
+    ucsd_state.load_unwinders_libraries();
     capture_here(&naming->request.stack);
 
     const ucsd_named_frame_t *first = ucsd_naming_resolve(naming);

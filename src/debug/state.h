@@ -9,13 +9,13 @@
 
 typedef struct {
     ucsd_config_t config;
-    ucsd_identity_t identity;          /* without the host */
-    char token[UCSD_TOKEN_LENGTH + 1]; /* empty unless under `ucs-debug run` */
-    char launcher[16];                 /* as in UCSD_LAUNCHER_VARIABLE, or empty */
-    char reporter[PATH_MAX];           /* empty if there is none, or it must not be run */
-    char **environment;                /* for the reporter */
-    bool can_unwind;                   /* not before our start, and never in a launcher */
-    void (*load_decoder)(void);        /* with can_unwind; it leaves dlerror() as it was */
+    ucsd_identity_t identity;               /* without the host */
+    char token[UCSD_TOKEN_LENGTH + 1];      /* empty unless under `ucs-debug run` */
+    char launcher[16];                      /* as in UCSD_LAUNCHER_VARIABLE, or empty */
+    char reporter[PATH_MAX];                /* empty if there is none, or it must not be run */
+    char **environment;                     /* for the reporter */
+    bool can_unwind;                        /* not before our start, and never in a launcher */
+    void (*load_unwinders_libraries)(void); /* with can_unwind; it leaves dlerror() as it was */
     bool (*describe_mpi_call)(ucsd_text_t *text); /* the MPI layer's, or NULL */
 } ucsd_state_t;
 

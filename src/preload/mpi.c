@@ -12,6 +12,7 @@
 #include "protocol/mpi_families.h"
 #include "ucx/log_hook.h"
 #include "ucx/repeats.h"
+#include "unwind/libraries.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -150,8 +151,8 @@ static void choose_layer(void *mpi)
         return;
     }
 
-    /* Only raw frames need it in this process. For a short program that is not worth its cost. */
-    ucsd_arch_load_decoder();
+    /* Only raw frames need them in this process. For a short program they are not worth it. */
+    ucsd_unwinder_load_libraries();
 
     const ucsd_mpi_family_t *family = ucsd_mpi_family_of(mpi, defines);
     layer = family != NULL ? load_layer(family) : NULL;

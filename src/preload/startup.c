@@ -69,11 +69,11 @@ static char **copy_environment(void)
     return copy;
 }
 
-static void load_decoder(void)
+static void load_unwinders_libraries(void)
 {
     UCSD_KEEP_DL_ERROR();
 
-    ucsd_arch_load_decoder();
+    ucsd_unwinder_load_libraries();
 }
 
 void ucsd_startup_survey(void)
@@ -81,13 +81,13 @@ void ucsd_startup_survey(void)
     const char *token = secure_getenv(UCSD_TOKEN_VARIABLE);
 
     ucsd_under_valgrind = strstr(getenv("LD_PRELOAD") ?: "", "/vgpreload_") != NULL;
-    ucsd_state.identity.pid = getpid();
+    ucsd_state.identity.pid = ucsd_getpid();
     ucsd_identity_read_rank(&ucsd_state.identity, environ);
     ucsd_format(ucsd_state.token, sizeof(ucsd_state.token), "%s", token != NULL ? token : "");
     ucsd_format(ucsd_state.launcher, sizeof(ucsd_state.launcher), "%s",
                 getenv(UCSD_LAUNCHER_VARIABLE) ?: "");
     ucsd_unwinder_start();
-    ucsd_state.load_decoder = load_decoder;
+    ucsd_state.load_unwinders_libraries = load_unwinders_libraries;
     ucsd_state.can_unwind = true;
 
     /* A set-user-ID program would lend the reporter its privileges. */

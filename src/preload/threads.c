@@ -24,13 +24,26 @@ static void create_key(void)
     has_key = pthread_key_create(&stack_key, ucsd_altstack_free) == 0;
 }
 
-static start_t *prepare(void *routine, void *arg)
+static void *new_stack(void)
 {
     UCSD_KEEP_ERRNO();
 
     pthread_once(&once, create_key);
+    return has_key && ucsd_lifecycle_needs_altstacks() ? ucsd_altstack_alloc() : NULL;
+}
 
-    start_t *start = has_key && ucsd_lifecycle_needs_altstacks() ? ucsd_altstack_alloc() : NULL;
+static void use_stack(void *stack)
+{
+    UCSD_KEEP_ERRNO();
+
+    ucsd_altstack_give(stack);
+    pthread_setspecific(stack_key, stack);
+}
+
+static start_t *prepare(void *routine, void *arg)
+{
+    start_t *start = new_stack();
+
     if (start != NULL) {
         *start = (start_t){routine, arg};
     }
@@ -39,20 +52,18 @@ static start_t *prepare(void *routine, void *arg)
 
 static UCSD_NOINLINE start_t install(start_t *stack)
 {
-    UCSD_KEEP_ERRNO();
     start_t start = *stack;
 
-    ucsd_altstack_give(stack);
-    pthread_setspecific(stack_key, stack);
+    use_stack(stack);
     return start;
 }
 
 void ucsd_threads_protect_current(void)
 {
-    start_t *stack = ucsd_altstack_is_given() ? NULL : prepare(NULL, NULL);
+    void *stack = ucsd_altstack_is_given() ? NULL : new_stack();
 
     if (stack != NULL) {
-        install(stack);
+        use_stack(stack);
     }
 }
 

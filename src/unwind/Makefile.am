@@ -4,6 +4,10 @@ libunwinder_la_SOURCES += \
 	%D%/call_fit.h \
 	%D%/cfi.c \
 	%D%/cfi.h \
+	%D%/cfi_expression.c \
+	%D%/cfi_expression.h \
+	%D%/cfi_rules.c \
+	%D%/cfi_rules.h \
 	%D%/chain.c \
 	%D%/chain.h \
 	%D%/cursor.c \

@@ -1,4 +1,4 @@
-/* Call frame information, interpreted by libunwind through its remote API. */
+/* Call frame information that no recipe can hold, run by libunwind through its remote API. */
 #ifndef UCSD_UNWIND_CFI_H
 #define UCSD_UNWIND_CFI_H
 
@@ -7,10 +7,7 @@
 #include "unwind/module.h"
 #include "unwind/recipe.h"
 
-/** Turn the CFI at @a ip into a recipe. False if no FDE covers it. */
-bool ucsd_cfi_recipe(ucsd_module_t *module, uint64_t ip, ucsd_recipe_t *recipe);
-
-/** Run the CFI at @a ip on real registers, for a UCSD_RECIPE_EXPRESSION. */
+/** Run the CFI at @a ip for a UCSD_RECIPE_EXPRESSION. */
 bool ucsd_cfi_step(ucsd_module_t *module, uint64_t ip, ucsd_regs_t *regs, uint64_t *location_p);
 
 /** A find_proc_info accessor's work. Its access_mem must try ucsd_cfi_table_word() first. */

@@ -1,9 +1,8 @@
 /* For the command and for clients of unwind.h. The preloaded library has a start of its own. */
-#include "arch/arch.h"
 #include "unwind/libraries.h"
 
 __attribute__((constructor)) static void start(void)
 {
-    ucsd_unwinder_start_with_accessors();
-    ucsd_arch_load_decoder();
+    ucsd_unwinder_start();
+    ucsd_unwinder_load_for_accessors();
 }

@@ -54,7 +54,7 @@ void ucsd_recover_frame_pointer(ucsd_space_t *space, ucsd_regs_t *regs)
 
     /* It keeps its value up to the first frame that uses it. One that saves it makes it known. */
     ucsd_walk_init(&walk, space, regs);
-    while (walk.site.recipe.kind == UCSD_RECIPE_FRAME && walk.site.recipe.cfa_reg != UCSD_REG_FP) {
+    while (ucsd_recipe_has_rules(&walk.site.recipe) && walk.site.recipe.cfa_reg != UCSD_REG_FP) {
         if (walk.site.recipe.saved[0].kind != UCSD_RULE_SAME ||
             ucsd_walk_follow(&walk, &caller) != UCSD_FOLLOW_OK) {
             return;
@@ -62,7 +62,7 @@ void ucsd_recover_frame_pointer(ucsd_space_t *space, ucsd_regs_t *regs)
         walk = caller;
     }
 
-    if (walk.site.recipe.kind == UCSD_RECIPE_FRAME && compute_frame_pointer(&walk, &value)) {
+    if (ucsd_recipe_has_rules(&walk.site.recipe) && compute_frame_pointer(&walk, &value)) {
         ucsd_regs_set(&walk.regs, UCSD_REG_FP, value);
         if (ucsd_walk_follow(&walk, &caller) == UCSD_FOLLOW_OK) {
             ucsd_regs_set(regs, UCSD_REG_FP, value);

@@ -25,28 +25,40 @@ static void load_libunwind(ucsd_libraries_t *libraries)
     if (create != NULL && libraries->init_remote != NULL && libraries->step != NULL &&
         libraries->get_reg != NULL && libraries->search_table != NULL) {
         /* A new libunwind space caches nothing, so this one can serve all of ours. */
-        libraries->unw_space = create(&ucsd_cfi_accessors, 0);
+        UCSD_STORE(libraries->unw_space, create(&ucsd_cfi_accessors, 0));
     }
-}
-
-static void start(bool needs_libunwind)
-{
-    UCSD_KEEP_ERRNO();
-
-    ucsd_libraries.find_object = dlsym(RTLD_DEFAULT, "_dl_find_object");
-    if (needs_libunwind) {
-        load_libunwind(&ucsd_libraries);
-    }
-    dlerror(); /* the program must not find a failure of ours there */
-    ucsd_space_self_init();
 }
 
 void ucsd_unwinder_start(void)
 {
-    start(UCSD_CFI_NEEDS_LIBUNWIND);
+    UCSD_KEEP_ERRNO();
+
+    ucsd_libraries.find_object = dlsym(RTLD_DEFAULT, "_dl_find_object");
+    dlerror(); /* the program must not find a failure of ours there */
+    ucsd_space_self_init();
 }
 
-void ucsd_unwinder_start_with_accessors(void)
+static void load(bool needs_libunwind)
 {
-    start(true);
+    UCSD_KEEP_ERRNO();
+    static bool was_asked;
+
+    /* A second caller does not wait for the first, which may be waiting for the loader's lock. */
+    if (!__atomic_exchange_n(&was_asked, true, __ATOMIC_ACQ_REL)) {
+        if (needs_libunwind) {
+            load_libunwind(&ucsd_libraries);
+        }
+        ucsd_arch_load_decoder();
+        dlerror();
+    }
+}
+
+void ucsd_unwinder_load_libraries(void)
+{
+    load(UCSD_CFI_USES_LIBUNWIND);
+}
+
+void ucsd_unwinder_load_for_accessors(void)
+{
+    load(true);
 }

@@ -5,7 +5,7 @@
 #ifndef UCSD_UNWIND_LIBRARIES_H
 #define UCSD_UNWIND_LIBRARIES_H
 
-#include "base/compiler.h"
+#include "base/sys.h"
 
 #include <libunwind.h>
 #include <link.h>
@@ -21,7 +21,7 @@ typedef struct {
 } ucsd_loaded_object_t;
 
 typedef struct {
-    unw_addr_space_t unw_space; /* NULL if libunwind is missing; the three below are then too */
+    unw_addr_space_t unw_space; /* NULL without libunwind; it is set after the four below */
     int (*init_remote)(unw_cursor_t *, unw_addr_space_t, void *);
     int (*step)(unw_cursor_t *);
     int (*get_reg)(unw_cursor_t *, unw_regnum_t, unw_word_t *);
@@ -32,10 +32,18 @@ typedef struct {
 
 extern ucsd_libraries_t ucsd_libraries;
 
-/** Load them and set up ucsd_space_self(): once, at start, since a signal handler cannot. */
+static inline bool ucsd_has_libunwind(void)
+{
+    return UCSD_LOAD(ucsd_libraries.unw_space) != NULL;
+}
+
+/** Set up ucsd_space_self(): once, at start, since a signal handler cannot. */
 void ucsd_unwinder_start(void);
 
+/** Load libunwind and the disassembler, which only unusual frames need. Not signal-safe. */
+void ucsd_unwinder_load_libraries(void);
+
 /** The same, for a process that may call ucsd_unw_accessors(). Those always need libunwind. */
-void ucsd_unwinder_start_with_accessors(void);
+void ucsd_unwinder_load_for_accessors(void);
 
 #endif

@@ -24,7 +24,7 @@ typedef enum {
     UCSD_RECIPE_FRAME,
     UCSD_RECIPE_OUTERMOST,
     UCSD_RECIPE_SIGNAL,
-    UCSD_RECIPE_EXPRESSION /* CFI too involved for the fields below: libunwind runs it each time */
+    UCSD_RECIPE_EXPRESSION /* libunwind runs the CFI each time; the fields serve if it fails */
 } ucsd_recipe_kind_t;
 
 /**
@@ -33,14 +33,20 @@ typedef enum {
  */
 struct ucsd_recipe {
     uint8_t kind;
-    uint8_t method; /* ucsd_method_t */
-    uint8_t cfa_reg;
+    uint8_t method;  /* ucsd_method_t */
+    uint8_t cfa_reg; /* UCSD_REG_COUNT for an expression of which no field says anything */
     bool cfa_is_indirect;
     int32_t cfa_offset;
     int32_t cfa_addend;
     ucsd_reg_rule_t return_address;
     ucsd_reg_rule_t saved[UCSD_SAVED_COUNT]; /* in the order of ucsd_saved_regs */
 };
+
+static inline bool ucsd_recipe_has_rules(const ucsd_recipe_t *recipe)
+{
+    return recipe->kind == UCSD_RECIPE_FRAME ||
+           (recipe->kind == UCSD_RECIPE_EXPRESSION && recipe->cfa_reg < UCSD_REG_COUNT);
+}
 
 /** A recipe that holds from start to the next span's start. */
 typedef struct {

@@ -152,15 +152,15 @@ ucsd_follow_t ucsd_walk_follow(const ucsd_walk_t *walk, ucsd_walk_t *caller)
 
     inherit(caller, walk);
     switch (walk->site.recipe.kind) {
-    case UCSD_RECIPE_FRAME:
-        result = apply_rules(walk, caller);
-        break;
     case UCSD_RECIPE_EXPRESSION:
         caller->regs = walk->regs;
-        if (!ucsd_cfi_step(walk->site.module, ucsd_walk_position(walk), &caller->regs,
-                           &caller->location)) {
-            result = UCSD_FOLLOW_NO_RECIPE;
+        if (ucsd_cfi_step(walk->site.module, ucsd_walk_position(walk), &caller->regs,
+                          &caller->location)) {
+            break;
         }
+        __attribute__((fallthrough));
+    case UCSD_RECIPE_FRAME:
+        result = apply_rules(walk, caller);
         break;
     case UCSD_RECIPE_SIGNAL:
         return cross_signal_frame(walk, caller);

@@ -75,6 +75,19 @@ TEST_F(package, libunwind_stays_out_of_the_programs_symbols)
         << "the probe can see it";
 }
 
+TEST_F(package, a_program_without_mpi_gets_no_library_but_ours_and_glibcs)
+{
+    const auto libraries = [this](const strings &environment) {
+        return shell("cat /proc/self/maps | grep -o '[^/]*\\.so' | sort -u", environment);
+    };
+    const strings plain = find_all(libraries({}), "^.+$");
+
+    EXPECT_THAT(find_all(libraries({preload}), "^.+$"),
+                AllOf(Contains("libucs-debug.so"),
+                      testing::IsSubsetOf(
+                          plain + strings{"libucs-debug.so", "libdl.so", "libpthread.so"})));
+}
+
 TEST_F(package, handler_code_calls_only_signal_safe_functions)
 {
     const strings check = {SOURCE_DIR "/test/check-signal-safety.sh", BUILD_DIR};

@@ -5,8 +5,6 @@ libunwinder_la_SOURCES += \
 	%D%/unwind/calls.c \
 	%D%/unwind/capture.S \
 	%D%/unwind/cfi.c \
-	%D%/unwind/cfi_expression.c \
-	%D%/unwind/cfi_expression.h \
 	%D%/unwind/registers.c \
 	%D%/unwind/registers.h \
 	%D%/unwind/syscalls.c

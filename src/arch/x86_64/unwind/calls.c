@@ -1,5 +1,6 @@
 /* The few instructions that are matched by their bytes, since a decoder cannot go backwards. */
-#include "unwind/cfi.h"
+#include "unwind/cfi_rules.h"
+#include "unwind/libraries.h"
 
 #include <string.h>
 
@@ -86,7 +87,23 @@ uint64_t ucsd_arch_signal_context(uint64_t sp)
 
 bool ucsd_arch_cfi_recipe(ucsd_module_t *module, uint64_t ip, ucsd_recipe_t *recipe)
 {
-    return ucsd_cfi_recipe(module, ip, recipe);
+    ucsd_cfi_extent_t extent = ucsd_cfi_rules_recipe(module, ip, recipe);
+
+    if (extent == UCSD_CFI_TOO_INVOLVED && ucsd_has_libunwind()) {
+        *recipe = (ucsd_recipe_t){
+            .kind = UCSD_RECIPE_EXPRESSION, .method = UCSD_METHOD_CFI, .cfa_reg = UCSD_REG_COUNT};
+        return true;
+    }
+    if (extent == UCSD_CFI_PARTIAL) {
+        recipe->kind = UCSD_RECIPE_EXPRESSION;
+    }
+    return extent >= UCSD_CFI_PARTIAL;
+}
+
+uint64_t ucsd_arch_constant_register(uint64_t reg)
+{
+    (void)reg;
+    return 0;
 }
 
 void ucsd_arch_entry_recipe(ucsd_recipe_t *recipe)

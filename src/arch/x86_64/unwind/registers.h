@@ -14,7 +14,7 @@
 #define UCSD_STACK_ALIGNMENT     16
 #define UCSD_MORE_ERROR_SIGNALS  ""
 #define UCSD_ARCH_ANALYZES_CODE  1
-#define UCSD_CFI_NEEDS_LIBUNWIND 1
+#define UCSD_CFI_USES_LIBUNWIND  1
 
 /* Of the symbols in libunwind's library for unwinding other address spaces. */
 #define UCSD_LIBUNWIND_PREFIX "_Ux86_64_"

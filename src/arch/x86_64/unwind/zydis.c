@@ -7,29 +7,17 @@
 
 #if HAVE_ZYDIS
 ucsd_zydis_t ucsd_zydis;
+#endif
 
-static void load(void)
+void ucsd_arch_load_decoder(void)
 {
-    UCSD_KEEP_ERRNO();
+#if HAVE_ZYDIS
     void *handle = dlopen(UCSD_ZYDIS_SONAME, RTLD_NOW | RTLD_LOCAL);
     __typeof__(ZydisDecoderInit) *init = handle != NULL ? dlsym(handle, "ZydisDecoderInit") : NULL;
 
     if (init != NULL &&
         ZYAN_SUCCESS(init(&ucsd_zydis.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64))) {
         UCSD_STORE(ucsd_zydis.decode, dlsym(handle, "ZydisDecoderDecodeFull"));
-    }
-    dlerror(); /* the program must not find a failure of ours there */
-}
-#endif
-
-void ucsd_arch_load_decoder(void)
-{
-#if HAVE_ZYDIS
-    static bool was_asked;
-
-    /* A second caller does not wait for the first, which may be waiting for the loader's lock. */
-    if (!__atomic_exchange_n(&was_asked, true, __ATOMIC_ACQ_REL)) {
-        load();
     }
 #endif
 }
