@@ -10,10 +10,11 @@ extern "C" {
 #include "unwind/eh_frame.h"
 }
 
-// On aarch64 libunwind is not to be trusted, and `cursor.*` compares with glibc instead.
-#if UCSD_CFI_USES_LIBUNWIND
 namespace
 {
+
+// On aarch64 libunwind is not to be trusted, and `cursor.*` compares with glibc instead.
+#if UCSD_CFI_USES_LIBUNWIND
 
 class cfi : public fixture
 {
@@ -143,5 +144,6 @@ TEST_F(cfi, the_frames_of_intels_compilers_give_their_callers_registers)
     EXPECT_EQ("rounded cfi 42, cfi 42\nvector cfi 42, cfi 42\n", run({"./case"}).out);
 }
 
-} // namespace
 #endif
+
+} // namespace

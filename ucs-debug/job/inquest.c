@@ -22,7 +22,7 @@ void ucsd_inquest_prepare(ucsd_inquiry_t *inquiry, ucsd_tracked_t *tracked)
     if (tracked->end != NULL && tracked->end->status == 0) {
         ucsd_arena_release(&tracked->unexamined_arena); /* a script may start thousands */
         tracked->unexamined = NULL;
-    } else if (tracked->unexamined == NULL && can_be_proven(tracked) &&
+    } else if (tracked->launch == NULL && tracked->unexamined == NULL && can_be_proven(tracked) &&
                ucsd_tracked_is_alive(inquiry, tracked)) {
         ucsd_arena_reset(&tracked->unexamined_arena);
         tracked->unexamined = ucsd_launch_read(tracked->pid, &tracked->unexamined_arena);
