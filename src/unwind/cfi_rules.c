@@ -46,7 +46,9 @@ enum {
 #define LOW_OPERAND 0x3f
 
 typedef struct {
-    ucsd_cfi_value_t cfa;
+    ucsd_cfi_value_t cfa;        /* assembly returns to this offset after an expression */
+    ucsd_cfi_value_t expression; /* for the CFA, instead */
+    bool has_expression;
     ucsd_reg_rule_t rules[UCSD_REG_COUNT];
     bool is_outermost;
 } row_t;
@@ -148,18 +150,21 @@ static void change_rule(machine_t *machine, unsigned op)
 
 static void change_cfa(machine_t *machine, unsigned op)
 {
-    ucsd_cfi_value_t *cfa = &machine->row.cfa;
+    row_t *row = &machine->row;
 
     if (op == CFA_DEF_CFA || op == CFA_DEF_CFA_SF || op == CFA_DEF_CFA_REGISTER) {
-        *cfa = (ucsd_cfi_value_t){.reg = take_register(machine), .offset = cfa->offset};
+        row->cfa.reg = take_register(machine);
+        row->has_expression = false;
     }
     if (op == CFA_DEF_CFA || op == CFA_DEF_CFA_OFFSET) {
-        cfa->offset = take_number(machine);
+        row->cfa.offset = take_number(machine);
     } else if (op == CFA_DEF_CFA_SF || op == CFA_DEF_CFA_OFFSET_SF) {
-        cfa->offset = take_offset(machine, true);
-    } else if (op == CFA_DEF_CFA_EXPRESSION &&
-               !ucsd_cfi_read_expression(&machine->reader, machine->ip, cfa)) {
-        cfa->reg = NO_CFA;
+        row->cfa.offset = take_offset(machine, true);
+    } else if (op == CFA_DEF_CFA_EXPRESSION) {
+        row->has_expression = true;
+        if (!ucsd_cfi_read_expression(&machine->reader, machine->ip, &row->expression)) {
+            row->expression.reg = NO_CFA;
+        }
     }
 }
 
@@ -251,6 +256,7 @@ static ucsd_reg_rule_t find_return_address(const row_t *row, uint64_t column)
 static ucsd_cfi_extent_t make_recipe(const row_t *row, uint64_t return_column,
                                      ucsd_recipe_t *recipe)
 {
+    const ucsd_cfi_value_t *cfa = row->has_expression ? &row->expression : &row->cfa;
     ucsd_cfi_extent_t extent = UCSD_CFI_WHOLE;
 
     if (row->is_outermost) {
@@ -260,16 +266,16 @@ static ucsd_cfi_extent_t make_recipe(const row_t *row, uint64_t return_column,
 
     /* longjmp gives the stack pointer a rule, and a recipe has it only as the CFA. */
     ucsd_reg_rule_t return_address = find_return_address(row, return_column);
-    if (row->cfa.reg == NO_CFA || return_address.kind == RULE_INVOLVED ||
+    if (cfa->reg == NO_CFA || return_address.kind == RULE_INVOLVED ||
         row->rules[UCSD_REG_SP].kind != UCSD_RULE_SAME) {
         return UCSD_CFI_TOO_INVOLVED;
     }
     *recipe = (ucsd_recipe_t){.kind = UCSD_RECIPE_FRAME,
                               .method = UCSD_METHOD_CFI,
-                              .cfa_reg = (uint8_t)row->cfa.reg,
-                              .cfa_is_indirect = row->cfa.is_indirect,
-                              .cfa_offset = (int32_t)row->cfa.offset,
-                              .cfa_addend = (int32_t)row->cfa.addend,
+                              .cfa_reg = (uint8_t)cfa->reg,
+                              .cfa_is_indirect = cfa->is_indirect,
+                              .cfa_offset = (int32_t)cfa->offset,
+                              .cfa_addend = (int32_t)cfa->addend,
                               .return_address = return_address};
     for (size_t i = 0; i < UCSD_SAVED_COUNT; i++) {
         recipe->saved[i] = row->rules[ucsd_saved_regs[i]];

@@ -137,6 +137,18 @@ TEST_F(cfi, and_on_frames_that_gcc_realigns)
     EXPECT_GT(compare(path("librealigned.so"), 1).indirect, 0U);
 }
 
+TEST_F(cfi, and_on_assembly_that_returns_from_an_expression_to_its_earlier_offset)
+{
+    write("frame.s", ".cfi_startproc\n"
+                     "nop; .cfi_def_cfa_offset 48\n"
+                     "nop; .cfi_escape 0x0f, 5, 0x77, 8, 0x06, 0x23, 48\n" // [rsp + 8] + 48
+                     "nop; .cfi_def_cfa_register rsp\n"
+                     "nop; .cfi_endproc\n");
+    shell("gcc -shared -nostdlib -Wl,--eh-frame-hdr,-z,noexecstack frame.s -o libframe.so");
+
+    EXPECT_EQ(4U, compare(path("libframe.so"), 1).compared);
+}
+
 TEST_F(cfi, the_frames_of_intels_compilers_give_their_callers_registers)
 {
     build("unwind/intel_frames.c", client_of("ucs-debug-unwind"));
