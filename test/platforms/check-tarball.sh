@@ -28,7 +28,7 @@ make_root() {
     "${cc[@]}" "$root/contrib/tide.c" "$mpich/lib/libmpi.so.12" -o "$1/app/tide"
     "${cc[@]}" "$platforms/containers/stuck.c" "$mpich/lib/libmpi.so.12" -o "$1/app/stuck"
     "${cc[@]}" "$platforms/containers/overflow.c" -pthread -o "$1/app/overflow"
-    "${cc[@]}" "$platforms/containers/loaded.c" -o "$1/app/loaded"
+    "${cc[@]}" -fPIC "$platforms/containers/loaded.c" -o "$1/app/loaded"
     "$tools/bin/patchelf" --remove-rpath "$1"/app/*
     cp -L "$mpich/lib/libmpi.so.12" "$1/lib64"
     cp "$mpich"/bin/{mpiexec.hydra,hydra_pmi_proxy} "$1/bin"
@@ -131,7 +131,7 @@ reports_a_deadlock() {
 shadows_nothing() {
     local library
 
-    in_root ucs-debug run /app/loaded
+    in_root ucs-debug run /app/loaded backtrace
     expect log 'libucsd-unwind-x86_64'
     grep -vE '/libucs(-debug|d-)|^/lib64/|vdso|^$' log >others || true
     refuse others .
