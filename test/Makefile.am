@@ -70,6 +70,7 @@ bin_tests_SOURCES = \
 	test/gtest-like/properties.cc \
 	test/gtest-like/protocol.cc \
 	test/gtest-like/python.cc \
+	test/gtest-like/quotes.cc \
 	test/gtest-like/rdma.cc \
 	test/gtest-like/reliability.cc \
 	test/gtest-like/report.cc \

@@ -293,18 +293,17 @@ static void report_to_run_alone(void)
     ucsd_reporting_run_reporter();
 }
 
-void ucsd_incident_rank_exit(int status, const char *call, bool is_finalized,
+void ucsd_incident_rank_exit(int status, const char *call, const char *cause,
                              const ucontext_t *context)
 {
     UCSD_KEEP_ERRNO();
 
-    if ((is_finalized && !ucsd_is_heard()) ||
-        !begin_exit(status, is_finalized ? UCSD_CAUSE_EXIT_STATUS : UCSD_CAUSE_NO_FINALIZE,
-                    context)) {
+    if ((ucsd_is_exit_outside_mpi(cause) && !ucsd_is_heard()) ||
+        !begin_exit(status, cause, context)) {
         return;
     }
     ucsd_format(request->exit_call, sizeof(request->exit_call), "%s", call);
-    if (is_finalized) {
+    if (ucsd_is_exit_outside_mpi(cause)) {
         ucsd_turn_run(report_to_run_alone);
     } else {
         UCSD_STORE(given_up, request->identity.pid);

@@ -43,9 +43,8 @@ void ucsd_incident_mpi_error(const char *cause, const char *message, const ucont
 void ucsd_incident_exit(int status, const char *cause, const char *message,
                         const ucontext_t *context);
 
-/** The same for a rank that has called the function @a call. One that has finalized prints nothing.
- */
-void ucsd_incident_rank_exit(int status, const char *call, bool is_finalized,
+/** The same for a rank that has called the function @a call. Outside MPI it prints nothing. */
+void ucsd_incident_rank_exit(int status, const char *call, const char *cause,
                              const ucontext_t *context);
 
 /** Whether this process has begun to report what ends it. */

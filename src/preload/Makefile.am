@@ -1,4 +1,5 @@
 libucs_debug_la_SOURCES += \
+	%D%/before_init.c \
 	%D%/container.c \
 	%D%/container.h \
 	%D%/dl_error.c \

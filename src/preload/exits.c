@@ -74,7 +74,7 @@ static void flush_output(stage_t stage)
     }
 }
 
-static UCSD_NOINLINE void report_exit(int status, stage_t stage)
+static UCSD_NOINLINE void report_exit(int status, stage_t stage, const char *cause)
 {
     static const char *const calls[] = {[BEFORE_HANDLERS] = "exit",
                                         [AFTER_HANDLERS] = "exit",
@@ -84,7 +84,7 @@ static UCSD_NOINLINE void report_exit(int status, stage_t stage)
 
     flush_output(stage);
     getcontext(&here);
-    ucsd_incident_rank_exit(status, calls[stage], mpi->is_finalized, &here);
+    ucsd_incident_rank_exit(status, calls[stage], cause, &here);
 }
 
 static void before_rank_exit(int status, stage_t stage)
@@ -96,17 +96,11 @@ static void before_rank_exit(int status, stage_t stage)
         ucsd_incident_giving_up("exited without MPI_Finalize", UCSD_ENDS_LATER);
     }
     if (ucsd_state.config.handle_errors != 0 && !was_told_to_end()) {
-        report_exit(status, stage);
+        report_exit(status, stage,
+                    mpi->is_finalized ? UCSD_CAUSE_EXIT_STATUS : UCSD_CAUSE_NO_FINALIZE);
     } else if (!mpi->is_finalized && (stage == AFTER_HANDLERS || stage == WITHOUT_HANDLERS)) {
         ucsd_incident_tell_leaving();
     }
-}
-
-/* A worker of torchrun is a rank without MPI. */
-static bool is_failing_worker(void)
-{
-    return ucsd_state.identity.in_job && ucsd_getpid() == ucsd_state.identity.pid &&
-           !ucsd_incident_has_failed() && !was_told_to_end() && ucsd_is_worker(ucsd_getpid());
 }
 
 static UCSD_NOINLINE void report_worker_exit(int status, stage_t stage)
@@ -118,6 +112,20 @@ static UCSD_NOINLINE void report_worker_exit(int status, stage_t stage)
     ucsd_format(message, sizeof(message), "status %d", status);
     getcontext(&here);
     ucsd_incident_exit(status, NULL, message, &here);
+}
+
+/* A worker of torchrun never starts MPI, and any other rank may fail before it does. */
+static void before_failure_without_mpi(int status, stage_t stage)
+{
+    if (!ucsd_state.identity.in_job || ucsd_getpid() != ucsd_state.identity.pid ||
+        ucsd_incident_has_failed() || was_told_to_end()) {
+        return;
+    }
+    if (ucsd_is_worker(ucsd_getpid())) {
+        report_worker_exit(status, stage);
+    } else if (ucsd_is_rank_before_init()) {
+        report_exit(status, stage, UCSD_CAUSE_BEFORE_INIT);
+    }
 }
 
 static UCSD_NOINLINE void before_exit(int status, stage_t stage)
@@ -138,8 +146,8 @@ static UCSD_NOINLINE void before_exit(int status, stage_t stage)
     }
     if (UCSD_LOAD(rank_pid) != 0 && rank_pid == ucsd_getpid()) {
         before_rank_exit(status, stage);
-    } else if (status != 0 && is_failing_worker()) {
-        report_worker_exit(status, stage);
+    } else if (status != 0) {
+        before_failure_without_mpi(status, stage);
     }
     ucsd_death_hold_exit();
 }

@@ -7,6 +7,7 @@
 #include "preload/dl_error.h"
 #include "preload/launcher.h"
 #include "preload/next.h"
+#include "preload/rank.h"
 #include "preload/startup.h"
 #include "preload/threads.h"
 #include "preload/weak_mpi.h"
@@ -198,6 +199,8 @@ __attribute__((constructor)) static void on_load(int argc, char **argv)
     pthread_once(&once, set_up);
     if (is_inert) {
         ucsd_launcher_prepare(argc, argv);
+    } else {
+        ucsd_watch_before_init();
     }
     ucsd_lifecycle_look_for_libucs();
     ucsd_unbind_weak_mpi();

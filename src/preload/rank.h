@@ -4,8 +4,14 @@
 
 #include "protocol/mpi_state.h"
 
-/** MPI is about to be started. In exits.c; it calls the two below. */
+/** MPI is about to be started. In exits.c; it calls the last two below. */
 void ucsd_watch_rank(const ucsd_mpi_state_t *state);
+
+/** In before_init.c: at the start of a process, keep its words if it is going to be a rank. */
+void ucsd_watch_before_init(void);
+
+/** Whether this is such a process, and has not started MPI. Safe in a signal handler. */
+bool ucsd_is_rank_before_init(void);
 
 /** In writes.c: see what stdio writes, which does not go through the exported write(). */
 void ucsd_watch_stdio(void);

@@ -19,6 +19,13 @@
 #define UCSD_CAUSE_MPI_ABORT   "mpi-abort"
 #define UCSD_CAUSE_NO_FINALIZE "no-finalize"
 #define UCSD_CAUSE_EXIT_STATUS "exit-status" /* a failing one, after MPI_Finalize */
+#define UCSD_CAUSE_BEFORE_INIT "exit-before-init"
+
+/** Such an exit may be how a program answers a wrong option, so only `run` tells of it, once. */
+static inline bool ucsd_is_exit_outside_mpi(const char *cause)
+{
+    return strcmp(cause, UCSD_CAUSE_EXIT_STATUS) == 0 || strcmp(cause, UCSD_CAUSE_BEFORE_INIT) == 0;
+}
 
 typedef enum {
     UCSD_INCIDENT_SIGNAL,

@@ -6,6 +6,6 @@
  * Raise it with every change to a file in this folder, or to a structure that one of them sends.
  * Two sides of different versions say so, and do not try to understand each other.
  */
-#define UCSD_PROTOCOL_VERSION 4
+#define UCSD_PROTOCOL_VERSION 5
 
 #endif

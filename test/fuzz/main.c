@@ -48,7 +48,7 @@ int LLVMFuzzerInitialize(const int *argc, char ***argv)
                    {"logs", fuzz_logs},       {"collector", fuzz_collector},
                    {"records", fuzz_records}, {"cores", fuzz_cores},
                    {"cache", fuzz_cache},     {"instructions", fuzz_instructions},
-                   {"values", fuzz_values}};
+                   {"words", fuzz_words},     {"values", fuzz_values}};
 
     (void)argc, (void)argv;
     for (size_t i = 0; i < UCSD_COUNT(targets); i++) {

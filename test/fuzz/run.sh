@@ -19,7 +19,7 @@ dump_core() {
 }
 
 case $target in
-options | conf | collector)
+options | conf | words | collector)
     cp "$tests/fuzz/seeds/$target"/* corpus
     ;;
 logs)

@@ -5,6 +5,7 @@
 #include "job/pieces.h"
 #include "job/scanner.h"
 #include "job/watcher.h"
+#include "model/quote.h"
 #include "targets.h"
 #include "util/files.h"
 
@@ -104,4 +105,16 @@ void fuzz_collector(input_t input)
     EXPECT(sent.bytes == NULL);
     ucsd_assembler_release(&assembler);
     watch(input);
+}
+
+/* Whatever a rank has printed, its quote is short and cannot steer a terminal. */
+void fuzz_words(input_t input)
+{
+    UCSD_AUTO(ucsd_arena_release) ucsd_arena_t arena = {0};
+    ucsd_quote_t quote = ucsd_quote_error(input.bytes, &arena);
+
+    EXPECT(quote.lines.count <= UCSD_QUOTE_LINES_MAX && quote.lines.count >= quote.is_error);
+    UCSD_FOR_EACH (const char, line, &quote.lines) {
+        EXPECT(line[0] != '\0' && strlen(line) <= 1024 && strpbrk(line, "\033\a\r\n") == NULL);
+    }
 }

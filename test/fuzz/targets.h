@@ -26,6 +26,7 @@ void render_job(ucsd_job_t *job);
 void fuzz_options(input_t input);
 void fuzz_conf(input_t input);
 void fuzz_logs(input_t input);
+void fuzz_words(input_t input);
 void fuzz_collector(input_t input);
 void fuzz_records(input_t input);
 void fuzz_cores(input_t input);

@@ -98,6 +98,35 @@ TEST_P(exits_on_nodes, healthy_endings_are_unchanged)
     EXPECT_THAT(shell("ls"), Not(Has("^ucs-debug-")));
 }
 
+TEST_P(exits_on_nodes, a_rank_that_fails_before_mpi_init_is_named)
+{
+    build_finalizing("exits/early.c");
+    const outcome result = report_of("one");
+
+    EXPECT_EQ("exit 1 exit-before-init", verdict_in("out/job.json")) << result;
+    EXPECT_THAT(result.err, Has("^ucs-debug: rank 1 on n2 exited in read_options " +
+                                at("early.c", "read_options") +
+                                ": status 2, before MPI_Init\\.\n"
+                                " +It said: \"error: this node has no params.ini\"\n"));
+    EXPECT_THAT(
+        report_of("usage").err,
+        AllOf(Has("exited in main: it returned 1, before MPI_Init\\.\n.*\"usage: case MESH\""),
+              Not(Has("^\\[n[0-9]:[0-9]+ rank"))));
+    EXPECT_THAT(report_of("call").err,
+                Has(at("early.c", "call") + ": MPI_Comm_rank was called before MPI_Init\\.$"));
+}
+
+TEST_P(exits_on_nodes, a_program_that_ends_without_starting_mpi_may_be_healthy)
+{
+    build_finalizing("exits/early.c");
+    write("wrapped", "#!/bin/sh\n./case usage >/dev/null\n./case none\n", true);
+
+    for (const strings &argv : {job("help"), mpirun(3, "n1:1,n2:1,n3:1") + strings{"./wrapped"}}) {
+        EXPECT_EQ(0, expect_unchanged(argv).exit_code) << argv.back();
+    }
+    EXPECT_THAT(shell("ls"), Not(Has("^ucs-debug-")));
+}
+
 TEST_P(exits_on_nodes, fortran_stops_and_errors_are_quoted)
 {
     REQUIRE(GetParam().tool("mpif90"));
@@ -244,6 +273,54 @@ TEST_F(exits, a_message_that_went_only_to_a_file_is_found_in_the_function_that_r
                 Has("through fatal_error .*held the text \"error: cell 7 has no neighbour\""));
     EXPECT_THAT(verdict_of(job("logged"), {"UCS_REPORT_VARIABLES=off"}), Not(Has("neighbour")));
     EXPECT_THAT(verdict_of(job("die")), Not(Has("held the text")));
+}
+
+TEST_F(exits, an_error_at_the_end_of_an_open_log_is_quoted_with_the_name_of_that_file)
+{
+    build("exits/endings.c", "", "mpicc.mpich");
+    const std::string last_printed = "It last printed: \"step 9\"";
+
+    EXPECT_THAT(verdict_of(strings{"--report-dir", "out"} + job("open_log")),
+                HasSubstr("Its log file run.log ends with: \"ERROR: the mesh has a hole\"\n"));
+    EXPECT_EQ(path("run.log"), query("out/job.json", "job['processes'][0]['last_words']['file']"));
+    EXPECT_THAT(verdict_of(job("open_log"), {"UCS_REPORT_VARIABLES=off"}), HasSubstr(last_printed));
+
+    write("input.txt", "ERROR: is one of the keywords\n");
+    EXPECT_THAT(verdict_of(job("open_table")), HasSubstr(last_printed));
+}
+
+TEST_F(exits, errors_on_both_streams_are_quoted_together)
+{
+    build("exits/endings.c", "", "mpicc.mpich");
+
+    EXPECT_THAT(verdict_of(job("both_streams")),
+                Has("It said: \"mkdir failed\"\n +\"Error in set_up: scratch is no directory\""));
+}
+
+TEST_F(exits, a_missing_file_is_suggested_only_where_the_words_leave_the_reason_open)
+{
+    build("exits/endings.c", "", "mpicc.mpich");
+
+    EXPECT_THAT(verdict_of(job("unopened")), HasSubstr("errno was \"No such file or directory\""));
+    EXPECT_THAT(verdict_of(job("unknown_name")),
+                AllOf(HasSubstr("Si was not found"), Not(HasSubstr("errno"))));
+}
+
+TEST_F(exits, an_mpi_init_that_fails_is_called_so)
+{
+    REQUIRE("mpirun.openmpi", "mpicc.openmpi");
+    const strings open_mpi = {"mpirun.openmpi", "--allow-run-as-root", "-n", "1", "./case"};
+    const std::string failed = at("early.c", "init") + ": MPI_Init failed\\.\n";
+
+    build("exits/early.c", "", "mpicc.mpich");
+    EXPECT_THAT(verdict_of(job("none"), {"UCX_TLS=none_such"}), Has(failed + ".* said: "));
+
+    build("exits/early.c", "", "mpicc.openmpi");
+    EXPECT_THAT(verdict_of(open_mpi + strings{"none"}, {"OMPI_MCA_pml=none_such"}),
+                AllOf(Has(failed), HasSubstr("Try: check the MPI's")));
+    EXPECT_THAT(verdict_of(open_mpi + strings{"twice"}),
+                AllOf(Has(at("early.c", "twice") + ": MPI_Init failed, after MPI had been started"),
+                      HasSubstr("Try: start MPI only once")));
 }
 
 TEST_F(exits, a_caught_exception_gives_its_message_and_the_line_that_threw)

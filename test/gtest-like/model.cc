@@ -11,7 +11,6 @@ extern "C" {
 #include "model/fold.h"
 #include "model/json.h"
 #include "model/merge.h"
-#include "model/quote.h"
 #include "model/registers.h"
 #include "model/trace.h"
 }
@@ -211,16 +210,6 @@ TEST_F(model, an_mpi_call_is_named_although_its_binding_goes_by_another_name)
     trace->frames[0].module = trace->frames[1].module = trace->frames[2].module = &mpi;
 
     EXPECT_STREQ("MPI_Init", ucsd_trace_mpi_call(trace, &process.arena));
-}
-
-TEST_F(model, a_warning_is_not_quoted_as_an_error)
-{
-    EXPECT_TRUE(ucsd_quote_error("W3 cannot be inverted\n", &job.arena).is_error);
-    for (const char *line : {"Warning: cannot pin the buffer\n",
-                             "[W1231 09:33:38.9 socket.cpp:207] The hostname cannot be retrieved\n",
-                             "train.py:3: UserWarning: failed to load the fast kernels\n"}) {
-        EXPECT_FALSE(ucsd_quote_error(line, &job.arena).is_error) << line;
-    }
 }
 
 TEST_F(model, a_process_keeps_its_registers_and_its_signal_through_a_file)

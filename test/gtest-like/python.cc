@@ -308,6 +308,17 @@ TEST_F(mpi4py, its_own_runner_does_not_hide_the_line)
     EXPECT_THAT(verdict(), HasSubstr(place("raise") + ": uncaught KeyError: 'dt'"));
 }
 
+TEST_F(mpi4py, its_runner_is_not_advised_to_a_program_with_another_binding)
+{
+    const outcome result = run(job({}, {"-c", "import ctypes\n"
+                                              "ctypes.CDLL('libmpi.so.40', ctypes.RTLD_GLOBAL)\n"
+                                              "ctypes.CDLL(None).MPI_Init(None, None)\n"
+                                              "raise ValueError('No bands.')"}));
+
+    EXPECT_THAT(result.err, AllOf(Has("^ucs-debug: .*uncaught ValueError: No bands\\.$"),
+                                  Not(HasSubstr("-m mpi4py"))));
+}
+
 TEST_F(mpi4py, abort_quotes_the_exception_that_is_being_handled)
 {
     run(job({}, {"failures.py", "abort"}));

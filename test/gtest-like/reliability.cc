@@ -55,7 +55,7 @@ TEST_P(fuzzing, a_seeded_pass_finds_nothing)
 
 INSTANTIATE_TEST_SUITE_P(, fuzzing,
                          testing::Values("options", "conf", "logs", "collector", "records", "cores",
-                                         "values", "cache", "instructions"),
+                                         "values", "cache", "instructions", "words"),
                          [](const auto &name) { return name.param; });
 
 class differential : public fixture

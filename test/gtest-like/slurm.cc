@@ -58,6 +58,14 @@ TEST_P(slurm_job, the_example_batch_script_reports_a_crash)
     EXPECT_EQ("crash 4 null-pointer", verdict_in("ucs-debug-1/job.json")) << read_file(path("log"));
 }
 
+TEST_P(slurm_job, a_rank_that_fails_before_mpi_init)
+{
+    build_mpi("exits/early.c");
+    const outcome result = run_on_head(under_run(srun() + strings{"./case", "one"}), with_slurm());
+
+    EXPECT_EQ("exit 1 exit-before-init", verdict_in("out/job.json")) << result;
+}
+
 TEST_P(slurm_job, a_killed_rank)
 {
     build_mpi("mpi/waits.c");

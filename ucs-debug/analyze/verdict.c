@@ -199,6 +199,12 @@ static void quote_last_words(ucsd_job_t *job, const ucsd_record_t *first)
         &job->arena, "%s %s%s: ", who, words->is_error && words->age == 0 ? "said" : "last printed",
         words->age > 0 ? ucsd_strf(&job->arena, ", %d s earlier", words->age) : "");
 
+    /* Other processes may write to the same file, so the words are not called the rank's. */
+    if (words->file != NULL) {
+        lead = ucsd_strf(&job->arena, "%s%s log file %s ends with: ", who,
+                         strcmp(who, "It") == 0 ? "s" : "'s",
+                         ucsd_short_path(job->directory, words->file));
+    }
     UCSD_FOR_EACH (const char, line, &words->lines) {
         if (line_index < UCSD_QUOTE_LINES_MAX) {
             ucsd_verdict_add(job, "%*s\"%s\"", (int)strlen(lead), line_index == 0 ? lead : "",

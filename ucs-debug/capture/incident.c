@@ -134,6 +134,15 @@ static bool is_workers_exit(const ucsd_request_t *request)
     return request->kind == UCSD_INCIDENT_EXIT && request->cause[0] == '\0';
 }
 
+static const char *stage_of_exit(const char *cause)
+{
+    if (strcmp(cause, UCSD_CAUSE_BEFORE_INIT) == 0) {
+        return "before MPI_Init";
+    }
+    return strcmp(cause, UCSD_CAUSE_NO_FINALIZE) == 0 ? "without MPI_Finalize"
+                                                      : "after MPI_Finalize";
+}
+
 /* The stack should start at the program's call, however far the C library has come with it. */
 static void describe_exit(ucsd_record_t *record, const ucsd_request_t *request)
 {
@@ -156,9 +165,8 @@ static void describe_exit(ucsd_record_t *record, const ucsd_request_t *request)
         return;
     }
     add_innermost_call(record, has_returned ? "main" : request->exit_call);
-    record->message = ucsd_record_text(
-        record, "%s %d, %s MPI_Finalize", has_returned ? "it returned" : "status", request->status,
-        strcmp(request->cause, UCSD_CAUSE_NO_FINALIZE) == 0 ? "without" : "after");
+    record->message = ucsd_record_text(record, "%s %d, %s", has_returned ? "it returned" : "status",
+                                       request->status, stage_of_exit(request->cause));
 }
 
 static void describe_incident(ucsd_record_t *record, const ucsd_request_t *request)

@@ -169,7 +169,7 @@ int ucsd_report_incident(const ucsd_request_t *request)
         pass_to_run(&record, request);
     } else if (status == UCSD_REPORTER_DONE) {
         explain(&record, request, capture.space);
-        if (strcmp(request->cause, UCSD_CAUSE_EXIT_STATUS) == 0) {
+        if (ucsd_is_exit_outside_mpi(request->cause)) {
             pass_to_run(&record, request);
         } else {
             publish(&capture, request);

@@ -43,6 +43,8 @@ libtools_la_SOURCES += \
 	%D%/payloads.h \
 	%D%/ports.c \
 	%D%/ports.h \
+	%D%/printed_lines.c \
+	%D%/printed_lines.h \
 	%D%/quote.c \
 	%D%/quote.h \
 	%D%/record.c \

@@ -138,8 +138,9 @@ static void knowledge_to_json(const ucsd_record_t *record, json_t *object)
 
     if (words->lines.count > 0) {
         json_object_set_new(object, "last_words",
-                            json_pack("{sosbsi}", "lines", ucsd_json_texts(&words->lines),
-                                      "is_error", words->is_error, "age", words->age));
+                            json_pack("{sosbsiso*}", "lines", ucsd_json_texts(&words->lines),
+                                      "is_error", words->is_error, "age", words->age, "file",
+                                      words->file != NULL ? ucsd_json_text(words->file) : NULL));
     }
     if (record->clues.count > 0) {
         json_object_set_new(object, "clues", ucsd_json_texts(&record->clues));
@@ -156,7 +157,8 @@ static void knowledge_from_json(const json_t *object, ucsd_record_t *record)
     record->last_words =
         (ucsd_quote_t){.lines = ucsd_json_get_texts(words, "lines", &record->arena),
                        .is_error = ucsd_json_get_flag(words, "is_error"),
-                       .age = ucsd_json_get_int(words, "age", 0)};
+                       .age = ucsd_json_get_int(words, "age", 0),
+                       .file = ucsd_json_keep_text(words, "file", &record->arena)};
     record->clues = ucsd_json_get_texts(object, "clues", &record->arena);
     record->core = ucsd_json_keep_text(object, "core", &record->arena);
 }

@@ -1,21 +1,14 @@
 #include "model/quote.h"
 
 #include "base/text.h"
+#include "model/printed_lines.h"
 #include "util/memory.h"
-
-#include <ctype.h>
 
 #define LINE_LENGTH_MAX 240
 #define SEARCHED_LINES  12 /* for the start of a message, not counting those that say nothing */
 #define PLAIN_LINES_MAX 2  /* to quote if none is worded as an error */
-#define DECORATION      " \t\r*=#%!~|-"
 
-typedef struct {
-    const char *text;
-    bool is_error;
-    bool has_address; /* on the web */
-    bool follows_gap; /* a blank line or a rule */
-} line_t;
+typedef ucsd_printed_line_t line_t;
 
 const char *ucsd_quote_line(const char *line, ucsd_arena_t *arena)
 {
@@ -30,136 +23,24 @@ const char *ucsd_quote_line(const char *line, ucsd_arena_t *arena)
     return ucsd_strf(arena, "%s%s", buffer, line[length] != '\0' ? "..." : "");
 }
 
-static bool has_one_of(const char *text, const char *const *parts)
-{
-    while (*parts != NULL && strcasestr(text, *parts) == NULL) {
-        parts++;
-    }
-    return *parts != NULL;
-}
-
-/* Without colours, and without the rows of stars and the like at its ends. */
-static char *undecorate(char *line)
-{
-    char *end = line;
-
-    for (const char *at = line; *at != '\0'; at++) {
-        size_t codes = ucsd_starts_with(at, "\033[") ? strspn(at + 2, "0123456789;") : 0;
-
-        if (ucsd_starts_with(at, "\033[") && at[2 + codes] == 'm') {
-            at += 2 + codes;
-        } else {
-            *end++ = *at;
-        }
-    }
-    while (end > line && strchr(DECORATION, end[-1]) != NULL) {
-        end--;
-    }
-    *end = '\0';
-
-    /* A sign or a lone mark belongs to the word that it touches. */
-    size_t start = strspn(line, DECORATION);
-    return start > 0 && strchr("-#", line[start - 1]) != NULL &&
-                   (start == 1 || isspace((unsigned char)line[start - 2]))
-               ? line + start - 1
-               : line + start;
-}
-
-static bool is_number_after(const char *text, const char *start)
-{
-    return ucsd_starts_with(text, start) &&
-           text[strlen(start) + strspn(text + strlen(start), "-0123456789")] == '\0';
-}
-
-/* Banners, backtraces and bare statuses say nothing that the verdict lacks. */
-static bool says_nothing(const char *text)
-{
-    static const char *const starts[] = {"Error termination",
-                                         "Note: The following floating-point",
-                                         "Could not print backtrace",
-                                         "Backtrace",
-                                         "at /",
-                                         "at ./",
-                                         "at ../",
-                                         NULL};
-    static const char *const parts[] = {"- Error Message", "End of Error Message", NULL};
-    const char *frame = text[0] == '#' ? text : strstr(text, ": #");
-
-    return ucsd_starts_with_one_of(text, starts) || has_one_of(text, parts) ||
-           (frame != NULL && isdigit((unsigned char)strchr(frame, '#')[1])) ||
-           is_number_after(text, "STOP ") || is_number_after(text, "ERROR STOP ") ||
-           strcmp(text, "ERROR STOP") == 0;
-}
-
-/* Also Python's "x.py:3: UserWarning: ...", and glog's "[W1231 09:33:38 ...", as PyTorch writes. */
-static bool is_warning(const char *text)
-{
-    const char *level = text + (text[0] == '[');
-
-    return strncasecmp(text, "warning", strlen("warning")) == 0 ||
-           (strstr(text, ".py:") != NULL && strstr(text, "Warning: ") != NULL) ||
-           (level[0] == 'W' && strspn(level + 1, "0123456789") >= 3);
-}
-
-static bool is_worded_as_error(const char *text)
-{
-    static const char *const starts[] = {"STOP ", "At line ", "Traceback ", "pure virtual ", NULL};
-    static const char *const words[] = {
-        "error",    "fatal",   "abort",   "fail",      "cannot",  "can't",     "could not",
-        "couldn't", "unable",  "invalid", "not found", "no such", "exception", "illegal",
-        "panic",    "missing", "denied",  "too many",  "assert",  "terminate", NULL};
-
-    return ucsd_starts_with_one_of(text, starts) || (has_one_of(text, words) && !is_warning(text));
-}
-
-static bool differ_only_in_numbers(const char *left, const char *right)
-{
-    static const char number[] = "0123456789.+- ";
-
-    for (;; left++, right++) {
-        left += strspn(left, number);
-        right += strspn(right, number);
-        if (*left != *right || *left == '\0') {
-            return *left == *right;
-        }
-    }
-}
-
-static ucsd_list_t read_lines(const char *output, ucsd_arena_t *arena)
-{
-    char *rest = ucsd_keep(arena, output);
-    ucsd_list_t lines = {0};
-    line_t *previous = NULL;
-    bool has_gap = false;
-
-    while (rest != NULL) {
-        const char *text = undecorate(strsep(&rest, "\n"));
-
-        if (text[0] == '\0' || says_nothing(text)) {
-            has_gap |= text[0] == '\0';
-            continue;
-        }
-
-        line_t *line = UCSD_NEW(arena, line_t);
-        const char *address = strstr(text, "http://") ?: strstr(text, "https://");
-        int length = address != NULL ? (int)(address - text) : (int)strlen(text);
-        *line = (line_t){text, is_worded_as_error(ucsd_strf(arena, "%.*s", length, text)),
-                         address != NULL, has_gap};
-
-        /* Lines that repeat tell of progress, as "step 7: error 1e-3" does. */
-        if (previous != NULL && differ_only_in_numbers(previous->text, text)) {
-            previous->is_error = line->is_error = false;
-        }
-        ucsd_list_add(&lines, arena, line);
-        previous = line;
-        has_gap = false;
-    }
-    return lines;
-}
-
 static const line_t *line_at(const ucsd_list_t *lines, size_t index)
 {
     return lines->items[index];
+}
+
+static bool has_label(const char *line)
+{
+    static const char *const starts[] = {"error ", "Error ", "Error(", "Fatal ", "fatal ", NULL};
+    static const char *const parts[] = {"error:", "fatal:", "panic:", NULL};
+
+    return ucsd_starts_with_one_of(line, starts) || ucsd_has_part(line, parts) ||
+           strstr(line, "ERROR") != NULL || strstr(line, "FATAL") != NULL ||
+           strstr(line, "ABORT") != NULL;
+}
+
+static bool is_one_word(const char *line)
+{
+    return strchr(line, ' ') == NULL;
 }
 
 /* The first line of the earliest message among the last few lines; or their count. */
@@ -175,30 +56,44 @@ static size_t find_message(const ucsd_list_t *lines)
     }
 
     /* A closing "Aborting." follows the reason. */
-    if (first > 0 && first + 1 == lines->count &&
-        strpbrk(line_at(lines, first)->text, " :") == NULL) {
+    if (first > 0 && first + 1 == lines->count && line_at(lines, first)->is_farewell &&
+        (!has_label(line_at(lines, first)->text) || is_one_word(line_at(lines, first)->text))) {
         first--;
     }
     return first;
 }
 
-/* One past the last line of the message that starts at @a first. */
-static size_t find_end(const ucsd_list_t *lines, size_t first)
+/* Quote the start of the message at @a first, and return the index of the line after that. */
+static size_t quote_message(const ucsd_list_t *lines, size_t first, ucsd_list_t *quoted,
+                            ucsd_arena_t *arena)
 {
+    const char *text = line_at(lines, first)->text;
     size_t end = first + 1;
 
-    while (end < UCSD_MIN(lines->count, first + UCSD_QUOTE_LINES_MAX - 1) &&
-           !line_at(lines, end)->has_address &&
-           (!line_at(lines, end)->follows_gap || end == first + 1)) {
-        end++;
+    for (; end < lines->count; end++) {
+        const line_t *line = line_at(lines, end);
+
+        /* Only a heading is set apart from the rest of its message. */
+        if (line->has_address || (line->follows_gap && text != line_at(lines, first)->last_row)) {
+            break;
+        }
+        if (end == first + 1 && line_at(lines, first)->is_error && is_one_word(text)) {
+            text = ucsd_strf(arena, "%s %s", text, line->text); /* after a bare "ERROR" */
+        } else if (quoted->count + 2 < UCSD_QUOTE_LINES_MAX) {
+            ucsd_list_add(quoted, arena, ucsd_quote_line(text, arena));
+            text = line->text;
+        } else {
+            break;
+        }
     }
+    ucsd_list_add(quoted, arena, ucsd_quote_line(text, arena));
     return end;
 }
 
 /* The last error that is apart from the message before @a end, which may have been harmless. */
-static const char *find_later_error(const ucsd_list_t *lines, size_t end)
+static const line_t *find_later_error(const ucsd_list_t *lines, size_t end)
 {
-    const char *later = NULL;
+    const line_t *later = NULL;
     bool is_apart = false;
 
     for (size_t i = end; i < lines->count; i++) {
@@ -207,11 +102,32 @@ static const char *find_later_error(const ucsd_list_t *lines, size_t end)
         is_apart |=
             !line_at(lines, i - 1)->is_error ||
             strncmp(line->text, line_at(lines, end - 1)->text, strcspn(line->text, ":") + 1) != 0;
-        if (is_apart && line->is_error && !line->has_address) {
-            later = line->text;
+        if (is_apart && line->is_error && !line->has_address &&
+            (later == NULL || !line->is_farewell)) {
+            later = line;
         }
     }
     return later;
+}
+
+/* Of the reasons that are indented under a message, the one that quotes a name says most. */
+static const char *find_closing_line(const ucsd_list_t *lines, size_t first, size_t end)
+{
+    const line_t *later = find_later_error(lines, end);
+    const line_t *reason = NULL;
+
+    for (size_t i = end; i < lines->count && !line_at(lines, i)->follows_gap &&
+                         line_at(lines, i)->indent > line_at(lines, first)->indent;
+         i++) {
+        const line_t *line = line_at(lines, i);
+
+        if (reason == NULL && line->is_complaint && strpbrk(line->text, "'\"") != NULL) {
+            reason = line;
+        }
+        later = later == line && reason != NULL ? NULL : later;
+    }
+    later = later ?: reason;
+    return later != NULL ? later->text : NULL;
 }
 
 /*
@@ -238,23 +154,63 @@ static const char *find_failed_call(const char *output, ucsd_arena_t *arena)
     return found;
 }
 
-ucsd_quote_t ucsd_quote_error(const char *output, ucsd_arena_t *arena)
+/* With no error at the end: the last lines, after any complaint that a summary has pushed up. */
+static ucsd_quote_t quote_last_lines(const ucsd_list_t *lines, ucsd_arena_t *arena)
 {
-    ucsd_list_t lines = read_lines(output, arena);
-    size_t first = find_message(&lines);
-    ucsd_quote_t quote = {.is_error = first < lines.count};
-    size_t end = quote.is_error ? find_end(&lines, first) : lines.count;
+    size_t first = lines->count - UCSD_MIN(lines->count, (size_t)PLAIN_LINES_MAX);
+    size_t after_complaint = lines->count;
 
-    if (!quote.is_error) {
-        first -= UCSD_MIN(lines.count, (size_t)PLAIN_LINES_MAX);
-    }
-    for (size_t i = first; i < end; i++) {
-        ucsd_list_add(&quote.lines, arena, ucsd_quote_line(line_at(&lines, i)->text, arena));
+    while (after_complaint > 0 && !line_at(lines, after_complaint - 1)->is_complaint) {
+        after_complaint--;
     }
 
-    const char *later = find_failed_call(output, arena) ?: find_later_error(&lines, end);
-    if (later != NULL) {
-        ucsd_list_add(&quote.lines, arena, ucsd_quote_line(later, arena));
+    ucsd_quote_t quote = {.is_error = after_complaint > first};
+    for (size_t i = 0; i < lines->count; i++) {
+        if (i >= first || i + 1 == after_complaint) {
+            ucsd_list_add(&quote.lines, arena, ucsd_quote_line(line_at(lines, i)->text, arena));
+        }
     }
     return quote;
+}
+
+ucsd_quote_t ucsd_quote_error(const char *output, ucsd_arena_t *arena)
+{
+    ucsd_list_t lines = ucsd_read_printed_lines(output, arena);
+    size_t first = find_message(&lines);
+    ucsd_quote_t quote = {.is_error = true};
+
+    if (first == lines.count) {
+        return quote_last_lines(&lines, arena);
+    }
+
+    size_t end = quote_message(&lines, first, &quote.lines, arena);
+    const char *closing = find_failed_call(output, arena) ?: find_closing_line(&lines, first, end);
+    if (closing != NULL) {
+        ucsd_list_add(&quote.lines, arena, ucsd_quote_line(closing, arena));
+    }
+    return quote;
+}
+
+bool ucsd_quote_is_labelled(const ucsd_quote_t *quote)
+{
+    return quote->is_error && has_label(quote->lines.items[0]);
+}
+
+static bool has_line(const ucsd_quote_t *quote, const char *text)
+{
+    UCSD_FOR_EACH (const char, line, &quote->lines) {
+        if (strstr(line, text) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void ucsd_quote_extend(ucsd_quote_t *quote, const ucsd_quote_t *more, ucsd_arena_t *arena)
+{
+    UCSD_FOR_EACH (const char, line, &more->lines) {
+        if (quote->lines.count < UCSD_QUOTE_LINES_MAX && !has_line(quote, line)) {
+            ucsd_list_add(&quote->lines, arena, line);
+        }
+    }
 }

@@ -213,6 +213,11 @@ static bool is_part_of_binding(const ucsd_variable_t *variable)
            strcasecmp(variable->name, "ierr") == 0 || strcasecmp(variable->name, "ierror") == 0;
 }
 
+static bool is_standard_stream(const ucsd_variable_t *variable)
+{
+    return strcmp(variable->name, "stderr") == 0 || strcmp(variable->name, "stdout") == 0;
+}
+
 ucsd_list_t ucsd_record_key_values(ucsd_record_t *record)
 {
     const ucsd_frame_t *focus = ucsd_trace_focus(ucsd_record_trace(record));
@@ -231,7 +236,8 @@ ucsd_list_t ucsd_record_key_values(ucsd_record_t *record)
     UCSD_FOR_EACH (const ucsd_variable_t, variable, focus->variables) {
         if (variable->is_argument && lists_arguments) {
             add_value(record, variable, true, &arguments, &widths[0]);
-        } else if (variable->is_on_line && !(is_in_mpi && is_part_of_binding(variable))) {
+        } else if (variable->is_on_line && !is_standard_stream(variable) &&
+                   !(is_in_mpi && is_part_of_binding(variable))) {
             add_value(record, variable, false, &operands, &widths[1]);
         }
     }

@@ -118,6 +118,7 @@ static void put_process(const ucsd_html_t *html, ucsd_record_t *process)
     ucsd_html_fact(html, "Event", "", process->headline);
     ucsd_html_fact(html, "Cause", "", process->cause.text);
     put_lines(html, "Last words", "code", &process->last_words.lines);
+    ucsd_html_fact(html, "Read from", "code", process->last_words.file);
     put_lines(html, "Clues", "", &process->clues);
     put_lines(html, "Notes", "", &process->notes);
     ucsd_html_fact(html, "Core file", "code", process->core);

@@ -224,7 +224,7 @@ void ucsd_render_text(ucsd_job_t *job, FILE *stream, ucsd_tree_extent_t extent, 
 
     fputs("ucs-debug: ", stream);
     put(&page, job->verdict.kind != UCSD_VERDICT_NONE ? RED : BOLD, job->verdict.summary);
-    fputs(".\n", stream);
+    fputs(ucsd_ends_with(job->verdict.summary, ".") ? "\n" : ".\n", stream);
     UCSD_FOR_EACH (const char, line, &job->verdict.details) {
         fprintf(stream, "           %s\n", ucsd_printable(page.arena, line));
     }

@@ -47,7 +47,10 @@ static void fatal_error(int cell)
     const char *volatile text = message;
 
     snprintf(message, sizeof(message), "error: cell %d has no neighbour", cell);
-    dprintf(creat("errors.log", 0600), "%s\n", text);
+
+    int log = creat("errors.log", 0600);
+    dprintf(log, "%s\n", text);
+    close(log);
     MPI_Abort(MPI_COMM_WORLD, 5);
 }
 
@@ -92,6 +95,24 @@ static void solve(void)
         exit(MPI_Send(NULL, 0, MPI_INT, 99, 0, MPI_COMM_WORLD) != MPI_SUCCESS);
     } else if (is("logged")) {
         fatal_error(7);
+    } else if (is("open_log")) {
+        puts("step 9");
+        dprintf(creat("results.dat", 0600), "# step  error\n9 0.5\n");
+        dprintf(creat("run.log", 0600), "step 9\nERROR: the mesh has a hole\n");
+        exit(1);
+    } else if (is("open_table")) {
+        puts("step 9");
+        dprintf(creat("results.dat", 0600), "# step  error\n9 0.5\n");
+        read(open("input.txt", O_RDONLY), (char[64]){0}, 64);
+        exit(1);
+    } else if (is("both_streams")) {
+        fputs("mkdir failed\n", stderr);
+        puts("Error in set_up: scratch is no directory");
+        exit(1);
+    } else if (is("unopened") || is("unknown_name")) {
+        fputs(is("unopened") ? "cannot open the mesh\n" : "Si was not found in the file of atoms\n",
+              stderr);
+        exit(open("absent", O_RDONLY) < 0);
     } else if (is("told")) {
         signal(SIGTERM, leave_at_once);
         raise(SIGTERM);

@@ -1,7 +1,6 @@
 /* What a failing thread knew: evidence that is quoted beside the cause, and never taken for it. */
 #include "analyze/rules/rules.h"
-
-#include <ctype.h>
+#include "model/printed_lines.h"
 
 /* A mishap that the program has outlived by this long was dealt with. */
 #define RECENT (10 * UCSD_SECOND)
@@ -46,32 +45,26 @@ static const char *describe_allocation(const ucsd_evidence_t *evidence)
                     (int64_t)allocation->size < 0 ? ", which may be a negative number" : "");
 }
 
-static bool has_word_that_starts_with(const char *line, const char *start)
+/* Whether its words say that something could not be done with a file, but not why. */
+static bool leaves_a_file_unexplained(const ucsd_record_t *record)
 {
-    for (const char *at = line; (at = strcasestr(at, start)) != NULL; at++) {
-        if (at == line || !isalpha((unsigned char)at[-1])) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool speaks_of_a_file(const ucsd_record_t *record)
-{
-    static const char *const words[] = {"open", "fopen",    "file", "read",
-                                        "writ", "director", "load"};
+    static const char *const deeds[] = {"open",      "opening", "opened",   "fopen",   "read",
+                                        "reading",   "write",   "writing",  "written", "load",
+                                        "loading",   "create",  "creating", "created", "file",
+                                        "directory", NULL};
+    static const char *const reasons[] = {"not found", "not exist", "cannot find", "no such", NULL};
     /* gfortran names a source file, and gives errno itself where that matters. */
     static const char *const of_gfortran[] = {"At line ", "In file '", "Fortran runtime ", NULL};
+    bool speaks_of_a_file = false;
 
     UCSD_FOR_EACH (const char, line, &record->last_words.lines) {
-        for (size_t i = 0; i < UCSD_COUNT(words); i++) {
-            if (!ucsd_starts_with_one_of(line, of_gfortran) &&
-                has_word_that_starts_with(line, words[i])) {
-                return true;
-            }
+        if (ucsd_has_part(line, reasons)) {
+            return false;
         }
+        speaks_of_a_file |=
+            !ucsd_starts_with_one_of(line, of_gfortran) && ucsd_has_word(line, deeds);
     }
-    return false;
+    return speaks_of_a_file;
 }
 
 /* errno outlives its call, and starting MPI leaves some values behind in every rank. */
@@ -93,7 +86,7 @@ static bool may_be_the_reason(const ucsd_record_t *record, int error)
     case EACCES:
     case EISDIR:
     case ENOTDIR:
-        return record->last_words.is_error && speaks_of_a_file(record);
+        return record->last_words.is_error && leaves_a_file_unexplained(record);
     default:
         return false;
     }
@@ -184,8 +177,10 @@ void ucsd_add_clues(const ucsd_evidence_t *evidence)
         return;
     }
 
-    /* The cause has said what the C library, the C++ run-time or a finalized MPI printed. */
+    /* The cause has said what the C library, the C++ run-time or an MPI that is not running
+     * printed. */
     if ((record->signal != NULL && record->cause.text != NULL) ||
+        strcmp(record->cause.name ?: "", ucsd_rule_call_before_init.name) == 0 ||
         strcmp(record->cause.name ?: "", ucsd_rule_call_after_finalize.name) == 0) {
         record->last_words = (ucsd_quote_t){0};
     }

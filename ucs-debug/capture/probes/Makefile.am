@@ -8,6 +8,8 @@ libtools_la_SOURCES += \
 	%D%/last_words.c \
 	%D%/lock_holder.c \
 	%D%/lock_holder.h \
+	%D%/log_file.c \
+	%D%/log_file.h \
 	%D%/modules.c \
 	%D%/mpi_payloads.c \
 	%D%/mpi_payloads.h \

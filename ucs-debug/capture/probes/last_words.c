@@ -1,4 +1,5 @@
 /* What a process has said before it gave up or got stuck, and where its latest mishaps were. */
+#include "capture/probes/log_file.h"
 #include "capture/probes/probes.h"
 #include "capture/python/streams.h"
 #include "model/activity.h"
@@ -71,6 +72,26 @@ static bool has_given_up(const ucsd_record_t *record)
     return record->kind == UCSD_VERDICT_EXIT || ucsd_record_called_mpi_abort(record);
 }
 
+static ucsd_quote_t choose_last_words(const ucsd_capture_t *capture, const ucsd_clues_t *clues)
+{
+    ucsd_arena_t *arena = &capture->record->arena;
+    ucsd_quote_t out = quote_stream(&clues->out, clues->time, arena);
+    ucsd_quote_t err = quote_stream(&clues->err, clues->time, arena);
+    ucsd_quote_t words = merit(&out) > merit(&err) ? out : err;
+
+    /* A library often tells stderr of its part, and the program then explains on stdout. */
+    if (merit(&out) == merit(&err) && out.age == 0 && ucsd_quote_is_labelled(&out)) {
+        ucsd_quote_extend(&words, &out, arena);
+    }
+
+    /* Any file may hold the program's data, and so counts as its values. */
+    if ((!words.is_error || words.age > 0) && capture->pid != 0 &&
+        capture->resolver->config->report_variables) {
+        ucsd_find_logged_error(capture->pid, RECENT, &words, arena);
+    }
+    return words;
+}
+
 void ucsd_probe_last_words(const ucsd_capture_t *capture)
 {
     ucsd_record_t *record = capture->record;
@@ -90,10 +111,7 @@ void ucsd_probe_last_words(const ucsd_capture_t *capture)
     ucsd_python_add_unflushed(capture, &moments->clues);
 
     if (has_given_up(record)) {
-        ucsd_quote_t out = quote_stream(&clues->out, clues->time, &record->arena);
-        ucsd_quote_t err = quote_stream(&clues->err, clues->time, &record->arena);
-
-        record->last_words = merit(&out) > merit(&err) ? out : err;
+        record->last_words = choose_last_words(capture, clues);
     }
 }
 

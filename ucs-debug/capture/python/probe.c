@@ -98,6 +98,19 @@ static void quote_handled(const ucsd_capture_t *capture, const ucsd_py_exception
     }
 }
 
+/* Some packages, such as GPAW, call MPI through an extension of their own. */
+static bool uses_mpi4py(const ucsd_record_t *record)
+{
+    for (size_t i = 0; record->mappings != NULL && i < record->mappings->count; i++) {
+        const ucsd_kept_mapping_t *mapping = ucsd_vector_at(record->mappings, i);
+
+        if (strstr(mapping->path, "/mpi4py/") != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Otherwise mpi4py calls MPI_Finalize at the exit, which waits for ranks that wait for this one. */
 static bool will_abort(const ucsd_trace_t *trace)
 {
@@ -169,7 +182,8 @@ static void show_uncaught(const ucsd_capture_t *capture, const ucsd_python_readi
         record->kind = UCSD_VERDICT_NETWORK;
         record->cause.name = effect;
     }
-    if (record->mpi != NULL && record->identity.size > 1 && !will_abort(&uncaught->trace)) {
+    if (record->mpi != NULL && record->identity.size > 1 && uses_mpi4py(record) &&
+        !will_abort(&uncaught->trace)) {
         record->cause.remedy = "`python -m mpi4py`, which ends the job at such a failure; without "
                                "it, ranks that wait for this one will never finish";
     }
