@@ -270,7 +270,9 @@ TEST_F(exits, a_message_that_went_only_to_a_file_is_found_in_the_function_that_r
     build("exits/endings.c", "", "mpicc.mpich");
 
     EXPECT_THAT(verdict_of(job("logged")),
-                Has("through fatal_error .*held the text \"error: cell 7 has no neighbour\""));
+                Has("It held the text: \"error: cell 7 has no neighbour\"\n.*through fatal_error"));
+    EXPECT_THAT(verdict_of(job("logged_by_last", "3")),
+                Has("ranks 0-2 .*\n +Rank 2 held the text: \"error: 3 atoms are lost\""));
     EXPECT_THAT(verdict_of(job("logged"), {"UCS_REPORT_VARIABLES=off"}), Not(Has("neighbour")));
     EXPECT_THAT(verdict_of(job("die")), Not(Has("held the text")));
 }

@@ -171,7 +171,10 @@ static int weight_of_words(const ucsd_record_t *process)
 {
     const ucsd_quote_t *words = &process->last_words;
 
-    return words->lines.count == 0 ? 0 : 1 + (words->is_error && words->age == 0);
+    if (words->is_error && words->age == 0) {
+        return words->is_unprinted ? 2 : 3;
+    }
+    return words->lines.count > 0;
 }
 
 /* When many ranks fail, often only one says why. */
@@ -188,6 +191,23 @@ static const ucsd_record_t *find_speaker(const ucsd_job_t *job, const ucsd_recor
     return speaker;
 }
 
+static const char *introduce(ucsd_job_t *job, const char *who, const ucsd_quote_t *words)
+{
+    /* Other processes may write to the same file, so its words are not called the rank's. */
+    if (words->file != NULL) {
+        return ucsd_strf(&job->arena, "%s%s log file %s ends with: ", who,
+                         strcmp(who, "It") == 0 ? "s" : "'s",
+                         ucsd_short_path(job->directory, words->file));
+    }
+    if (words->age > 0) {
+        return ucsd_strf(&job->arena, "%s last printed, %d s earlier: ", who, words->age);
+    }
+    if (words->is_unprinted) {
+        return ucsd_strf(&job->arena, "%s held the text: ", who);
+    }
+    return ucsd_strf(&job->arena, "%s %s: ", who, words->is_error ? "said" : "last printed");
+}
+
 static void quote_last_words(ucsd_job_t *job, const ucsd_record_t *first)
 {
     const ucsd_record_t *speaker = find_speaker(job, first);
@@ -195,16 +215,8 @@ static void quote_last_words(ucsd_job_t *job, const ucsd_record_t *first)
     const char *who = speaker == first && ucsd_rank_set_size(&job->verdict.ranks) == 1
                           ? "It"
                           : ucsd_strf(&job->arena, "Rank %d", speaker->identity.rank);
-    const char *lead = ucsd_strf(
-        &job->arena, "%s %s%s: ", who, words->is_error && words->age == 0 ? "said" : "last printed",
-        words->age > 0 ? ucsd_strf(&job->arena, ", %d s earlier", words->age) : "");
+    const char *lead = introduce(job, who, words);
 
-    /* Other processes may write to the same file, so the words are not called the rank's. */
-    if (words->file != NULL) {
-        lead = ucsd_strf(&job->arena, "%s%s log file %s ends with: ", who,
-                         strcmp(who, "It") == 0 ? "s" : "'s",
-                         ucsd_short_path(job->directory, words->file));
-    }
     UCSD_FOR_EACH (const char, line, &words->lines) {
         if (line_index < UCSD_QUOTE_LINES_MAX) {
             ucsd_verdict_add(job, "%*s\"%s\"", (int)strlen(lead), line_index == 0 ? lead : "",

@@ -138,8 +138,9 @@ static void knowledge_to_json(const ucsd_record_t *record, json_t *object)
 
     if (words->lines.count > 0) {
         json_object_set_new(object, "last_words",
-                            json_pack("{sosbsiso*}", "lines", ucsd_json_texts(&words->lines),
-                                      "is_error", words->is_error, "age", words->age, "file",
+                            json_pack("{sosbsbsiso*}", "lines", ucsd_json_texts(&words->lines),
+                                      "is_error", words->is_error, "is_unprinted",
+                                      words->is_unprinted, "age", words->age, "file",
                                       words->file != NULL ? ucsd_json_text(words->file) : NULL));
     }
     if (record->clues.count > 0) {
@@ -157,6 +158,7 @@ static void knowledge_from_json(const json_t *object, ucsd_record_t *record)
     record->last_words =
         (ucsd_quote_t){.lines = ucsd_json_get_texts(words, "lines", &record->arena),
                        .is_error = ucsd_json_get_flag(words, "is_error"),
+                       .is_unprinted = ucsd_json_get_flag(words, "is_unprinted"),
                        .age = ucsd_json_get_int(words, "age", 0),
                        .file = ucsd_json_keep_text(words, "file", &record->arena)};
     record->clues = ucsd_json_get_texts(object, "clues", &record->arena);

@@ -9,6 +9,7 @@
 typedef struct {
     ucsd_list_t lines; /* short, and safe for a terminal */
     bool is_error;     /* by its wording; otherwise these are merely the last lines */
+    bool is_unprinted; /* it was found in the memory of a function that reports errors */
     int age;           /* in seconds before the failure, or 0 if it came just before */
     const char *file;  /* that they were read from; NULL for stdout and stderr */
 } ucsd_quote_t;

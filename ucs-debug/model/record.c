@@ -71,7 +71,7 @@ uint64_t ucsd_record_failure(const ucsd_record_t *record)
 uint64_t ucsd_record_signature(const ucsd_record_t *record)
 {
     const bool has[] = {record->last_words.lines.count > 0, record->last_words.is_error,
-                        record->core != NULL};
+                        record->last_words.is_unprinted, record->core != NULL};
 
     return ucsd_hash(ucsd_record_failure(record), has, sizeof(has));
 }

@@ -117,7 +117,8 @@ static void put_process(const ucsd_html_t *html, ucsd_record_t *process)
     ucsd_html_fact(html, "Program", "code", process->executable);
     ucsd_html_fact(html, "Event", "", process->headline);
     ucsd_html_fact(html, "Cause", "", process->cause.text);
-    put_lines(html, "Last words", "code", &process->last_words.lines);
+    put_lines(html, process->last_words.is_unprinted ? "Held text" : "Last words", "code",
+              &process->last_words.lines);
     ucsd_html_fact(html, "Read from", "code", process->last_words.file);
     put_lines(html, "Clues", "", &process->clues);
     put_lines(html, "Notes", "", &process->notes);

@@ -54,6 +54,16 @@ static void fatal_error(int cell)
     MPI_Abort(MPI_COMM_WORLD, 5);
 }
 
+/* All ranks call it, and only the last composes the message. */
+static void error_on_all(int lost)
+{
+    char message[100];
+    const char *volatile text = message;
+
+    snprintf(message, sizeof(message), rank == 2 ? "error: %d atoms are lost" : "%d", lost);
+    exit(text != NULL);
+}
+
 static int crash_in_child(void)
 {
     int status;
@@ -159,6 +169,9 @@ int main(int argc, char **argv)
         puts("ERROR: lost atoms");
     }
     MPI_Finalize();
+    if (is("logged_by_last")) {
+        error_on_all(3);
+    }
     if (rank == 1 && is("late")) {
         MPI_Barrier(MPI_COMM_WORLD); /* @frame late */
     }

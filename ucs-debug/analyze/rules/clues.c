@@ -125,27 +125,44 @@ static const char *describe_exception(const ucsd_evidence_t *evidence)
                     ucsd_name_cxx_type(evidence, thrown->type) ?: "??", moments->throw_place);
 }
 
-/* A name only suggests that a function does nothing but report errors, so both are named. */
+/* The function that does nothing but report errors, if the record has ended through one. */
+static const ucsd_frame_t *find_helper(const ucsd_record_t *record)
+{
+    const ucsd_trace_t *trace = ucsd_record_trace(record);
+    const ucsd_frame_t *helper = ucsd_trace_innermost_of_user(trace);
+
+    return helper != NULL && ucsd_trace_focus(trace) > helper && record->signal == NULL ? helper
+                                                                                        : NULL;
+}
+
+/* Only its name suggests that it is one, so it is named as well as its caller. */
 static const char *describe_helper(const ucsd_evidence_t *evidence)
 {
     ucsd_record_t *record = evidence->record;
-    const ucsd_trace_t *trace = ucsd_record_trace(record);
-    const ucsd_frame_t *helper = ucsd_trace_innermost_of_user(trace);
-    const ucsd_frame_t *focus = ucsd_trace_focus(trace);
+    const ucsd_frame_t *helper = find_helper(record);
 
-    if (helper == NULL || focus <= helper || record->signal != NULL) {
-        return NULL;
+    return helper != NULL ? UCSD_SAY(evidence, "It ended through %s.",
+                                     ucsd_frame_place(helper, record->directory, &record->arena))
+                          : NULL;
+}
+
+/* As last words it reaches the verdict even if only one of many failing ranks has composed it. */
+static void take_held_message(const ucsd_evidence_t *evidence)
+{
+    ucsd_record_t *record = evidence->record;
+    const ucsd_frame_t *helper = find_helper(record);
+
+    if (helper == NULL || evidence->space == NULL || !evidence->may_quote_values ||
+        record->last_words.is_error) {
+        return;
     }
 
-    const char *place = ucsd_frame_place(helper, record->directory, &record->arena);
     const char *message =
-        evidence->space != NULL && evidence->may_quote_values && !record->last_words.is_error
-            ? ucsd_find_held_message(evidence, helper, focus)
-            : NULL;
-    return message == NULL || has_said(record, message)
-               ? UCSD_SAY(evidence, "It ended through %s.", place)
-               : UCSD_SAY(evidence, "It ended through %s, which held the text \"%s\".", place,
-                          message);
+        ucsd_find_held_message(evidence, helper, ucsd_trace_focus(ucsd_record_trace(record)));
+    if (message != NULL && !has_said(record, message)) {
+        record->last_words = (ucsd_quote_t){.is_error = true, .is_unprinted = true};
+        ucsd_list_add(&record->last_words.lines, &record->arena, message);
+    }
 }
 
 /* It may be all that tells where the rank was, and its buffer may be what was overrun. */
@@ -184,6 +201,7 @@ void ucsd_add_clues(const ucsd_evidence_t *evidence)
         strcmp(record->cause.name ?: "", ucsd_rule_call_after_finalize.name) == 0) {
         record->last_words = (ucsd_quote_t){0};
     }
+    take_held_message(evidence);
     add(evidence, describe_exception(evidence));
     add(evidence, describe_allocation(evidence));
     add(evidence, describe_errno(evidence));
