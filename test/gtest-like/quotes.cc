@@ -52,7 +52,8 @@ TEST_F(quotes, a_warning_a_quantity_and_a_denial_are_no_errors)
     }
     for (const char *line :
          {"W3 cannot be inverted\n", "Error: dt = 0.5 is negative\n", "error 5\n",
-          "error: 1.5 GB are needed\n", "ERROR: no error handler\n", "the fields are NaN\n"}) {
+          "error: 1.5 GB are needed\n", "ERROR: no error handler\n", "the fields are NaN\n",
+          "Got the TERM signal, so this is the last step\n"}) {
         EXPECT_TRUE(quote(line).is_error) << line;
     }
 }

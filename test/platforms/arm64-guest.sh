@@ -13,6 +13,12 @@ setting="arm64, pages of $(($(getconf PAGESIZE) / 1024)) KiB"
 PATH=$installed/bin:$PATH
 export UCS_CACHE_DIR=/tmp/cache OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 export OMPI_MCA_plm=isolated OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+
+# On such pages, UCX 1.13 often crashes by itself as it installs its memory hooks.
+if (($(getconf PAGESIZE) == 65536)); then
+    mkdir -p /etc/ucx
+    echo UCX_MEM_EVENTS=no >/etc/ucx/ucx.conf
+fi
 mkdir -p /usr/local/bin
 for name in gcc g++ gfortran objcopy; do
     ln -sf "$platforms/arm64-remote-tool.sh" "/usr/local/bin/$name"

@@ -4,6 +4,8 @@
 #   check-arm64.sh         the tests of arm64-guest.sh, on two processors and two sizes of page
 #   check-arm64.sh quick   a build without optimization or optional libraries, and one crash; the
 #                          status says whether that has worked
+#
+# UCSD_ARM64_IMAGE names one more kernel to run them on, such as one with pages of 64 KiB.
 set -euo pipefail
 # shellcheck source=test/platforms/arm64-lib.sh
 source "$(dirname "$0")/arm64-lib.sh"
@@ -79,3 +81,9 @@ export GUEST_TIMEOUT=${GUEST_TIMEOUT:-1800}
 GUEST_CPU=neoverse-n1 in_guest "$platforms/arm64-guest.sh" faults others programs mpi
 GUEST_CPU=max,pauth-impdef=on,sve-max-vq=2 GUEST_KERNEL=$(current_kernel linux-image-6.12-arm64-16k) \
     in_guest "$platforms/arm64-guest.sh" protect vectors faults programs
+
+if [[ -n ${UCSD_ARM64_IMAGE:-} ]]; then
+    export GUEST_IMAGE=$UCSD_ARM64_IMAGE
+    GUEST_CPU=neoverse-n1 in_guest "$platforms/arm64-guest.sh" faults others programs mpi
+    GUEST_CPU=max,pauth-impdef=on,sve-max-vq=2 in_guest "$platforms/arm64-guest.sh" protect vectors faults programs
+fi

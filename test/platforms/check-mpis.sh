@@ -51,6 +51,14 @@ early_exit() {
     ((status != 0))
 }
 
+exit_before_init() {
+    compile "$victims/../exits/early.c" case
+    job 2 ./case usage
+    expect log '^ucs-debug: .* it returned 1, before MPI_Init'
+    expect log 'said: "usage: case MESH"'
+    ((status != 0))
+}
+
 fatal_error() {
     compile "$victims/odd_ranks.c" case
     job 4 ./case rank_out_of_range
@@ -116,6 +124,7 @@ check_jobs() {
     check "$1: a healthy job" healthy
     check "$1: a crash" crash
     check "$1: an exit" early_exit
+    check "$1: an exit before MPI_Init" exit_before_init
     check "$1: a fatal error" fatal_error
     check "$1: a deadlock" deadlock wrong_destination 'rank 1 .*sends to a different peer'
 }

@@ -9,7 +9,7 @@
 # which is the folder $GUEST_OUT. Status 124 is a time-out, and 125 a guest that died.
 #
 # Other settings: GUEST_TIMEOUT (900 s), GUEST_MEMORY (2G), GUEST_CPUS (2), GUEST_CPU (qemu's
-# -cpu), and GUEST_KERNEL (a Debian package).
+# -cpu), GUEST_KERNEL (a Debian package), and GUEST_IMAGE (a kernel that needs no modules).
 set -euo pipefail
 # shellcheck source=test/platforms/lib.sh
 source "$(dirname "$0")/lib.sh"
@@ -79,8 +79,9 @@ share out "$GUEST_OUT"
 port 1 /dev/stdout
 port 2 /dev/fd/3
 port 3 "$job/status"
+images=("$kernel"/boot/vmlinuz-*)
 qemu+=(-accel tcg -smp "${GUEST_CPUS:-2}" -m "${GUEST_MEMORY:-2G}" -nodefaults -nic none -display none
-    -no-reboot -serial "file:$job/console" -kernel "$kernel"/boot/vmlinuz-* -initrd "$job/initrd.cpio"
+    -no-reboot -serial "file:$job/console" -kernel "${GUEST_IMAGE:-${images[0]}}" -initrd "$job/initrd.cpio"
     -append "console=$console quiet panic=-1 mitigations=off cryptomgr.notests")
 
 # Output goes through pipes, because qemu opens these paths anew.

@@ -233,6 +233,11 @@ static void judge_wording(ucsd_printed_line_t *line, const char *text)
                                              "unrecognized",
                                              "unexpected",
                                              "mismatch",
+                                             "SIGTERM",
+                                             "SIGINT",
+                                             "TERM signal",
+                                             "INT signal",
+                                             "received signal",
                                              NULL};
     static const char *const farewells[] = {"aborting", "exiting", "terminating",
                                             "endrun",   "bye",     NULL};
