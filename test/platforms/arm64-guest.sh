@@ -14,7 +14,7 @@ PATH=$installed/bin:$PATH
 export UCS_CACHE_DIR=/tmp/cache OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 export OMPI_MCA_plm=isolated OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
 
-# On such pages, UCX 1.13 often crashes by itself as it installs its memory hooks.
+# UCX's memory hooks patch code, and with such pages the guest may go on running the old code.
 if (($(getconf PAGESIZE) == 65536)); then
     mkdir -p /etc/ucx
     echo UCX_MEM_EVENTS=no >/etc/ucx/ucx.conf

@@ -82,8 +82,9 @@ GUEST_CPU=neoverse-n1 in_guest "$platforms/arm64-guest.sh" faults others program
 GUEST_CPU=max,pauth-impdef=on,sve-max-vq=2 GUEST_KERNEL=$(current_kernel linux-image-6.12-arm64-16k) \
     in_guest "$platforms/arm64-guest.sh" protect vectors faults programs
 
+# Without MPI, whose launcher often crashes in a guest with pages of 64 KiB (docs/testing.md).
 if [[ -n ${UCSD_ARM64_IMAGE:-} ]]; then
     export GUEST_IMAGE=$UCSD_ARM64_IMAGE
-    GUEST_CPU=neoverse-n1 in_guest "$platforms/arm64-guest.sh" faults others programs mpi
+    GUEST_CPU=neoverse-n1 in_guest "$platforms/arm64-guest.sh" faults others programs
     GUEST_CPU=max,pauth-impdef=on,sve-max-vq=2 in_guest "$platforms/arm64-guest.sh" protect vectors faults programs
 fi
