@@ -130,7 +130,12 @@ TEST_P(mpi_job, fifty_healthy_runs_print_nothing)
 TEST_P(mpi_job, healthy_with_address_sanitizer_behind_a_script)
 {
     build_mpi("mpi/crash.c", "-fsanitize=address");
-    write("rank.sh", "#!/bin/sh\nASAN_OPTIONS=detect_leaks=0 UCX_MEM_EVENTS=no ./case -1\n", true);
+
+    // hwloc's plug-ins may load an OpenCL driver, and the sanitizer dies at Mesa's exceptions.
+    write("rank.sh",
+          "#!/bin/sh\nexport HWLOC_PLUGINS_PATH=/none\n"
+          "ASAN_OPTIONS=detect_leaks=0 UCX_MEM_EVENTS=no ./case -1\n",
+          true);
     const outcome bare = run_on_head(healthy_mpirun() + strings{"./rank.sh"});
     const outcome result = run_on_head(under_run(healthy_mpirun() + strings{"./rank.sh"}));
 
