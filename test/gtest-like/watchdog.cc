@@ -85,7 +85,7 @@ class hydra_watchdog : public watchdog
 
 TEST_P(hydra_watchdog, an_idle_master_leaves_nothing_in_a_log)
 {
-    expect_left_alone(watched(in_script("\"$@\" 2>&1 | cat >log; cat log", two_nodes("-"))),
+    expect_left_alone(watched(in_script("\"$@\" 2>&1 | cat >log; cat log >&2", two_nodes("-"))),
                       {"UCS_HOLD_TIMEOUT=1s"});
 }
 
@@ -154,7 +154,9 @@ TEST_P(open_mpi_watchdog, a_parent_that_waits_for_busy_children_is_left_alone)
     const strings job = {GetParam().tool("mpirun"), "-H", "n1:2", "-n", "1", "./case", "spawn"};
 
     expect_left_alone(watched(job));
-    expect_left_alone(watched(in_script("\"$@\" >log 2>&1; cat log", job)));
+
+    // The log holds the launcher's stderr, and only there is its harmless warning dropped.
+    expect_left_alone(watched(in_script("\"$@\" >log 2>&1; cat log >&2", job)));
 }
 
 INSTANTIATE_TEST_SUITE_P(, open_mpi_watchdog, testing::Values(all_mpis()[0]),
