@@ -5,7 +5,6 @@
 #include "base/lineage.h"
 #include "debug/clues.h"
 #include "debug/state.h"
-#include "preload/dl_error.h"
 #include "preload/rank.h"
 #include "protocol/launchers.h"
 
@@ -24,7 +23,6 @@ static bool was_started_by_launcher(void)
 
 void ucsd_watch_before_init(void)
 {
-    UCSD_KEEP_DL_ERROR();
     const ucsd_config_t *config = &ucsd_state.config;
 
     if (!ucsd_state.identity.in_job || ucsd_state.token[0] == '\0' || !config->has_mpi_layer ||
@@ -45,7 +43,7 @@ bool ucsd_is_rank_before_init(void)
 {
     int is_initialized = 1;
 
-    if (ask_if_initialized != NULL && ucsd_getpid() == ucsd_state.identity.pid) {
+    if (ask_if_initialized != NULL) {
         ask_if_initialized(&is_initialized);
     }
     return !is_initialized;

@@ -10,7 +10,7 @@ void ucsd_watch_rank(const ucsd_mpi_state_t *state);
 /** In before_init.c: at the start of a process, keep its words if it is going to be a rank. */
 void ucsd_watch_before_init(void);
 
-/** Whether this is such a process, and has not started MPI. Safe in a signal handler. */
+/** Whether such a process has not started MPI. Not for its forks; safe in a signal handler. */
 bool ucsd_is_rank_before_init(void);
 
 /** In writes.c: see what stdio writes, which does not go through the exported write(). */

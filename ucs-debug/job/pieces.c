@@ -2,6 +2,7 @@
 
 #include "base/sys.h"
 #include "launch/command.h"
+#include "model/printed_lines.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -147,23 +148,15 @@ static void take_piece(ucsd_assembler_t *assembler, const piece_t *piece)
     }
 }
 
-static bool has_any(const char *line, const char *const *words)
-{
-    while (*words != NULL && strcasestr(line, *words) == NULL) {
-        words++;
-    }
-    return *words != NULL;
-}
-
 static ucsd_relevance_t relevance_of(const char *line)
 {
     if (strchr(line, ' ') == NULL || line[strspn(line, "-= \r")] == '\0' ||
-        has_any(line, UCSD_NAMES("warning", "ignored"))) {
+        ucsd_has_part(line, UCSD_NAMES("warning", "ignored"))) {
         return UCSD_RELEVANCE_NONE;
     }
-    if (has_any(line, UCSD_NAMES("error", "fatal", "fail", "unable", "cannot", "could not",
-                                 "denied", "refused", "no route", "no such", "not found",
-                                 "not enough", "timed out", "unreachable"))) {
+    if (ucsd_has_part(line, UCSD_NAMES("error", "fatal", "fail", "unable", "cannot", "could not",
+                                       "denied", "refused", "no route", "no such", "not found",
+                                       "not enough", "timed out", "unreachable"))) {
         return UCSD_RELEVANCE_ERROR;
     }
     return UCSD_RELEVANCE_UNKNOWN;

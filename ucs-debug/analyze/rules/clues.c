@@ -136,10 +136,9 @@ static const ucsd_frame_t *find_helper(const ucsd_record_t *record)
 }
 
 /* Only its name suggests that it is one, so it is named as well as its caller. */
-static const char *describe_helper(const ucsd_evidence_t *evidence)
+static const char *describe_helper(const ucsd_evidence_t *evidence, const ucsd_frame_t *helper)
 {
     ucsd_record_t *record = evidence->record;
-    const ucsd_frame_t *helper = find_helper(record);
 
     return helper != NULL ? UCSD_SAY(evidence, "It ended through %s.",
                                      ucsd_frame_place(helper, record->directory, &record->arena))
@@ -147,10 +146,9 @@ static const char *describe_helper(const ucsd_evidence_t *evidence)
 }
 
 /* As last words it reaches the verdict even if only one of many failing ranks has composed it. */
-static void take_held_message(const ucsd_evidence_t *evidence)
+static void take_held_message(const ucsd_evidence_t *evidence, const ucsd_frame_t *helper)
 {
     ucsd_record_t *record = evidence->record;
-    const ucsd_frame_t *helper = find_helper(record);
 
     if (helper == NULL || evidence->space == NULL || !evidence->may_quote_values ||
         record->last_words.is_error) {
@@ -194,17 +192,18 @@ void ucsd_add_clues(const ucsd_evidence_t *evidence)
         return;
     }
 
-    /* The cause has said what the C library, the C++ run-time or an MPI that is not running
-     * printed. */
+    /* The cause has said what libc, the C++ run-time or an MPI that is not running has printed. */
     if ((record->signal != NULL && record->cause.text != NULL) ||
         strcmp(record->cause.name ?: "", ucsd_rule_call_before_init.name) == 0 ||
         strcmp(record->cause.name ?: "", ucsd_rule_call_after_finalize.name) == 0) {
         record->last_words = (ucsd_quote_t){0};
     }
-    take_held_message(evidence);
+
+    const ucsd_frame_t *helper = find_helper(record);
+    take_held_message(evidence, helper);
     add(evidence, describe_exception(evidence));
     add(evidence, describe_allocation(evidence));
     add(evidence, describe_errno(evidence));
-    add(evidence, describe_helper(evidence));
+    add(evidence, describe_helper(evidence, helper));
     add(evidence, describe_last_call(evidence));
 }

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "capture/proc.h"
 #include "protocol/clues.h"
-#include "util/files.h"
+#include "remote/linux.h"
 
 #include <dirent.h>
 #include <stdlib.h>
@@ -25,15 +25,13 @@ static bool has_just_changed(const char *link, ucsd_time_t age_max)
 /* Where the process's latest write has ended; or 0 if it only reads. */
 static size_t find_end_of_writing(pid_t pid, int fd, ucsd_arena_t *arena)
 {
-    const char *info = ucsd_file_text(arena, ucsd_strf(arena, "/proc/%d/fdinfo/%d", pid, fd)) ?: "";
-    const char *position = strstr(info, "pos:");
-    const char *flags = strstr(info, "flags:");
+    const char *info = ucsd_strf(arena, "fdinfo/%d", fd);
+    char position[32];
+    char flags[32];
 
-    if (position == NULL || flags == NULL ||
-        (strtoul(flags + strlen("flags:"), NULL, 8) & O_ACCMODE) == O_RDONLY) {
-        return 0;
-    }
-    return strtoul(position + strlen("pos:"), NULL, 10);
+    ucsd_linux_field(pid, info, "pos:", position, sizeof(position));
+    ucsd_linux_field(pid, info, "flags:", flags, sizeof(flags));
+    return (strtoul(flags, NULL, 8) & O_ACCMODE) != O_RDONLY ? strtoul(position, NULL, 10) : 0;
 }
 
 /* What comes before @a end, or nothing if that is no text. */
